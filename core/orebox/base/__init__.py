@@ -1,0 +1,1 @@
+"""What every part builds on: settings, steps, records, feedback and figures."""

@@ -1,0 +1,99 @@
+"""The one object that long work takes: progress, findings, cancelling and workers."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
+
+from orebox.base.errors import Cancelled
+from orebox.base.workers import Threads, Workers
+
+if TYPE_CHECKING:
+    from orebox.base.findings import Finding
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CANCEL_POLL_SECONDS = 0.05
+
+
+def _ignore(fraction: float, label: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Feedback:
+    on_progress: Callable[[float, str], None] = _ignore
+    threads: Threads = field(default_factory=Threads)
+    cluster: Workers | None = None
+    findings: list[Finding] = field(default_factory=list)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def progress(self, fraction: float, label: str = "") -> None:
+        """Report the share of the work done. Raises `Cancelled` if the user has cancelled."""
+        self.check()
+        self.on_progress(fraction, label)
+
+    def report(self, finding: Finding) -> None:
+        """Record a finding, unless it touched nothing."""
+        if finding.count:
+            self.findings.append(finding)
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+
+    def check(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+
+    def part(self, start: float, end: float, label: str = "") -> Feedback:
+        """Feedback for a stage whose 0 to 1 is our `start` to `end`."""
+
+        def on_progress(fraction: float, inner_label: str) -> None:
+            self.on_progress(start + fraction * (end - start), inner_label or label)
+
+        stage = replace(self, on_progress=on_progress)
+        stage.progress(0)
+        return stage
+
+    def quiet(self) -> Feedback:
+        """Feedback for trial work, whose findings are not about the user's result."""
+        return replace(self, findings=[])
+
+    def map(
+        self,
+        work: Callable[[Item, Feedback], Result],
+        items: Sequence[Item],
+        *,
+        remote: bool = False,
+    ) -> Iterator[Result]:
+        """`work(item, feedback)` for each item, in parallel, yielded in order, with progress.
+
+        Only a few results wait at a time, so a consumer can stream them. The inner feedback is
+        quiet, and has only its share of the threads. `remote` lets a cluster take the items, in
+        which case `work` must return all that it makes.
+        """
+        workers = self.cluster if remote and self.cluster else self.threads
+        share = Threads(max(1, self.threads.count // max(1, len(items))))
+        inner = Feedback(threads=share, cancelled=self.cancelled)
+        with workers.serving(work, inner) as submit:
+            started = map(submit, items)
+            running = deque(islice(started, 2 * workers.count))
+            for done in range(1, len(items) + 1):
+                result = self._await(running.popleft())
+                running.extend(islice(started, 1))
+                self.progress(done / len(items))
+                yield result
+
+    def _await(self, future: Future[Result]) -> Result:
+        while not future.done():
+            self.check()
+            with suppress(TimeoutError):
+                future.exception(CANCEL_POLL_SECONDS)
+        return future.result()

@@ -1,0 +1,103 @@
+"""Tables and plots as plain data. The window, the terminal and the report each draw them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from orebox.base.record import Array
+    from orebox.base.step import Step
+
+
+@dataclass(frozen=True)
+class Table:
+    """`choices`, if given, holds for each row the step that a click on it applies."""
+
+    title: str
+    frame: pd.DataFrame
+    note: str = ""
+    choices: Sequence[Step] = ()
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`ticks` replaces the numbers with labels at given positions."""
+
+    label: str
+    log: bool = False
+    ticks: Sequence[tuple[float, str]] = ()
+
+
+@dataclass(frozen=True)
+class Series:
+    """Series that share a label share a colour and a legend entry.
+
+    A "guide" is a dashed grey line, such as the diagonal. A line breaks at NaN. For "bars", `x` is
+    the n + 1 edges. For "box", `y` is (n, 5): whisker, quartile, median, quartile, whisker.
+    `counts` sizes the points, as pair counts do on a variogram.
+    """
+
+    kind: Literal["line", "points", "bars", "box", "guide"]
+    x: Array
+    y: Array
+    label: str = ""
+    counts: Array | None = None
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A line across a chart. With `moved`, it can be dragged, which applies the step returned."""
+
+    axis: Literal["x", "y"]
+    position: float
+    label: str
+    moved: Callable[[float], Step] | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    markers: Sequence[Marker] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """`values[row, column]` is at (`columns[column]`, `rows[row]`), evenly spaced on each axis."""
+
+    title: str
+    x: Axis
+    y: Axis
+    columns: Array
+    rows: Array
+    values: Array
+    label: str
+    best: tuple[float, float] | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Track:
+    """One column of a strip log: a curve for each numeric column, or blocks for a text column."""
+
+    title: str
+    tops: Array
+    bottoms: Array
+    values: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class StripLog:
+    title: str
+    tracks: Sequence[Track]
+    note: str = ""
+
+
+Figure = Table | Chart | HeatMap | StripLog

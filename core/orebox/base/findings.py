@@ -1,0 +1,70 @@
+"""Nothing is changed or dropped silently: each such decision is a finding."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.record import Array, Record
+
+Severity = Literal["note", "warning"]
+
+
+class Finding(Record):
+    """One rule, and everything that it touched.
+
+    `rule` is a short heading, such as "Overlapping intervals"; `message` says what was done and
+    how to have it otherwise. `rows` are line numbers in `file`, and `holes` runs beside them or
+    stands alone. `left_out` marks rows that were not used, so that every row is accounted for.
+    """
+
+    rule: str
+    message: str
+    severity: Severity = "note"
+    count: int = 1
+    file: str = ""
+    rows: Array | None = None
+    holes: Array | None = None
+    left_out: bool = False
+
+    def __str__(self) -> str:
+        places = [self.file, _first_few("row", self.rows), _first_few("hole", self.holes)]
+        where = "; ".join(place for place in places if place)
+        count = f" ({self.count:,})" if self.count != 1 else ""
+        return f"{self.rule}{count}: {self.message}" + (f" [{where}]" if where else "")
+
+    __repr__ = __str__
+
+
+def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
+    """A line for each row or hole that a finding names."""
+    columns = ["severity", "rule", "file", "row", "hole", "count", "message"]
+    parts = [_lines(finding) for finding in findings]
+    return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
+
+
+def _lines(finding: Finding) -> pd.DataFrame:
+    named = finding.rows if finding.rows is not None else finding.holes
+    lines = 1 if named is None else len(named)
+    return pd.DataFrame(
+        {
+            "severity": finding.severity,
+            "rule": finding.rule,
+            "file": finding.file,
+            "row": pd.array(
+                np.full(lines, np.nan) if finding.rows is None else finding.rows, dtype="Int64"
+            ),
+            "hole": "" if finding.holes is None else finding.holes,
+            "count": finding.count if named is None else 1,
+            "message": finding.message,
+        }
+    )
+
+
+def _first_few(noun: str, items: Array | None, shown: int = 10) -> str:
+    if items is None or not len(items):
+        return ""
+    distinct = pd.unique(items)
+    more = f" and {len(distinct) - shown:,} more" if len(distinct) > shown else ""
+    return f"{noun}{'s' * (len(distinct) > 1)} {', '.join(map(str, distinct[:shown]))}{more}"

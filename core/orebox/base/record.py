@@ -1,0 +1,51 @@
+"""Results are records: plain frozen data, which a project file holds as JSON and arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orebox.base.errors import InputError
+
+Array = NDArray[Any]
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+class Record:
+    """Subclasses become frozen dataclasses, and are stored under their class name.
+
+    A field holds a number, text, `None`, an array, a DataFrame, settings, a record, or a tuple or
+    text-keyed dict of these. Anything else, such as a search tree, is a `cached_property`.
+    A record that feeds a kernel checks its shapes and indices in `__post_init__`, because it may
+    have come from a damaged file.
+    """
+
+    kinds: ClassVar[dict[str, type["Record"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, frozen=True, eq=False, repr=False, init="__init__" not in vars(cls))
+        Record.kinds[cls.__name__] = cls
+
+
+def check_shape(array: Array, *shape: int | None) -> None:
+    """Insist on a shape, in which `None` stands for any size."""
+    sizes = zip(shape, np.shape(array), strict=False)
+    if np.ndim(array) != len(shape) or any(want not in (None, got) for want, got in sizes):
+        raise InputError(f"An array has shape {np.shape(array)} where {shape} is needed.")
+
+
+def check_indices(indices: Array, count: int) -> None:
+    """Insist that every index points into an array of `count` items."""
+    if indices.dtype.kind not in "iu" or (
+        indices.size and (indices.min() < 0 or indices.max() >= count)
+    ):
+        raise InputError(f"An index points outside its {count} items.")
+
+
+def check_offsets(offsets: Array, groups: int, count: int) -> None:
+    """Insist that `offsets` cuts `count` items into `groups` consecutive slices."""
+    check_shape(offsets, groups + 1)
+    check_indices(offsets, count + 1)
+    if (offsets[1:] < offsets[:-1]).any():
+        raise InputError("An array of offsets is out of order.")

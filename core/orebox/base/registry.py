@@ -1,0 +1,120 @@
+"""Steps and estimators by name. Built-ins and plugins are entry points, loaded when first used."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from orebox.base.errors import InputError
+
+BUILT_IN = "Orebox"
+
+BUILT_IN_ESTIMATORS = {
+    "kriged-boxrf": "orebox.estimators.kriged_boxrf:KrigedBoxRF",
+    "boxrf": "orebox.estimators.boxrf:BoxRF",
+    "blend": "orebox.estimators.blend:Blend",
+    "lssvr": "orebox.estimators.lssvr:LSSVR",
+    "kriging": "orebox.estimators.kriging:OrdinaryKriging",
+    "simple-kriging": "orebox.estimators.kriging:SimpleKriging",
+    "idw": "orebox.estimators.inverse_distance:InverseDistance",
+    "nearest": "orebox.estimators.inverse_distance:NearestNeighbour",
+    "knn": "orebox.estimators.learners:KNearestNeighbours",
+    "random-forest": "orebox.estimators.learners:RandomForest",
+    "extra-trees": "orebox.estimators.learners:ExtraTrees",
+    "xgboost": "orebox.estimators.learners:XGBoost",
+    "bp-network": "orebox.estimators.learners:BackPropagationNetwork",
+    "rbf-network": "orebox.estimators.learners:RBFNetwork",
+}
+
+# In the order of the toolbox.
+BUILT_IN_STEPS = {
+    "tables": "orebox.drillholes.tables:Tables",
+    "drillholes": "orebox.drillholes.desurvey:Desurvey",
+    "domains": "orebox.drillholes.domains:Domaining",
+    "composites": "orebox.drillholes.compositing:Compositing",
+    "imputation": "orebox.grades.imputation:Imputation",
+    "grade": "orebox.grades.choice:GradeChoice",
+    "statistics": "orebox.grades.statistics:Statistics",
+    "samples": "orebox.grades.capping:Capping",
+    "declustering": "orebox.grades.declustering:Declustering",
+    "variogram": "orebox.variogram.variography:Variography",
+    "model": "orebox.estimators.driver:Training",
+    "topography": "orebox.blocks.topography:Topography",
+    "grid": "orebox.blocks.grid:Gridding",
+    "blocks": "orebox.blocks.estimation:BlockEstimation",
+    "validation": "orebox.validation.validation:Validation",
+    "swaths": "orebox.validation.swaths:Swaths",
+    "comparison": "orebox.validation.comparison:Comparison",
+    "tuning": "orebox.validation.tuning:Tuning",
+    "uncertainty": "orebox.validation.uncertainty:Uncertainty",
+    "resource": "orebox.resource.assembly:Assembly",
+    "tonnage": "orebox.resource.tonnage:GradeTonnage",
+    "readings": "orebox.mwd.readings:Readings",
+    "cleaned": "orebox.mwd.cleaning:Cleaning",
+    "pairs": "orebox.mwd.pairing:Pairing",
+    "classifier": "orebox.mwd.training:UnitTraining",
+    "labels": "orebox.mwd.labelling:Labelling",
+    "label_validation": "orebox.mwd.validation:LabelValidation",
+}
+
+
+@dataclass
+class Entry:
+    """A class, or the entry point that leads to it, and the reason if it would not load."""
+
+    target: EntryPoint | type
+    origin: str
+    problem: str = ""
+
+
+@dataclass
+class Registry:
+    noun: str
+    built_in: dict[str, str] = field(repr=False)
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        group = f"orebox.{self.noun}s"
+        entries = {
+            name: Entry(EntryPoint(name, value, group), BUILT_IN)
+            for name, value in self.built_in.items()
+        }
+        for point in entry_points(group=group):
+            entries.setdefault(point.name, Entry(point, point.dist.name if point.dist else ""))
+        return entries
+
+    def add(self, kind: Any, origin: str) -> None:
+        taken = self.entries.get(kind.name)
+        if taken and taken.origin != origin:
+            raise InputError(f"The {self.noun} name '{kind.name}' is taken by {taken.origin}.")
+        self.entries[kind.name] = Entry(kind, origin)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.entries
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.entries:
+            known = ", ".join(self.entries)
+            raise InputError(f"There is no {self.noun} named '{name}'. Choose from {known}.")
+        entry = self.entries[name]
+        if isinstance(entry.target, EntryPoint):
+            try:
+                entry.target = entry.target.load()
+            except Exception as error:
+                entry.problem = f"{type(error).__name__}: {error}"
+                message = f"The {self.noun} '{name}' would not load. {entry.problem}"
+                raise InputError(message) from error
+        return entry.target
+
+    def __iter__(self) -> Iterator[Any]:
+        """Every class that loads."""
+        for name in list(self.entries):
+            try:
+                yield self[name]
+            except InputError:
+                continue
+
+
+ESTIMATORS = Registry("estimator", BUILT_IN_ESTIMATORS)
+STEPS = Registry("step", BUILT_IN_STEPS)

@@ -1,0 +1,117 @@
+"""Settings are declared once. Forms, flags, project files and the reference are derived."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
+
+REQUIRED: Any = ...
+
+Unit = Literal["length", "grade", "degrees", "percent"]
+
+
+class Settings(BaseModel):
+    """Frozen, validated choices. A field left as `None` is derived from the data."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, protected_namespaces=()
+    )
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        return type(self)(**{**dict(self), **changes})
+
+    def changed(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        fields = type(self).model_fields
+        return {name: value for name, value in self if value != fields[name].default}
+
+    def described(self) -> dict[str, str]:
+        """Each field's title, with its value in words."""
+        fields = type(self).model_fields
+        return {fields[name].title or name: in_words(value) for name, value in self}
+
+    def in_words(self) -> str:
+        parts = "; ".join(f"{title.lower()} {words}" for title, words in self.described().items())
+        return f"({parts})"
+
+
+def in_words(value: Any) -> str:
+    match value:
+        case None:
+            return "automatic"
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+        case tuple() | list():
+            return ", ".join(map(in_words, value)) or "none"
+        case dict():
+            return "; ".join(f"{key}: {in_words(part)}" for key, part in value.items()) or "none"
+        case Settings():
+            return value.in_words()
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """How the front ends offer a setting."""
+
+    unit: Unit | None = None
+    flag: str | None = None
+    advanced: bool = False
+    hidden: bool = False
+    choices: str | None = None
+    parts: tuple[str, ...] = ()
+
+
+def setting(
+    default: Any,
+    title: str,
+    help: str,
+    *,
+    unit: Unit | None = None,
+    flag: str | None = None,
+    advanced: bool = False,
+    hidden: bool = False,
+    choices: str | None = None,
+    parts: tuple[str, ...] = (),
+    **bounds: Any,
+) -> Any:
+    """Declare a field of a `Settings` class.
+
+    `flag` replaces the command-line flag made from the field's name. `hidden` keeps a field out
+    of generated forms because a plot or dialog edits it. `choices` names the list to choose from
+    as "step.attribute" of an earlier result. `parts` labels the members of a tuple.
+    """
+    field: Any = Field(default, title=title, description=help, **bounds)
+    field.metadata.append(Presentation(unit, flag, advanced, hidden, choices, parts))
+    return field
+
+
+def presentation(field: FieldInfo) -> Presentation:
+    return next((item for item in field.metadata if isinstance(item, Presentation)), Presentation())
+
+
+def problems(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
+    """Each rejected field's path, with the reason in plain words."""
+    return [
+        (
+            tuple(part for part in problem["loc"] if isinstance(part, str)),
+            problem["msg"].removeprefix("Value error, "),
+        )
+        for problem in error.errors()
+    ]
+
+
+def _ascending(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ValueError("Give the smaller value first")
+    return span
+
+
+Length = Annotated[float, Field(gt=0)]
+Span = Annotated[tuple[Length, Length], AfterValidator(_ascending)]
+Lengths = tuple[Length, Length, Length]
+Triple = tuple[float, float, float]

@@ -1,0 +1,79 @@
+"""What the 3D view draws, as plain data in world coordinates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from orebox.base.record import Array
+    from orebox.base.settings import Triple
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shape:
+    """A layer. `attributes` has a row for each item, and the user can colour by any column.
+
+    Layers coloured by columns of one name share a legend. A column named "hole" makes the items
+    open that hole's strip log when clicked.
+    """
+
+    name: str
+    attributes: pd.DataFrame | None = None
+    colour_by: str | None = None
+    visible: bool = True
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Points(Shape):
+    xyz: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Labels(Shape):
+    xyz: Array
+    texts: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Segments(Shape):
+    starts: Array
+    ends: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Triangles(Shape):
+    vertices: Array
+    triangles: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cuboids(Shape):
+    """`edges[n, k]` is the whole vector along the k-th side of box n. A column named "tree"
+    lets the user look at one tree at a time, and one named "branch" at one branch."""
+
+    centres: Array
+    edges: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ellipsoid(Shape):
+    """The rows of `semi_axes` are vectors from the centre."""
+
+    centre: Array
+    semi_axes: Array
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cells(Shape):
+    """Some blocks of a regular grid. `cells` ascends, and is i + nx * (j + ny * k).
+
+    The rows of `steps` are the vectors along one block's three sides.
+    """
+
+    corner: Triple
+    steps: Array
+    counts: tuple[int, int, int]
+    cells: Array

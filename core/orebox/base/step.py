@@ -1,0 +1,48 @@
+"""A step is its settings and the work that they ask for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from orebox.base.settings import Settings
+
+if TYPE_CHECKING:
+    from orebox.base.figures import Figure, Track
+    from orebox.base.shapes import Shape
+
+Result = TypeVar("Result")
+
+
+class Step(Settings, Generic[Result]):
+    """One node of a project. The docstring of a subclass is its help, shown to the user.
+
+    The graph is read from parameter names. In each method below, a parameter named after a step
+    receives that step's result:
+
+    - with a default of `None`, only if the user has set that step up;
+    - with the prefix `each_`, as a dict over the project's estimates, by their names.
+
+    A project has several estimates when it models several grades or methods. Each keeps its own
+    settings for the steps that are `per_estimate`, and shares the rest.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    group: ClassVar[str] = "Plugins"
+    per_estimate: ClassVar[bool] = False
+
+    def run(self, *args: Any, **kwargs: Any) -> Result:
+        """Make the result, a `Record`. A parameter named `feedback` receives the `Feedback`."""
+        raise NotImplementedError
+
+    def figures(self, *args: Any, **kwargs: Any) -> list[Figure]:
+        """Tables and plots of the parameter `result`."""
+        return []
+
+    def shapes(self, *args: Any, **kwargs: Any) -> list[Shape]:
+        """What the parameter `result` adds to the 3D view."""
+        return []
+
+    def tracks(self, *args: Any, **kwargs: Any) -> list[Track]:
+        """What the parameter `result` adds to the strip log of the parameter `hole`."""
+        return []

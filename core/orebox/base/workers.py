@@ -1,0 +1,72 @@
+"""The seam between work and whatever runs it. Threads are the default."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Protocol
+
+from threadpoolctl import ThreadpoolController
+
+Work = Callable[[Any, Any], Any]
+Submit = Callable[[Any], Future[Any]]
+
+
+class Workers(Protocol):
+    @property
+    def count(self) -> int: ...
+
+    def serving(self, work: Work, feedback: Any) -> AbstractContextManager[Submit]:
+        """Take items for `work`. Leaving the context drops those that have not started."""
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Threads:
+    count: int = field(default_factory=_cores)
+
+    @contextmanager
+    def serving(self, work: Work, feedback: Any) -> Iterator[Submit]:
+        pool = ThreadPoolExecutor(self.count, thread_name_prefix="orebox")
+        try:
+            with _SERIAL_BLAS:
+                yield lambda item: pool.submit(work, item, feedback)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
+
+    return ThreadpoolController()
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any pool is at work. The limit is process-wide."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+_SERIAL_BLAS = _SerialBlas()

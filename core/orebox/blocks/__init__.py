@@ -1,0 +1,1 @@
+"""The block grid, and estimating it under the safe defaults."""

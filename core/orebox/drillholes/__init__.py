@@ -1,0 +1,1 @@
+"""From tables to composites: recognising, checking, desurveying and compositing."""

@@ -1,0 +1,138 @@
+"""The driver: any method, fitted and evaluated domain by domain, with no negative grades."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record
+from orebox.base.settings import setting
+from orebox.base.shapes import Shape
+from orebox.base.step import Step
+from orebox.estimators.estimator import Columns, Estimator, Method, Model, scatter
+from orebox.grades.samples import WHOLE_DEPOSIT, Samples, as_points, rows_by_label
+from orebox.variogram.model import Variogram
+
+
+class Trained(Record):
+    """A model for each domain, and the settings that made them."""
+
+    training: "Training"
+    models: dict[str, Model]
+    non_negative: bool
+
+    def predict(
+        self, xyz: ArrayLike, domains: Array | None = None, feedback: Feedback | None = None
+    ) -> pd.DataFrame:
+        """Estimates at points, each from its own domain's model."""
+        points, feedback = as_points(xyz), feedback or Feedback()
+        columns: Columns = {"estimate": np.full(len(points), np.nan)}
+        for model, rows in self._shares(len(points), domains):
+            part = model.predict(points[rows], feedback)
+            scatter(columns, len(points), rows, {name: part[name].to_numpy() for name in part})
+        feedback.report(raised_finding(self._raise_to_zero(columns), "estimates"))
+        return pd.DataFrame(columns)
+
+    def evaluate_blocks(
+        self, centres: Array, offsets: Array, domains: Array | None = None
+    ) -> tuple[Columns, int]:
+        """One chunk of blocks on one thread, and how many of them were raised to zero."""
+        columns: Columns = {"estimate": np.full(len(centres), np.nan)}
+        for model, rows in self._shares(len(centres), domains):
+            scatter(columns, len(centres), rows, model.evaluate_blocks(centres[rows], offsets))
+        return columns, self._raise_to_zero(columns)
+
+    def _shares(self, count: int, domains: Array | None) -> list[tuple[Model, Array]]:
+        if domains is None and len(self.models) > 1:
+            raise InputError("The model was trained by domain, so each position needs a domain.")
+        if domains is None:
+            return [(model, np.arange(count)) for model in self.models.values()]
+        shares = rows_by_label(np.asarray(domains, dtype=object))
+        return [(self.models[name], rows) for name, rows in shares.items() if name in self.models]
+
+    def _raise_to_zero(self, columns: Columns) -> int:
+        negative = (columns["estimate"] < 0) & self.non_negative
+        columns["estimate"][negative] = 0
+        return int(negative.sum())
+
+
+def raised_finding(count: int, things: str) -> Finding:
+    message = f"No sample is below zero, so {things} below zero were raised to zero."
+    return Finding("Negative estimates", message, count=count)
+
+
+class Training(Step[Trained]):
+    """Fit a method to the samples. Each domain is fitted to its own samples alone."""
+
+    name: ClassVar[str] = "model"
+    title: ClassVar[str] = "Train a model"
+    group: ClassVar[str] = "Estimate"
+    per_estimate: ClassVar[bool] = True
+
+    method: Method = setting(
+        "kriged-boxrf", "Method", "How grades are estimated between holes.", validate_default=True
+    )
+    variograms: dict[str, Variogram] = setting(
+        {},
+        "Variograms",
+        "Your own variogram for each domain. A domain without one gets an automatic fit.",
+        hidden=True,
+    )
+    allow_negative: bool = setting(
+        False,
+        "Allow negative estimates",
+        "Keep estimates below zero even when no sample is below zero.",
+        advanced=True,
+    )
+
+    def method_for(self, domain: str) -> Estimator:
+        variogram = self.variograms.get(domain)
+        return self.method.with_variogram(variogram) if variogram else self.method
+
+    def run(self, samples: Samples, feedback: Feedback) -> Trained:
+        models, done = {}, 0
+        domains = samples.by_domain()
+        for domain, own in domains.items():
+            label = "" if domain == WHOLE_DEPOSIT else f"Training in {domain}"
+            stage = feedback.part(done / len(samples), (done + len(own)) / len(samples), label)
+            done += len(own)
+            try:
+                models[domain] = self.method_for(domain).fit(own, stage)
+            except InputError as error:
+                if len(domains) == 1:
+                    raise
+                reason = f"{domain} is left blank. {error}"
+                feedback.report(Finding("Domain not estimated", reason, "warning"))
+        if not models:
+            raise InputError(f"No domain could be estimated. {reason}")
+        return Trained(self, models, not self.allow_negative and bool(samples.values.min() >= 0))
+
+    def figures(self, result: Trained) -> list[Figure]:
+        used = {domain: _described(model.settings) for domain, model in result.models.items()}
+        table = pd.DataFrame(used).rename_axis("Setting").reset_index()
+        return [Table("Settings used", table)] + [
+            replace(figure, title=_in_domain(figure.title, domain))
+            for domain, model in result.models.items()
+            for figure in model.figures()
+        ]
+
+    def shapes(self, result: Trained) -> list[Shape]:
+        return [
+            replace(shape, name=_in_domain(shape.name, domain))
+            for domain, model in result.models.items()
+            for shape in model.shapes()
+        ]
+
+
+def _described(method: Estimator) -> dict[str, str]:
+    return {"Method": method.title, **method.described()}
+
+
+def _in_domain(title: str, domain: str) -> str:
+    return title if domain == WHOLE_DEPOSIT else f"{title}: {domain}"

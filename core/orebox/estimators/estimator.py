@@ -1,0 +1,139 @@
+"""An estimator is its settings; fitting one returns a separate model."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import BeforeValidator, PlainSerializer, SerializationInfo, ValidationInfo
+
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure
+from orebox.base.record import Array, Record
+from orebox.base.registry import ESTIMATORS
+from orebox.base.settings import Settings
+from orebox.base.shapes import Cuboids, Shape
+from orebox.geometry.kdtree import compact_chunks
+from orebox.grades.samples import Samples, as_points
+from orebox.variogram.model import Variogram
+
+Columns = dict[str, Array]
+
+
+class Estimator(Settings):
+    """A method and its settings. A subclass names itself and writes `train`.
+
+    Its docstring, which says when to choose it, is shown to the user.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+
+    def fit(self, samples: Samples, feedback: Feedback | None = None) -> "Model":
+        """Fit to the samples, from which any setting left unset is derived."""
+        if not isinstance(samples, Samples):
+            raise TypeError("fit takes orebox.Samples(xyz, values, holes=holes)")
+        return self.train(samples, feedback or Feedback())
+
+    def train(self, samples: Samples, feedback: Feedback) -> "Model":
+        raise NotImplementedError
+
+    def with_variogram(self, variogram: Variogram) -> "Estimator":
+        """This method, using the variogram if it needs one and was given none."""
+        unset = dict(self).get("variogram", False) is None
+        return self.replace(variogram=variogram) if unset else self
+
+    def in_words(self) -> str:
+        return f"{self.title} {super().in_words()}"
+
+    @classmethod
+    def presets(cls) -> dict[str, "Estimator"]:
+        """Named sets of settings to offer beside the defaults."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a place has its grade: the votes or weights, and the samples and boxes behind them."""
+
+    summary: str
+    table: pd.DataFrame
+    samples: Samples | None = None
+    boxes: Cuboids | None = None
+
+
+class Model(Record):
+    """A fitted method. A subclass adds its arrays as fields and writes `evaluate`.
+
+    `settings` is the estimator that made it, with every derived setting filled in.
+    """
+
+    settings: Any
+
+    chunk_size: ClassVar[int] = 32_768
+
+    def predict(self, xyz: ArrayLike, feedback: Feedback | None = None) -> pd.DataFrame:
+        """A row for each position. The column "estimate" is NaN where nothing can be said."""
+        points = as_points(xyz)
+        chunks = compact_chunks(points, self.chunk_size)
+        results = (feedback or Feedback()).map(
+            lambda rows, _: self.evaluate(points.take(rows, axis=0)), chunks, remote=True
+        )
+        columns: Columns = {}
+        for rows, result in zip(chunks, results, strict=True):
+            scatter(columns, len(points), rows, result)
+        return pd.DataFrame(columns, copy=False)
+
+    def evaluate(self, xyz: Array) -> Columns:
+        """The column "estimate", and any others, for one chunk of nearby positions, or for none.
+
+        It runs on one thread. A position's result does not depend on the others in its chunk.
+        """
+        raise NotImplementedError
+
+    def evaluate_blocks(self, centres: Array, offsets: Array) -> Columns:
+        """Each block's columns: the mean over those points, centre + offset, with an estimate."""
+        at_points = self.evaluate((centres[:, np.newaxis] + offsets).reshape(-1, 3))
+        known = ~np.isnan(at_points["estimate"]).reshape(len(centres), len(offsets))
+        with np.errstate(invalid="ignore"):
+            return {
+                name: np.where(known, column.reshape(known.shape), 0).sum(axis=1)
+                / known.sum(axis=1)
+                for name, column in at_points.items()
+            }
+
+    def explain(self, point: Array) -> Explanation:
+        table = pd.DataFrame(self.evaluate(point.reshape(1, 3)))
+        return Explanation(f"{self.settings.title} gives no weights for single samples.", table)
+
+    def figures(self) -> list[Figure]:
+        return []
+
+    def shapes(self) -> list[Shape]:
+        return []
+
+
+def scatter(columns: Columns, count: int, rows: Array, part: Columns) -> None:
+    """Put a part's results in their rows of `columns`, whose other rows start as NaN."""
+    for name, values in part.items():
+        if name not in columns:
+            columns[name] = np.full(count, np.nan)
+        columns[name][rows] = values
+
+
+def _parse_method(given: Any, info: ValidationInfo) -> Any:
+    if isinstance(given, str):
+        return ESTIMATORS[given]()
+    if isinstance(given, dict) and "method" in given:
+        settings = {name: value for name, value in given.items() if name != "method"}
+        return ESTIMATORS[given["method"]].model_validate(settings, context=info.context)
+    return given
+
+
+def _dump_method(method: Estimator, info: SerializationInfo) -> dict[str, Any]:
+    return {"method": method.name, **method.model_dump(mode=info.mode)}
+
+
+# The type of a setting that holds any estimator. It also accepts an estimator's name.
+Method = Annotated[Estimator, BeforeValidator(_parse_method), PlainSerializer(_dump_method)]

@@ -1,0 +1,1 @@
+"""Space without grades: angles, boxes, nearest points, solids and surfaces."""

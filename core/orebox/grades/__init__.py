@@ -1,0 +1,1 @@
+"""Samples of one grade: choosing, imputing, capping, declustering and describing them."""

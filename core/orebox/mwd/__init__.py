@@ -1,0 +1,1 @@
+"""Rock units down blast holes, from measure-while-drilling readings."""

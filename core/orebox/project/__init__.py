@@ -1,0 +1,1 @@
+"""A project: a graph of steps, its results, and its file."""

@@ -1,0 +1,149 @@
+"""A plan is every setting in a project. It never changes, so undo is a list of plans."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from orebox.base.errors import InputError
+from orebox.base.registry import STEPS
+from orebox.base.step import Step
+
+FIRST_ESTIMATE = "Estimate 1"
+EACH = "each_"
+
+
+class NotSetUp(InputError):
+    """A step is needed, and has a setting with no default."""
+
+    def __init__(self, kind: type[Step]) -> None:
+        super().__init__(f"Set up '{kind.title}' first.")
+        self.step_name = kind.name
+
+
+class Node(NamedTuple):
+    """A step as one estimate sees it. Estimates with equal keys for it share its result."""
+
+    name: str
+    estimate: str
+
+
+Wiring = dict[str, Node | dict[str, Node]]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    shared: dict[str, Step] = field(default_factory=dict)
+    estimates: dict[str, dict[str, Step]] = field(default_factory=lambda: {FIRST_ESTIMATE: {}})
+    active: str = FIRST_ESTIMATE
+    _keys: dict[Node, str] = field(default_factory=dict, init=False, repr=False)
+
+    def node(self, name: str) -> Node:
+        return Node(name, self.active)
+
+    def given(self, node: Node) -> Step | None:
+        """The step, if the user has set it up."""
+        return self.estimates[node.estimate].get(node.name, self.shared.get(node.name))
+
+    def step(self, node: Node) -> Step:
+        """The step as the user set it up, or else with its defaults."""
+        if (given := self.given(node)) is not None:
+            return given
+        kind = STEPS[node.name]
+        try:
+            return kind()
+        except ValidationError:
+            raise NotSetUp(kind) from None
+
+    def with_step(self, step: Step) -> "Plan":
+        if not step.per_estimate:
+            return replace(self, shared={**self.shared, step.name: step})
+        own = {**self.estimates[self.active], step.name: step}
+        return replace(self, estimates={**self.estimates, self.active: own})
+
+    def without_step(self, name: str) -> "Plan":
+        own = _without(self.estimates[self.active], name)
+        return Plan(_without(self.shared, name), {**self.estimates, self.active: own}, self.active)
+
+    def with_estimate(self, name: str) -> "Plan":
+        """With this estimate active. A new one starts as a copy of the one that was."""
+        steps = self.estimates.get(name, self.estimates[self.active])
+        return Plan(self.shared, {**self.estimates, name: steps}, name)
+
+    def without_estimate(self, name: str) -> "Plan":
+        if not (kept := _without(self.estimates, name)):
+            raise InputError("A project needs at least one estimate.")
+        return Plan(self.shared, kept, self.active if self.active in kept else next(iter(kept)))
+
+    def with_estimate_renamed(self, name: str) -> "Plan":
+        if name != self.active and name in self.estimates:
+            raise InputError(f"There is already an estimate named '{name}'.")
+        renamed = {name if old == self.active else old: own for old, own in self.estimates.items()}
+        return Plan(self.shared, renamed, name)
+
+    def wiring(self, node: Node, method: str = "run") -> Wiring:
+        """The nodes that feed each parameter of one of the step's methods."""
+        wires: Wiring = {}
+        for parameter, optional in parameters(getattr(STEPS[node.name], method)).items():
+            if (name := parameter.removeprefix(EACH)) not in STEPS:
+                continue
+            sources = {
+                estimate: Node(name, estimate)
+                for estimate in (self.estimates if name != parameter else [node.estimate])
+                if not optional or self.given(Node(name, estimate)) is not None
+            }
+            if sources:
+                wires[parameter] = sources if name != parameter else sources[node.estimate]
+        return wires
+
+    def inputs(self, node: Node) -> Iterator[Node]:
+        for wire in self.wiring(node).values():
+            yield from wire.values() if isinstance(wire, dict) else [wire]
+
+    def lineage(self, *nodes: Node) -> list[Node]:
+        """The nodes and all that they need, each after its inputs."""
+        ordered: dict[Node, None] = {}
+
+        def visit(node: Node) -> None:
+            if node not in ordered:
+                for source in self.inputs(node):
+                    visit(source)
+                ordered[node] = None
+
+        for node in nodes:
+            visit(node)
+        return list(ordered)
+
+    def key(self, node: Node) -> str:
+        """A hash of the step's settings and its inputs' keys."""
+        if node not in self._keys:
+            inputs = through(self.wiring(node), self.key)
+            text = json.dumps([node.name, self.step(node).model_dump(mode="json"), inputs])
+            self._keys[node] = hashlib.sha256(text.encode()).hexdigest()[:32]
+        return self._keys[node]
+
+
+def through(wiring: Wiring, read: Callable[[Node], Any]) -> dict[str, Any]:
+    """The wiring, with each node replaced by what is read from it."""
+    return {
+        parameter: {name: read(node) for name, node in wire.items()}
+        if isinstance(wire, dict)
+        else read(wire)
+        for parameter, wire in wiring.items()
+    }
+
+
+@cache
+def parameters(method: Callable[..., Any]) -> dict[str, bool]:
+    """A method's parameters, and whether each is optional."""
+    signature = inspect.signature(method).parameters
+    return {name: parameter.default is None for name, parameter in signature.items()}
+
+
+def _without(steps: dict[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in steps.items() if key != name}

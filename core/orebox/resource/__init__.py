@@ -1,0 +1,1 @@
+"""What is delivered from block models: classes, tonnes and metal, and exports."""

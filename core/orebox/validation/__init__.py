@@ -1,0 +1,1 @@
+"""Scoring methods on samples that they have not seen."""

@@ -1,0 +1,85 @@
+"""Variogram models: a nugget and nested structures, each with its own anisotropy."""
+
+from typing import Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import model_validator
+
+from orebox.base.kernel import vector_kernel
+from orebox.base.record import Array
+from orebox.base.settings import REQUIRED, Lengths, Settings, Triple, setting
+from orebox.geometry.angles import reducing
+
+StructureShape = Literal["spherical", "exponential", "gaussian"]
+SHAPES: tuple[StructureShape, ...] = get_args(StructureShape)
+SPHERICAL, EXPONENTIAL, GAUSSIAN = range(3)
+
+
+class Structure(Settings):
+    """One nested structure of a variogram."""
+
+    shape: StructureShape = setting("spherical", "Shape", "How the structure rises to its sill.")
+    sill: float = setting(REQUIRED, "Sill", "The variance that this structure adds.", ge=0)
+    ranges: Lengths = setting(
+        REQUIRED,
+        "Ranges",
+        "The practical range along each axis.",
+        unit="length",
+        parts=("Major", "Middle", "Minor"),
+    )
+    angles: Triple = setting(
+        (0.0, 0.0, 0.0),
+        "Angles",
+        "The major axis's azimuth and dip (down is negative), then a turn about it, as in GSLIB.",
+        unit="degrees",
+        parts=("Azimuth", "Dip", "Rake"),
+    )
+
+    @property
+    def reducing(self) -> Array:
+        return reducing(self.ranges, self.angles)
+
+
+class Variogram(Settings):
+    """How grades differ with distance and direction."""
+
+    nugget: float = setting(0.0, "Nugget", "The variance between samples side by side.", ge=0)
+    structures: tuple[Structure, ...] = setting(
+        (), "Structures", "The nested structures.", max_length=6
+    )
+
+    @model_validator(mode="after")
+    def _has_variance(self) -> Self:
+        if self.sill <= 0:
+            raise ValueError("A variogram needs a nugget or a sill above zero")
+        return self
+
+    @property
+    def sill(self) -> float:
+        return self.nugget + sum(structure.sill for structure in self.structures)
+
+    def gamma(self, offsets: ArrayLike) -> Array:
+        """The semivariance across vectors of shape (..., 3)."""
+        vectors = np.asarray(offsets, dtype=np.float64)
+        flat = vectors.reshape(-1, 3)
+        covariance = self.nugget * ~flat.any(axis=1)
+        for structure in self.structures:
+            squared = np.square(flat @ structure.reducing.T).sum(axis=1)
+            add_covariance(SHAPES.index(structure.shape), structure.sill, squared, covariance)
+        return (self.sill - covariance).reshape(vectors.shape[:-1])
+
+
+@vector_kernel
+def add_covariance(shape: int, sill: float, squared: Array, total: Array) -> None:
+    """Add a structure's covariance, at squared reduced distances, to `total`."""
+    if shape == SPHERICAL:
+        for index in range(len(squared)):
+            distance = min(np.sqrt(squared[index]), 1.0)
+            total[index] += sill * (1.0 - distance * (1.5 - 0.5 * distance * distance))
+    elif shape == EXPONENTIAL:
+        for index in range(len(squared)):
+            total[index] += sill * np.exp(-3.0 * np.sqrt(squared[index]))
+    else:
+        for index in range(len(squared)):
+            total[index] += sill * np.exp(-3.0 * squared[index])

@@ -1,0 +1,1 @@
+"""Set up Orebox and start it."""
