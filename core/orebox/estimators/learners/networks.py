@@ -1,0 +1,177 @@
+"""The two neural networks of the LS-SVR paper's comparison, kept as their weights."""
+
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array, Record
+from orebox.base.settings import setting
+from orebox.estimators.learners.adapter import Learner, seed_setting
+from orebox.geometry.kdtree import build_tree, nearest
+from orebox.grades.folds import folds
+from orebox.grades.samples import Samples
+
+BATCH = 200
+ROUND_SAMPLES = 8000
+PATIENCE = 20
+CLUSTERING_ROUNDS = 10
+CLUSTERED_SAMPLES = 50_000
+PENALTIES = np.logspace(-3, 4, 15)
+CHUNK = 4096
+
+
+class Perceptron(Record):
+    """Rectified linear layers, from positions over `spread` to grades."""
+
+    spread: Array
+    weights: tuple[Array, ...]
+    biases: tuple[Array, ...]
+    mean: float
+    scale: float
+
+    def at(self, xyz: Array) -> Array:
+        signal = xyz / self.spread
+        for weights, biases in zip(self.weights[:-1], self.biases, strict=False):
+            signal = np.maximum(signal @ weights + biases, 0)
+        return self.mean + self.scale * (signal @ self.weights[-1] + self.biases[-1]).ravel()
+
+
+class BackPropagationNetwork(Learner):
+    """A neural network (scikit-learn's MLPRegressor), with the BoxRF paper's two layers of 50.
+
+    Training stops when the error on a quarter of the holes, which it does not learn from, stops
+    falling. It follows broad trends and misses local detail.
+    """
+
+    name: ClassVar[str] = "bp-network"
+    title: ClassVar[str] = "Back-propagation network"
+
+    layers: tuple[Annotated[int, Field(ge=1, le=500)], ...] = setting(
+        (50, 50), "Layers", "The neurons in each hidden layer.", min_length=1, max_length=5
+    )
+    rounds: int = setting(
+        200, "Most rounds", "A round shows the network 8,000 samples.", ge=1, le=100_000
+    )
+    seed: int = seed_setting()
+
+    def learn(self, local: Samples, feedback: Feedback) -> Perceptron:
+        from sklearn.neural_network import MLPRegressor
+
+        spread = np.where(np.ptp(local.xyz, axis=0) > 0, local.xyz.std(axis=0), 1.0)
+        mean, scale = float(local.values.mean()), float(local.values.std())
+        inputs, outputs = local.xyz / spread, (local.values - mean) / (scale or 1.0)
+        rng, watched = np.random.default_rng(self.seed), folds(local, 4, self.seed) == 0
+        taught = np.flatnonzero(~watched)
+        watch = local.take(rng.permutation(np.flatnonzero(watched))[:ROUND_SAMPLES])
+        network = MLPRegressor(
+            hidden_layer_sizes=self.layers,
+            batch_size=BATCH,
+            learning_rate_init=0.003,
+            shuffle=False,
+            random_state=self.seed,
+        )
+        least, best_round = np.inf, 0
+        for number in range(self.rounds):
+            feedback.progress(number / self.rounds)
+            rows = rng.choice(taught, ROUND_SAMPLES)
+            network.partial_fit(inputs[rows], outputs[rows])
+            layers = (tuple(map(np.copy, part)) for part in (network.coefs_, network.intercepts_))
+            latest = Perceptron(spread, next(layers), next(layers), mean, scale)
+            error = np.mean((latest.at(watch.xyz) - watch.values) ** 2)
+            if error < least or not number:
+                best, least, best_round = latest, error, number
+            elif number - best_round >= PATIENCE:
+                break
+        return best
+
+
+class RadialBasis(Record):
+    """`mean` plus a weighted sum of Gaussian bumps."""
+
+    centres: Array
+    widths: Array
+    weights: Array
+    mean: float
+
+    def at(self, xyz: Array) -> Array:
+        pieces = np.array_split(xyz, 1 + len(xyz) // CHUNK)
+        sums = [_bumps(piece, self.centres, self.widths) @ self.weights for piece in pieces]
+        return self.mean + np.concatenate(sums)
+
+
+class RBFNetwork(Learner):
+    """A sum of smooth bumps, centred on clusters of samples.
+
+    The bumps' heights are fitted by least squares, damped as much as held-out holes ask for.
+    """
+
+    name: ClassVar[str] = "rbf-network"
+    title: ClassVar[str] = "RBF network"
+
+    centres: int | None = setting(
+        None,
+        "Centres",
+        "How many bumps there are. Automatic: one for every four samples, up to 400.",
+        ge=2,
+        le=1500,
+    )
+    seed: int = seed_setting()
+
+    def derived(self, samples: Samples) -> "RBFNetwork":
+        return self.replace(centres=self.centres or int(np.clip(len(samples) // 4, 2, 400)))
+
+    def learn(self, local: Samples, feedback: Feedback) -> RadialBasis:
+        fold = folds(local, seed=self.seed)
+        centres = self._cluster_centres(local.xyz, feedback.part(0, 0.1))
+        gaps = np.sort(np.linalg.norm(centres[:, np.newaxis] - centres, axis=2), axis=1)
+        widths = gaps[:, 1:4].mean(axis=1) if len(centres) > 1 else np.array([local.spacing])
+        mean = float(local.values.mean())
+
+        def moments(number: int, inner: Feedback) -> Array:
+            """The products of one fold's bumps and grades, from which any fit to it follows."""
+            rows, total = np.flatnonzero(fold == number), np.zeros((len(centres) + 1,) * 2)
+            for piece in np.array_split(rows, 1 + len(rows) // CHUNK):
+                inner.check()
+                bumps = _bumps(local.xyz[piece], centres, widths)
+                columns = np.column_stack([bumps, local.values[piece] - mean])
+                total += columns.T @ columns
+            return total
+
+        parts = list(feedback.part(0.1, 0.7).map(moments, range(fold.max() + 1)))
+        return RadialBasis(centres, widths, _damped_weights(parts, feedback.part(0.7, 1)), mean)
+
+    def _cluster_centres(self, xyz: Array, feedback: Feedback) -> Array:
+        """K-means, written out because scikit-learn's sums depend on the number of threads."""
+        points = np.random.default_rng(self.seed).permutation(xyz)[:CLUSTERED_SAMPLES]
+        centres = points[: self.centres]
+        for number in range(CLUSTERING_ROUNDS):
+            feedback.progress(number / CLUSTERING_ROUNDS)
+            cluster = np.unique(nearest(build_tree(centres), points)[1], return_inverse=True)[1]
+            sums = np.column_stack([np.bincount(cluster, axis) for axis in points.T])
+            centres = sums / np.bincount(cluster)[:, np.newaxis]
+        return centres
+
+
+def _bumps(xyz: Array, centres: Array, widths: Array) -> Array:
+    from scipy.spatial.distance import cdist
+
+    # The floor keeps the tails out of the subnormal numbers, on which products are slow.
+    return np.exp(np.maximum(cdist(xyz, centres, "sqeuclidean") / (-2 * widths**2), -50))
+
+
+def _damped_weights(parts: list[Array], feedback: Feedback) -> Array:
+    """Ridge regression, with the penalty that does best on each fold when it is left out."""
+    whole = np.sum(parts, axis=0)
+
+    def trial(left_out: Array, _: Feedback) -> tuple[Array, Array]:
+        kept = whole - left_out
+        scales, vectors = np.linalg.eigh(kept[:-1, :-1])
+        pulls = (vectors.T @ kept[:-1, -1])[:, np.newaxis]
+        weights = vectors @ (pulls / (scales[:, np.newaxis] + PENALTIES))
+        misfit = np.vstack([weights, -np.ones(len(PENALTIES))])
+        return weights, (misfit * (left_out @ misfit)).sum(axis=0)
+
+    *held_out, (weights, _) = feedback.map(trial, [*parts, np.zeros_like(whole)])
+    return weights[:, np.argmin(sum(errors for _, errors in held_out))].copy()
