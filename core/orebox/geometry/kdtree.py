@@ -43,7 +43,7 @@ def nearest(
     of its own group.
     """
     own, theirs = (np.empty(0),) * 2 if groups is None else (groups[0][tree.order], groups[1])
-    targets = np.require(targets, np.float64, "CW")
+    targets = np.require(targets, np.float64, ["C", "W"])
     return _nearest(tree, targets, float(within), own.astype(np.int64), theirs.astype(np.int64))
 
 
@@ -54,7 +54,7 @@ def compact_chunks(xyz: Array, size: int) -> list[Array]:
     stride = max(1, size // 128)
     # A regular stride could fall in step with the rows of a grid.
     sample = xyz[np.random.default_rng(0).integers(len(xyz), size=len(xyz) // stride)]
-    order, offsets = _route(build_tree(sample, size // stride), np.require(xyz, np.float64, "CW"))
+    order, offsets = _route(build_tree(sample, size // stride), np.require(xyz, np.float64, ["C", "W"]))
     return [
         piece
         for chunk in np.split(order, offsets[1:-1])

@@ -114,7 +114,7 @@ def as_points(xyz: ArrayLike) -> Array:
         raise InputError(f"Coordinates need the shape (n, 3) or (n, 2), not {points.shape}.")
     if points.shape[1] == 2:
         points = np.column_stack([points, np.zeros(len(points))])
-    return np.require(_finite(points, "coordinate"), requirements="CW")
+    return np.require(_finite(points, "coordinate"), requirements=["C", "W"])
 
 
 def rows_by_label(labels: Array) -> dict[str, Array]:
