@@ -1,12 +1,46 @@
 """How numba is used everywhere: serial, cached, and free of the interpreter lock."""
 
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
 
-kernel: Any = njit(nogil=True, cache=True, error_model="numpy")
 
-# Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
-vector_kernel: Any = njit(
-    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"}
-)
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
+    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    if is_jitted(compiled):
+        compiled._cache = _CalleeAwareCache(function)
+    return compiled
+
+
+def vector_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel whose sums may be reordered to vectorise. NaN and infinity keep their meaning."""
+    return kernel(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+
+
+class _CalleeAwareCache(FunctionCache):
+    """numba watches only a kernel's own file, though it compiles in what the kernel calls."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        function: Any = vars(self)["_py_func"]
+        return *super()._index_key(signature, codegen), _fingerprint(function)
+
+
+@cache
+def _fingerprint(function: Any) -> str:
+    """A hash of the files of every kernel that this one reaches, and of the numbers they use."""
+    digest, reached = hashlib.sha256(), [function]
+    for caller in reached:
+        digest.update(Path(inspect.getfile(caller)).read_bytes())
+        for used in map(caller.__globals__.get, caller.__code__.co_names):
+            if is_jitted(used) and used.py_func not in reached:
+                reached.append(used.py_func)
+            elif isinstance(used, int | float):
+                digest.update(repr(used).encode())
+    return digest.hexdigest()

@@ -1,0 +1,17 @@
+import subprocess
+import sys
+
+HEADER = "from orebox.base.kernel import kernel\n"
+
+
+def test_a_cached_kernel_follows_a_change_to_one_that_it_calls(tmp_path):
+    (tmp_path / "outer.py").write_text(
+        HEADER + "from inner import inner\n@kernel\ndef outer():\n    return inner()\n"
+    )
+    script = "from outer import outer; print(outer(), len(outer.stats.cache_hits))"
+
+    def run(value):
+        (tmp_path / "inner.py").write_text(HEADER + f"@kernel\ndef inner():\n    return {value}\n")
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path).split()
+
+    assert [run(1), run(1), run(2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
