@@ -64,6 +64,7 @@ class Presentation:
     hidden: bool = False
     choices: str | None = None
     parts: tuple[str, ...] = ()
+    blank: str = "Automatic"
 
 
 def setting(
@@ -77,16 +78,18 @@ def setting(
     hidden: bool = False,
     choices: str | None = None,
     parts: tuple[str, ...] = (),
+    blank: str = "Automatic",
     **bounds: Any,
 ) -> Any:
     """Declare a field of a `Settings` class.
 
     `flag` replaces the command-line flag made from the field's name. `hidden` keeps a field out
     of generated forms because a plot or dialog edits it. `choices` names the list to choose from
-    as "step.attribute" of an earlier result. `parts` labels the members of a tuple.
+    as "step.attribute" of an earlier result. `parts` labels the members of a tuple. `blank` is
+    what a form shows for `None`, where that means something else, such as "No cap".
     """
     field: Any = Field(default, title=title, description=help, **bounds)
-    field.metadata.append(Presentation(unit, flag, advanced, hidden, choices, parts))
+    field.metadata.append(Presentation(unit, flag, advanced, hidden, choices, parts, blank))
     return field
 
 
