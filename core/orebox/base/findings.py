@@ -28,11 +28,14 @@ class Finding(Record):
     holes: Array | None = None
     left_out: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def place(self) -> str:
         places = [self.file, _first_few("row", self.rows), _first_few("hole", self.holes)]
-        where = "; ".join(place for place in places if place)
+        return "; ".join(place for place in places if place)
+
+    def __str__(self) -> str:
         count = f" ({self.count:,})" if self.count != 1 else ""
-        return f"{self.rule}{count}: {self.message}" + (f" [{where}]" if where else "")
+        return f"{self.rule}{count}: {self.message}" + (f" [{self.place}]" if self.place else "")
 
     __repr__ = __str__
 

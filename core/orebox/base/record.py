@@ -21,11 +21,10 @@ class Record:
     have come from a damaged file.
     """
 
-    kinds: ClassVar[dict[str, type["Record"]]] = {}
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls) -> None:
         dataclass(cls, frozen=True, eq=False, repr=False, init="__init__" not in vars(cls))
-        Record.kinds[cls.__name__] = cls
 
 
 def check_shape(array: Array, *shape: int | None) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from orebox.base.errors import InputError
 
 BUILT_IN = "Orebox"
+PLUGIN_MODULE_PREFIX = "orebox_plugin_"
 
 BUILT_IN_ESTIMATORS = {
     "kriged-boxrf": "orebox.estimators.kriged_boxrf:KrigedBoxRF",
@@ -85,7 +86,7 @@ class Registry:
         return entries
 
     def add(self, kind: Any, origin: str) -> None:
-        taken = self.entries.get(kind.name)
+        taken = self.entries.get(_checked(kind).name)
         if taken and taken.origin != origin:
             raise InputError(f"The {self.noun} name '{kind.name}' is taken by {taken.origin}.")
         self.entries[kind.name] = Entry(kind, origin)
@@ -100,20 +101,29 @@ class Registry:
         entry = self.entries[name]
         if isinstance(entry.target, EntryPoint):
             try:
-                entry.target = entry.target.load()
+                entry.target = _checked(entry.target.load(), name)
             except Exception as error:
                 entry.problem = f"{type(error).__name__}: {error}"
                 message = f"The {self.noun} '{name}' would not load. {entry.problem}"
                 raise InputError(message) from error
         return entry.target
 
+    def loads(self, name: str) -> bool:
+        try:
+            return bool(self[name])
+        except InputError:
+            return False
+
     def __iter__(self) -> Iterator[Any]:
         """Every class that loads."""
-        for name in list(self.entries):
-            try:
-                yield self[name]
-            except InputError:
-                continue
+        return (self[name] for name in list(self.entries) if self.loads(name))
+
+
+def _checked(kind: Any, name: str | None = None) -> Any:
+    """Fail now, and not in a form, if a plugin's class is unusable."""
+    if not isinstance(getattr(kind, "title", None), str) or kind.name != (name or kind.name):
+        raise TypeError(f"{kind.__name__} needs a title, and the name that it is registered under")
+    return kind
 
 
 ESTIMATORS = Registry("estimator", BUILT_IN_ESTIMATORS)

@@ -25,12 +25,16 @@ class Settings(BaseModel):
     def changed(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         fields = type(self).model_fields
-        return {name: value for name, value in self if value != fields[name].default}
+        return {
+            name: value
+            for name, value in self
+            if name not in fields or value != fields[name].default
+        }
 
     def described(self) -> dict[str, str]:
         """Each field's title, with its value in words."""
-        fields = type(self).model_fields
-        return {fields[name].title or name: in_words(value) for name, value in self}
+        fields = type(self).model_fields.items()
+        return {field.title or name: in_words(getattr(self, name)) for name, field in fields}
 
     def in_words(self) -> str:
         parts = "; ".join(f"{title.lower()} {words}" for title, words in self.described().items())

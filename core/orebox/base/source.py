@@ -1,6 +1,7 @@
 """A user's file, held by content, so that a project does not change when the file does."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -47,9 +48,18 @@ class Source(Settings):
     @classmethod
     def _fetch(cls, given: Any, info: ValidationInfo) -> Any:
         # A project file supplies its own copies, and must never make us read from the disk.
-        stored = (info.context or {}).get("sources")
-        if stored is not None and isinstance(given, dict):
-            return {**given, "data": stored.get(given.get("digest"))}
-        if stored is None and isinstance(given, str | Path):
+        if isinstance(given, str | Path) and not (info.context or {}).get("stored"):
             return dict(cls.read(given))
         return given
+
+
+def sources_in(value: Any) -> Iterator[Source]:
+    """Every file within some settings, however deep."""
+    match value:
+        case Source():
+            yield value
+        case Settings() | dict():
+            yield from sources_in(list(dict(value).values()))
+        case tuple() | list():
+            for item in value:
+                yield from sources_in(item)

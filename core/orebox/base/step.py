@@ -35,6 +35,10 @@ class Step(Settings, Generic[Result]):
         """Make the result, a `Record`. A parameter named `feedback` receives the `Feedback`."""
         raise NotImplementedError
 
+    def needs(self, name: str) -> bool:
+        """False for an input that these settings make needless. It then arrives as `None`."""
+        return True
+
     def figures(self, *args: Any, **kwargs: Any) -> list[Figure]:
         """Tables and plots of the parameter `result`."""
         return []

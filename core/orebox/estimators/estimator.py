@@ -6,13 +6,13 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import BeforeValidator, PlainSerializer, SerializationInfo, ValidationInfo
+from pydantic import BeforeValidator, ConfigDict, PlainSerializer, SerializationInfo, ValidationInfo
 
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure
 from orebox.base.record import Array, Record
 from orebox.base.registry import ESTIMATORS
-from orebox.base.settings import Settings
+from orebox.base.settings import Settings, setting
 from orebox.base.shapes import Cuboids, Shape
 from orebox.geometry.kdtree import compact_chunks
 from orebox.grades.samples import Samples, as_points
@@ -122,11 +122,28 @@ def scatter(columns: Columns, count: int, rows: Array, part: Columns) -> None:
         columns[name][rows] = values
 
 
+class AbsentMethod(Estimator):
+    """This method belongs to a plugin that is not installed. Its settings are kept as they were."""
+
+    model_config = ConfigDict(extra="allow")
+    name: ClassVar[str] = "absent"
+    title: ClassVar[str] = "Missing plugin"
+
+    method: str = setting("", "Method", "The name that the plugin gave it.")
+
+    def train(self, samples: Samples, feedback: Feedback) -> Model:
+        raise InputError(
+            f"Install the plugin that has the method '{self.method}', or choose another."
+        )
+
+
 def _parse_method(given: Any, info: ValidationInfo) -> Any:
     if isinstance(given, str):
         return ESTIMATORS[given]()
     if isinstance(given, dict) and "method" in given:
         settings = {name: value for name, value in given.items() if name != "method"}
+        if (info.context or {}).get("stored") and not ESTIMATORS.loads(given["method"]):
+            return AbsentMethod.model_validate(given)
         return ESTIMATORS[given["method"]].model_validate(settings, context=info.context)
     return given
 

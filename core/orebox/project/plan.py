@@ -70,9 +70,9 @@ class Plan:
         own = _without(self.estimates[self.active], name)
         return Plan(_without(self.shared, name), {**self.estimates, self.active: own}, self.active)
 
-    def with_estimate(self, name: str) -> "Plan":
-        """With this estimate active. A new one starts as a copy of the one that was."""
-        steps = self.estimates.get(name, self.estimates[self.active])
+    def with_estimate(self, name: str, copy: bool = True) -> "Plan":
+        """With this estimate active. A new one starts as a copy of the one that was, or empty."""
+        steps = self.estimates.get(name, self.estimates[self.active] if copy else {})
         return Plan(self.shared, {**self.estimates, name: steps}, name)
 
     def without_estimate(self, name: str) -> "Plan":
@@ -89,8 +89,11 @@ class Plan:
     def wiring(self, node: Node, method: str = "run") -> Wiring:
         """The nodes that feed each parameter of one of the step's methods."""
         wires: Wiring = {}
+        step = self.given(node)
         for parameter, optional in parameters(getattr(STEPS[node.name], method)).items():
             if (name := parameter.removeprefix(EACH)) not in STEPS:
+                continue
+            if step is not None and not step.needs(name):
                 continue
             sources = {
                 estimate: Node(name, estimate)
@@ -105,12 +108,12 @@ class Plan:
         for wire in self.wiring(node).values():
             yield from wire.values() if isinstance(wire, dict) else [wire]
 
-    def lineage(self, *nodes: Node) -> list[Node]:
-        """The nodes and all that they need, each after its inputs."""
+    def lineage(self, *nodes: Node, skip: Callable[[Node], bool] | None = None) -> list[Node]:
+        """The nodes and all that they need, each after its inputs. The search stops at `skip`."""
         ordered: dict[Node, None] = {}
 
         def visit(node: Node) -> None:
-            if node not in ordered:
+            if node not in ordered and not (skip and skip(node)):
                 for source in self.inputs(node):
                     visit(source)
                 ordered[node] = None
@@ -126,6 +129,13 @@ class Plan:
             text = json.dumps([node.name, self.step(node).model_dump(mode="json"), inputs])
             self._keys[node] = hashlib.sha256(text.encode()).hexdigest()[:32]
         return self._keys[node]
+
+    def key_or_none(self, node: Node) -> str | None:
+        """`None` while the step, or one that it needs, is not set up."""
+        try:
+            return self.key(node)
+        except InputError:
+            return None
 
 
 def through(wiring: Wiring, read: Callable[[Node], Any]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import time
 from dataclasses import replace
 from typing import Any, Literal
 
-from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Track
 from orebox.base.findings import Finding
@@ -39,10 +38,18 @@ class Project:
         self.outcomes: dict[str, Outcome] = {}
         self.last_keys: dict[Node, str] = {}
         self.view: dict[str, Any] = {}
+        self.missing: list[str] = []
         self._past: list[Plan] = []
         self._future: list[Plan] = []
         for step in steps:
             self.plan = self.plan.with_step(step)
+
+    def copy(self) -> "Project":
+        """The project as it stands, with its results, but safe from later changes."""
+        twin = Project()
+        twin.plan, twin.view = self.plan, dict(self.view)
+        twin.outcomes, twin.last_keys = dict(self.outcomes), dict(self.last_keys)
+        return twin
 
     def set(self, *steps: Step) -> None:
         """Set up steps, as one change."""
@@ -81,7 +88,7 @@ class Project:
 
     def key(self, name: str) -> str | None:
         """The key of the step's result, or `None` while the step cannot run."""
-        return _key_or_none(self.plan, self.plan.node(name))
+        return self.plan.key_or_none(self.plan.node(name))
 
     def status(self, name: str) -> Status:
         if self.key(name) in self.outcomes:
@@ -96,8 +103,8 @@ class Project:
     def findings(self, *names: str) -> list[Finding]:
         """The current findings of these steps and all that they need, or of every step."""
         plan = self.plan
-        nodes = plan.lineage(*map(plan.node, names)) if names else self._made(plan)
-        keys = dict.fromkeys(_key_or_none(plan, node) for node in nodes)
+        nodes = plan.lineage(*map(plan.node, names)) if names else self.made(plan)
+        keys = dict.fromkeys(plan.key_or_none(node) for node in nodes)
         return [
             finding
             for key in keys
@@ -112,7 +119,7 @@ class Project:
     def update(self, feedback: Feedback | None = None) -> None:
         """Bring everything that has been run up to date."""
         plan = self.plan
-        runnable = [node for node in self._made(plan) if _key_or_none(plan, node)]
+        runnable = [node for node in self.made(plan) if plan.key_or_none(node)]
         self._run(plan, runnable, feedback or Feedback())
 
     def figures(self, name: str) -> list[Figure]:
@@ -123,18 +130,19 @@ class Project:
 
     def tracks(self, hole: str) -> list[Track]:
         """Everything that the current results know of one hole."""
-        names = [node.name for node in self._made(self.plan) if node.estimate == self.plan.active]
+        names = [node.name for node in self.made(self.plan) if node.estimate == self.plan.active]
         return [track for name in names for track in self._present(name, "tracks", hole=hole)]
 
-    def _made(self, plan: Plan) -> list[Node]:
+    def made(self, plan: Plan | None = None) -> list[Node]:
         """The nodes that have ever been run, in the order of the toolbox."""
+        plan = plan or self.plan
         nodes = (Node(name, estimate) for name in STEPS.entries for estimate in plan.estimates)
         return [node for node in nodes if node in self.last_keys]
 
     def _present(self, name: str, method: str, **given: Any) -> list[Any]:
         plan = self.plan
         node = plan.node(name)
-        if _key_or_none(plan, node) not in self.outcomes:
+        if plan.key_or_none(node) not in self.outcomes:
             return []
         return self._call(plan, node, method, result=self.outcomes[plan.key(node)].result, **given)
 
@@ -142,16 +150,18 @@ class Project:
         step = plan.step(node)
         wanted = parameters(getattr(type(step), method))
         inputs = through(plan.wiring(node, method), lambda source: self._result_of(plan, source))
+        needless = [name for name in wanted if not step.needs(name)]
         offered = {name: value for name, value in given.items() if name in wanted}
-        return getattr(step, method)(**inputs, **offered)
+        return getattr(step, method)(**dict.fromkeys(needless) | inputs | offered)
 
     def _result_of(self, plan: Plan, node: Node) -> Any:
-        outcome = self.outcomes.get(_key_or_none(plan, node) or "")
+        outcome = self.outcomes.get(plan.key_or_none(node) or "")
         return outcome.result if outcome else None
 
     def _run(self, plan: Plan, wanted: list[Node], feedback: Feedback) -> Any:
         nodes = plan.lineage(*wanted)
-        missing = {plan.key(node): node for node in nodes if plan.key(node) not in self.outcomes}
+        needed = plan.lineage(*wanted, skip=lambda node: plan.key(node) in self.outcomes)
+        missing = {plan.key(node): node for node in needed}
         for index, (key, node) in enumerate(missing.items()):
             share = index / len(missing), (index + 1) / len(missing)
             stage = replace(feedback.part(*share, STEPS[node.name].title), findings=[])
@@ -168,13 +178,6 @@ class Project:
 
     def _forget_old_outcomes(self) -> None:
         plan = self.plan
-        needed = {*self.last_keys.values(), *(_key_or_none(plan, n) for n in self._made(plan))}
+        needed = {*self.last_keys.values(), *(plan.key_or_none(n) for n in self.made(plan))}
         for key in [key for key in list(self.outcomes) if key not in needed][:-SPARE_OUTCOMES]:
             self.outcomes.pop(key, None)
-
-
-def _key_or_none(plan: Plan, node: Node) -> str | None:
-    try:
-        return plan.key(node)
-    except InputError:
-        return None

@@ -1,0 +1,133 @@
+"""The report's text and tables. Everything that came from the user is escaped."""
+
+import base64
+from collections.abc import Iterator
+from datetime import date
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Chart, Figure, HeatMap, Table
+from orebox.base.registry import STEPS
+from orebox.base.settings import in_words
+from orebox.base.source import sources_in
+from orebox.io.atomic import replacing
+from orebox.project.plan import Node
+from orebox.project.project import Project
+from orebox.project.report.plots import png_of
+
+MOST_ROWS = 60
+
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1d2530; max-width: 1120px;
+       margin: 2em auto; padding: 0 1.5em; }
+h1 { margin-bottom: 0; } h2 { margin-top: 2em; border-bottom: 2px solid #b4632a; }
+h2, h3 { break-after: avoid; } h3 { margin: 1.3em 0 .3em; font-size: 1em; }
+nav { columns: 3; margin: 1.5em 0; } nav a { display: block; color: #1a5f9e; }
+.note { color: #5a6675; font-size: .9em; } .wide { overflow-x: auto; }
+table { border-collapse: collapse; font-size: .9em; }
+th, td { padding: .25em .7em; border-bottom: 1px solid #dde2e8; text-align: left;
+         vertical-align: top; overflow-wrap: break-word; }
+th { background: #f1f4f7; } .number { text-align: right; font-variant-numeric: tabular-nums; }
+figure { display: inline-block; vertical-align: top; width: 540px; max-width: 100%;
+         margin: 0 12px 0 0; break-inside: avoid; } img { max-width: 100%; }
+"""
+
+
+def write_report(project: Project, path: str | Path, feedback: Feedback | None = None) -> None:
+    """Report every step that has been run, after bringing each up to date."""
+    feedback, project = feedback or Feedback(), project.copy()
+    project.update(feedback.part(0, 0.5))
+    drawing, sections = feedback.part(0.5, 1, "Writing the report"), {}
+    sections["Source files"] = _table(_sources(project))
+    sections["Findings"] = _findings(project)
+    nodes = {project.plan.key_or_none(node): node for node in reversed(project.made())}
+    for index, node in enumerate(reversed([node for key, node in nodes.items() if key])):
+        project.plan = project.plan.with_estimate(node.estimate)
+        stage = drawing.part(index / len(nodes), (index + 1) / len(nodes))
+        sections[_heading(project, node)] = "".join(_step(project, node.name, stage))
+    with replacing(path) as scratch:
+        scratch.write_text(_page(Path(path).stem, sections), encoding="utf-8")
+
+
+def _page(name: str, sections: dict[str, str]) -> str:
+    titles = [(f"s{number}", escape(title)) for number, title in enumerate(sections)]
+    links = "".join(f'<a href="#{anchor}">{title}</a>' for anchor, title in titles)
+    bodies = "\n".join(
+        f'<h2 id="{anchor}">{title}</h2>\n{body}'
+        for (anchor, title), body in zip(titles, sections.values(), strict=True)
+    )
+    made = _note(f"Made with Orebox {version('orebox')} on {date.today()}.")
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f"<title>{escape(name)}</title><style>{STYLE}</style></head>\n<body><h1>{escape(name)}</h1>"
+        f"{made}<nav>{links}</nav>\n{bodies}\n</body></html>\n"
+    )
+
+
+def _heading(project: Project, node: Node) -> str:
+    plan, title = project.plan, STEPS[node.name].title
+    keys = {plan.key_or_none(Node(node.name, estimate)) for estimate in plan.estimates}
+    return f"{title}: {node.estimate}" if len(keys) > 1 else title
+
+
+def _sources(project: Project) -> pd.DataFrame:
+    sources = sources_in([project.plan.shared, project.plan.estimates])
+    rows = {(source.name, len(source.data), source.digest): None for source in sources}
+    return pd.DataFrame(list(rows), columns=["File", "Bytes", "SHA-256"])
+
+
+def _findings(project: Project) -> str:
+    rows = [
+        (found.severity, found.rule, found.count, found.message, found.place)
+        for found in project.findings()
+    ]
+    table = pd.DataFrame(rows, columns=["Kind", "Rule", "Count", "What was done", "Where"])
+    ranked = table.sort_values("Kind", ascending=False, kind="stable")
+    return _table(ranked, len(rows)) if rows else _note("There were none.")
+
+
+def _step(project: Project, name: str, feedback: Feedback) -> Iterator[str]:
+    step = project.step(name)
+    yield _note(" ".join((type(step).__doc__ or "").split()))
+    if described := step.described():
+        yield _table(pd.DataFrame(described.items(), columns=["Setting", "Value"]))
+    for figure in project.figures(name):
+        feedback.check()
+        yield _figure(figure)
+
+
+def _figure(figure: Figure) -> str:
+    heading = f"<h3>{escape(figure.title)}</h3>"
+    if isinstance(figure, Table):
+        return heading + _table(figure.frame) + _note(figure.note)
+    if not isinstance(figure, Chart | HeatMap):
+        return ""
+    data = base64.b64encode(png_of(figure)).decode()
+    image = f'<img alt="{escape(figure.title)}" src="data:image/png;base64,{data}">'
+    return f"<figure>{heading}{image}{_note(figure.note)}</figure>"
+
+
+def _table(frame: pd.DataFrame, most_rows: int | None = None) -> str:
+    """A listing too long to read is cut short; a table of results is not."""
+    shown = frame.head(most_rows or (len(frame) if len(frame) <= 10 * MOST_ROWS else MOST_ROWS))
+    styles = [' class="number"' if kind.kind in "iuf" else "" for kind in frame.dtypes]
+    lines = [_row("th", styles, list(frame.columns))]
+    lines += [_row("td", styles, row) for row in shown.astype(object).to_numpy().tolist()]
+    cut = f"The first {len(shown):,} of {len(frame):,} rows." if len(shown) < len(frame) else ""
+    return f'<div class="wide"><table>{"".join(lines)}</table></div>{_note(cut)}'
+
+
+def _row(tag: str, styles: list[str], values: list[object]) -> str:
+    cells = (
+        f"<{tag}{style}>{'' if pd.isna(value) is True else escape(in_words(value))}</{tag}>"
+        for style, value in zip(styles, values, strict=True)
+    )
+    return f"<tr>{''.join(cells)}</tr>\n"
+
+
+def _note(text: str) -> str:
+    return f'<p class="note">{escape(text)}</p>' if text else ""

@@ -1,0 +1,90 @@
+"""Charts and heat maps as pictures."""
+
+import io
+from collections import defaultdict
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from orebox.base.figures import Axis, Chart, HeatMap, Series
+
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f7f7f", "#332288")
+GREY = "#6b7683"
+
+
+def png_of(figure: Chart | HeatMap) -> bytes:
+    from matplotlib.figure import Figure
+
+    canvas = Figure(figsize=(5.6, 3.7), layout="constrained")
+    plot = canvas.subplots()
+    if isinstance(figure, Chart):
+        _chart(plot, figure)
+    else:
+        _heat_map(plot, figure)
+    _axis(plot.xaxis, plot.set_xscale, figure.x)
+    _axis(plot.yaxis, plot.set_yscale, figure.y)
+    if sum(len(text) + 2 for _, text in figure.x.ticks) > 70:
+        canvas.autofmt_xdate(rotation=35)
+    canvas.savefig(picture := io.BytesIO(), format="png", dpi=150)
+    return picture.getvalue()
+
+
+def _chart(plot: Any, chart: Chart) -> None:
+    colours: dict[str, str] = defaultdict(cycle(COLOURS).__next__)
+    drawn = {
+        series.label: _series(
+            plot, series, GREY if series.kind == "guide" else colours[series.label]
+        )
+        for series in chart.series
+    }
+    for marker in chart.markers:
+        line = plot.axvline if marker.axis == "x" else plot.axhline
+        drawn[marker.label] = line(marker.position, color="black", linewidth=1, linestyle=":")
+    drawn.pop("", None)
+    if drawn:
+        plot.legend(drawn.values(), [_plain(label) for label in drawn], fontsize=8)
+    plot.grid(color="#e6eaee")
+    plot.set_axisbelow(True)
+    plot.spines[["top", "right"]].set_visible(False)
+
+
+def _series(plot: Any, series: Series, colour: str) -> Any:
+    x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+    match series.kind:
+        case "points" if series.counts is not None:
+            areas = 8 + 50 * series.counts / np.max(series.counts, initial=1)
+            return plot.scatter(x, y, areas, color=colour, linewidths=0)
+        case "points":
+            size, alpha = (5, 1) if len(x) < 300 else (2.5, 0.4)
+            return plot.plot(x, y, "o", color=colour, markersize=size, alpha=alpha, mew=0)[0]
+        case "bars":
+            return plot.bar(x[:-1], y, np.diff(x), align="edge", color=colour, alpha=0.7)
+        case "box":
+            plot.vlines(x, y[:, 0], y[:, 4], color=colour)
+            plot.hlines(y[:, 2], x - 0.3, x + 0.3, color="black")
+            return plot.bar(x, y[:, 3] - y[:, 1], 0.6, y[:, 1], color=colour, alpha=0.7)
+    return plot.plot(x, y, "--" if series.kind == "guide" else "-", color=colour, linewidth=1.5)[0]
+
+
+def _heat_map(plot: Any, heat: HeatMap) -> None:
+    cells = plot.pcolormesh(heat.columns, heat.rows, heat.values, shading="nearest")
+    plot.figure.colorbar(cells, label=_plain(heat.label))
+    if heat.best:
+        plot.plot(*heat.best, "o", color="white", markeredgecolor="black")
+
+
+def _axis(drawn: Any, set_scale: Any, axis: Axis) -> None:
+    drawn.set_label_text(_plain(axis.label))
+    if axis.log:
+        set_scale("log")
+    else:
+        drawn.get_major_formatter().set_useOffset(False)
+    if axis.ticks:
+        drawn.set_ticks([at for at, _ in axis.ticks], [_plain(text) for _, text in axis.ticks])
+    drawn.set_tick_params(labelsize=8)
+
+
+def _plain(text: str) -> str:
+    """matplotlib reads text between dollar signs as mathematics."""
+    return text.replace("$", r"\$")
