@@ -1,0 +1,231 @@
+"""Sixteen numbers that a kernel treats as one, for solving sixteen small problems in step.
+
+Inside a kernel, lanes take the ordinary operators, with each other or with plain numbers, and the
+functions below. LLVM maps them to whatever vector registers the processor has. Unlike a loop that
+the compiler may or may not vectorise, every lane rounds alike, so a result never depends on which
+lane it fell in.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from orebox.base.kernel import kernel
+from orebox.base.record import Array
+
+WIDTH = 16
+CACHE_LINE = 64
+
+Lanes = Any
+
+
+def lane_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that cannot allocate, and in return counts no references to its arrays."""
+    return kernel(function, _nrt=False)
+
+
+def lane_helper(function: Callable[..., Any]) -> Any:
+    """A part of a lane kernel, compiled into it. It may take and return lanes."""
+    return kernel(
+        function, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
+
+
+def lane_zeros(*shape: int) -> Array:
+    """Zeros of shape (*shape, WIDTH), with each row of lanes on a cache line."""
+    size = math.prod(shape) * WIDTH
+    spare = np.zeros(size + CACHE_LINE // 8)
+    start = -spare.ctypes.data % CACHE_LINE // 8
+    return spare[start : start + size].reshape(*shape, WIDTH)
+
+
+class LanesType(types.Type):
+    def __init__(self, element: Any) -> None:
+        self.element = element
+        super().__init__(f"Lanes({element})")
+
+
+FLOATS, INTEGERS, FLAGS = map(LanesType, (types.float64, types.int64, types.boolean))
+_VECTORS = {
+    FLOATS: ir.VectorType(ir.DoubleType(), WIDTH),
+    INTEGERS: ir.VectorType(ir.IntType(64), WIDTH),
+    FLAGS: ir.VectorType(ir.IntType(1), WIDTH),
+}
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        super().__init__(manager, kind, _VECTORS[kind])
+
+
+def _kind_of(*given: Any) -> LanesType:
+    kinds = [kind for kind in given if isinstance(kind, LanesType)]
+    return kinds[0] if kinds else INTEGERS if isinstance(given[0], types.Integer) else FLOATS
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: LanesType) -> Any:
+    if given == wanted:
+        return value
+    blank, zero = _VECTORS[wanted](ir.Undefined), ir.IntType(32)(0)
+    first = builder.insert_element(blank, context.cast(builder, value, given, wanted.element), zero)
+    return builder.shuffle_vector(first, blank, ir.VectorType(zero.type, WIDTH)(None))
+
+
+def _lowering(kind: LanesType, emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Code that turns plain numbers into lanes of this kind, and hands all to `emit`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = [
+            value if given == FLAGS else _as_lanes(context, builder, value, given, kind)
+            for value, given in zip(values, signature.args, strict=True)
+        ]
+        return emit(builder, *lanes)
+
+    return lower
+
+
+def _define(function: Any, emit: Callable[..., Any], result: LanesType | None = None) -> None:
+    """Teach numba a function of two operands, of which at least one is lanes."""
+
+    def typer(left: Any, right: Any) -> LanesType | None:
+        ours = isinstance(left, LanesType) or isinstance(right, LanesType)
+        return (result or _kind_of(left, right)) if ours else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _lowering(_kind_of(*signature.args), emit)(context, builder, signature, values)
+
+    type_callable(function)(lambda _: typer)
+    for operands in (LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType):
+        lower_builtin(function, *operands)(lower)
+
+
+# Arithmetic and comparisons are for floats; the bitwise operators, for integers and flags.
+for _name, _emit in {
+    "add": ir.IRBuilder.fadd,
+    "sub": ir.IRBuilder.fsub,
+    "mul": ir.IRBuilder.fmul,
+    "truediv": ir.IRBuilder.fdiv,
+    "and": ir.IRBuilder.and_,
+    "or": ir.IRBuilder.or_,
+    "lshift": ir.IRBuilder.shl,
+    "rshift": ir.IRBuilder.lshr,
+}.items():
+    _define(getattr(operator, f"__{_name}__"), _emit)
+    _define(getattr(operator, f"__i{_name}__"), _emit)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _define(getattr(operator, _name), lambda b, x, y, s=_sign: b.fcmp_ordered(s, x, y), FLAGS)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *lanes: Any) -> Any:
+        shape = ir.FunctionType(_VECTORS[FLOATS], [_VECTORS[FLOATS]] * len(lanes))
+        function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{WIDTH}f64")
+        return builder.call(function, lanes)
+
+    return _lowering(FLOATS, emit)
+
+
+def _choosing(sign: str) -> Callable[..., Any]:
+    return _lowering(FLOATS, lambda b, x, y: b.select(b.fcmp_ordered(sign, x, y), x, y))
+
+
+@intrinsic
+def lanes_of(_: Any, number: Any) -> Any:
+    return FLOATS(number), _lowering(FLOATS, lambda _, lanes: lanes)
+
+
+@intrinsic
+def multiply_add(_: Any, left: Any, right: Any, added: Any) -> Any:
+    return FLOATS(left, right, added), _llvm("fmuladd")
+
+
+@intrinsic
+def sqrt(_: Any, lanes: Any) -> Any:
+    return FLOATS(lanes), _llvm("sqrt")
+
+
+@intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    return FLOATS(left, right), _choosing("<")
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    return FLOATS(left, right), _choosing(">")
+
+
+@intrinsic
+def where(_: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
+    kind = _kind_of(chosen, otherwise)
+    return kind(flags, chosen, otherwise), _lowering(kind, ir.IRBuilder.select)
+
+
+@intrinsic
+def any_of(_: Any, flags: Any) -> Any:
+    packed = ir.IntType(WIDTH)
+    return types.boolean(flags), _lowering(
+        FLAGS, lambda b, lanes: b.icmp_unsigned("!=", b.bitcast(lanes, packed), packed(0))
+    )
+
+
+@intrinsic
+def to_bits(_: Any, lanes: Any) -> Any:
+    return INTEGERS(lanes), _lowering(FLOATS, lambda b, x: b.bitcast(x, _VECTORS[INTEGERS]))
+
+
+@intrinsic
+def from_bits(_: Any, lanes: Any) -> Any:
+    return FLOATS(lanes), _lowering(INTEGERS, lambda b, x: b.bitcast(x, _VECTORS[FLOATS]))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = signature.args[0]
+    first = context.make_array(array)(context, builder, values[0]).data
+    vectors = builder.bitcast(first, _VECTORS[LanesType(array.dtype)].as_pointer())
+    return builder.gep(vectors, [values[1]])
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """The lanes in a row of a contiguous array, taken as having the shape (rows, WIDTH)."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=8)
+
+    return LanesType(array.dtype)(array, types.intp), lower
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        stored = _as_lanes(context, builder, values[2], lanes, LanesType(array.dtype))
+        builder.store(stored, _address(context, builder, signature, values), align=8)
+
+    return types.void(array, types.intp, lanes), lower
+
+
+_ROUNDER = 1.5 * 2.0**52 + 1023
+_LOG_2, _LOG_2_REST = 0.6931471803691238, 1.9082149292705877e-10
+_TAYLOR = tuple(1 / math.factorial(order) for order in range(11, -1, -1))
+
+
+@lane_helper
+def exp(power: Lanes) -> Lanes:
+    """Good to 1e-14 for powers within -700 to 700, and level beyond."""
+    power = minimum(maximum(power, -700.0), 700.0)
+    # Adding a huge number rounds to a whole one, and leaves it in the lowest bits.
+    shifted = multiply_add(power, 1 / np.log(2.0), _ROUNDER)
+    doublings = shifted - _ROUNDER
+    rest = multiply_add(doublings, -_LOG_2_REST, multiply_add(doublings, -_LOG_2, power))
+    total = lanes_of(_TAYLOR[0])
+    for coefficient in _TAYLOR[1:]:
+        total = multiply_add(total, rest, coefficient)
+    return total * from_bits(to_bits(shifted) << 52)

@@ -1,0 +1,117 @@
+"""The kriging estimators and their fitted model."""
+
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.settings import setting
+from orebox.estimators.estimator import Columns, Estimator
+from orebox.estimators.kriging.systems import Covariances, covariances_of, products
+from orebox.estimators.search import Neighbours, Search, SearchModel, without_duplicates
+from orebox.grades.samples import Samples
+from orebox.variogram.fitting import fit_variogram
+from orebox.variogram.model import Variogram
+
+LEAST_GAUSSIAN_NUGGET = 0.001
+POINT = np.zeros((1, 3))
+
+
+class Kriging(Estimator):
+    variogram: Variogram | None = setting(
+        None, "Variogram", "How grades differ with distance. Automatic: fitted.", hidden=True
+    )
+    search: Search = setting(Search(), "Search", "Which samples inform each estimate.")
+
+    def train(self, samples: Samples, feedback: Feedback) -> "KrigingModel":
+        samples = without_duplicates(samples, feedback)
+        variogram = _stable(self.variogram or fit_variogram(samples, feedback), feedback)
+        settings = self.replace(variogram=variogram, search=self.search.derived(samples, variogram))
+        return KrigingModel(settings, samples)
+
+
+class OrdinaryKriging(Kriging):
+    """The industry's standard: weights from the variogram, with the mean found locally.
+
+    Choose it when a report calls for kriging, or for its variance, slope of regression and
+    efficiency.
+    """
+
+    name: ClassVar[str] = "kriging"
+    title: ClassVar[str] = "Ordinary kriging"
+
+
+class SimpleKriging(Kriging):
+    """Kriging about one known mean, to which estimates return away from the samples.
+
+    Choose it for a domain with no trend in grade, where sparse drilling should not spread a few
+    high grades far.
+    """
+
+    name: ClassVar[str] = "simple-kriging"
+    title: ClassVar[str] = "Simple kriging"
+
+    mean: float | None = setting(
+        None, "Mean", "The domain's mean grade. Automatic: the declustered mean.", unit="grade"
+    )
+
+    def train(self, samples: Samples, feedback: Feedback) -> "KrigingModel":
+        if self.mean is None:
+            return self.replace(mean=float(samples.values.mean())).train(samples, feedback)
+        return super().train(samples, feedback)
+
+
+class KrigingModel(SearchModel):
+    def combine(self, found: Neighbours, values: Array) -> Columns:
+        return self._krige(covariances_of(self.settings.variogram, POINT), 1.0, values, found)
+
+    def evaluate_blocks(self, centres: Array, offsets: Array) -> Columns:
+        """Block kriging: one search, from the centre, and one system for each block."""
+        if len(offsets) == 1:
+            return self.evaluate(centres + offsets)
+        variogram = self.settings.variogram
+        model, within = covariances_of(variogram, offsets), _block_variance(variogram, offsets)
+        return self.sweep(centres, partial(self._krige, model, within, self.samples.values))
+
+    def _krige(self, model: Covariances, prior: float, values: Array, found: Neighbours) -> Columns:
+        """`prior` is the variance of the target's true grade, as a share of the sill."""
+        simple = isinstance(self.settings, SimpleKriging)
+        mean = float(self.settings.mean if simple else self.samples.values[0])
+        cc, c1, cz, ones, z1 = products(found, self.samples.xyz, values, model, mean)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            lagrange = 0.0 if simple else (c1 - 1) / ones
+            shared = cc - lagrange * c1
+            variance = np.maximum(prior - shared - lagrange, 0)
+            return {
+                "estimate": mean + cz - lagrange * z1,
+                "variance": variance * self.settings.variogram.sill,
+                "slope": np.ones_like(cc) if simple else shared / (shared - lagrange),
+                "efficiency": 1 - variance / (prior or np.nan),
+            }
+
+
+def _block_variance(variogram: Variogram, offsets: Array) -> float:
+    """The mean covariance in a block, as a share of the sill. The nugget averages away."""
+    if variogram.sill == variogram.nugget:
+        return 0.0
+    smooth = variogram.replace(nugget=0.0)
+    return (
+        float(smooth.sill - smooth.gamma(offsets[:, np.newaxis] - offsets).mean()) / variogram.sill
+    )
+
+
+def _stable(variogram: Variogram, feedback: Feedback) -> Variogram:
+    smooth = sum(one.sill for one in variogram.structures if one.shape == "gaussian")
+    lacking = LEAST_GAUSSIAN_NUGGET * smooth - (variogram.sill - smooth)
+    if lacking <= 1e-9 * smooth:
+        return variogram
+    steadied = variogram.replace(nugget=variogram.nugget + lacking)
+    message = (
+        "A Gaussian variogram with no nugget makes kriging swing wildly between close samples, so "
+        f"a nugget of {steadied.nugget:.3g} was used. Real grades nearly always need a larger one."
+    )
+    feedback.report(Finding("Gaussian variogram without a nugget", message, "warning"))
+    return steadied

@@ -1,0 +1,178 @@
+"""Samples indexed for one search, and targets packed for it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from orebox.base.kernel import kernel
+from orebox.base.lanes import WIDTH, lane_helper, lane_zeros, load, store
+from orebox.base.record import Array
+from orebox.estimators.search.packets import (
+    OCTANT_BITS,
+    Boxes,
+    Index,
+    Lists,
+    Position,
+    Rules,
+    search,
+)
+from orebox.estimators.search.settings import Search
+from orebox.geometry.angles import reducing
+from orebox.geometry.kdtree import STACK_DEPTH, build_tree
+from orebox.grades.samples import Samples
+
+RUN_LENGTH = 8
+BATCH = 4096
+CURVE_BITS = 20
+
+
+class Neighbours(NamedTuple):
+    """What a search found for a batch of targets, which lie in packets along the last axis.
+
+    `targets` are their indices, of which the last may repeat to fill a packet, and `xyz` is
+    (packets, 3, WIDTH). `rows` is (packets, most, WIDTH): samples, nearest first, and then -1.
+    `counts` and `passes` are (packets, WIDTH), and zero where the search failed.
+    """
+
+    targets: Array
+    xyz: Array
+    rows: Array
+    counts: Array
+    passes: Array
+
+
+@lane_helper
+def gather(found: Neighbours, packet: int, xyz: Array, values: Array, near: Array) -> int:
+    """Fill `near`, (most, 4, WIDTH), with each sample's offset from its target, and its value.
+
+    Returns the most samples that any lane has. The other lanes get arbitrary ones to make it up.
+    """
+    size = 0
+    for lane in range(WIDTH):
+        size = max(size, int(found.counts[packet, lane]))
+    for rank in range(size):
+        for lane in range(WIDTH):
+            row = max(found.rows[packet, rank, lane], 0)
+            near[rank, 0, lane], near[rank, 1, lane] = xyz[row, 0], xyz[row, 1]
+            near[rank, 2, lane], near[rank, 3, lane] = xyz[row, 2], values[row]
+    for rank in range(size):
+        for axis in range(3):
+            offset = load(near[rank], axis) - load(found.xyz[packet], axis)
+            store(near[rank], axis, offset)
+    return size
+
+
+@lane_helper
+def reduced_offset(sample: Array, frame: Array) -> Position:
+    """A gathered sample's offset, in the frame where an ellipsoid is the unit sphere."""
+    x, y, z = load(sample, 0), load(sample, 1), load(sample, 2)
+    return (
+        frame[0, 0] * x + frame[0, 1] * y + frame[0, 2] * z,
+        frame[1, 0] * x + frame[1, 1] * y + frame[1, 2] * z,
+        frame[2, 0] * x + frame[2, 1] * y + frame[2, 2] * z,
+    )
+
+
+class Finder:
+    """Takes a search that has been derived. Any number of threads may share one."""
+
+    def __init__(self, samples: Samples, settings: Search) -> None:
+        self.frame = reducing(settings.ranges or (1, 1, 1), settings.angles or (0, 0, 0))
+        self.origin = samples.xyz[0]
+        self.rules = _rules(samples, settings)
+        holes = samples.hole_codes if self.rules.per_hole else None
+        self.index = _index(_reduced(samples.xyz, self.origin, self.frame), holes)
+
+    def batches(self, xyz: Array) -> Iterator[Neighbours]:
+        """At least one batch, even for no targets."""
+        rules, reduced = self.rules, _reduced(xyz, self.origin, self.frame)
+        order = np.argsort(_curve_positions(reduced))
+        order = np.append(order, order[-1:].repeat(-len(order) % WIDTH))
+        lists = (
+            lane_zeros(rules.most),
+            lane_zeros(8 * rules.per_octant),
+            lane_zeros(rules.per_hole),
+        )
+        for start in range(0, len(order) or 1, BATCH):
+            targets = order[start : start + BATCH]
+            rows = np.empty((len(targets) // WIDTH, rules.most, WIDTH), np.int64)
+            counts, passes = np.zeros((2, len(rows), WIDTH))
+            unseen, stack = np.full(len(self.index.first_runs), -1), np.empty(STACK_DEPTH, np.int64)
+            scratch = Lists(*lists, unseen, stack)
+            search(self.index, rules, scratch, _packed(reduced, targets), rows, counts, passes)
+            yield Neighbours(targets, _packed(xyz, targets), rows, counts, passes)
+
+
+def _rules(samples: Samples, settings: Search) -> Rules:
+    most = min(settings.max_samples or 1, len(samples))
+    per_hole = settings.max_per_hole or 0
+    if per_hole >= np.bincount(samples.hole_codes).max():
+        per_hole = 0
+    per_octant = settings.max_per_octant or (most if settings.min_octants > 1 else 0)
+    mask = (1 << len(samples).bit_length() + OCTANT_BITS) - 1
+    limits = (np.square(settings.passes).view(np.int64) | mask).view(np.float64)
+    least, octants = settings.min_samples, settings.min_octants
+    return Rules(least, most, per_hole, min(per_octant, most), octants, mask, limits)
+
+
+def _index(points: Array, holes: Array | None) -> Index:
+    tree = Boxes(*build_tree(points))
+    cut_axes = (tree.highs - tree.lows)[: len(tree.spans) // 2].argmax(axis=1)
+    if holes is None:
+        unused = np.zeros(0, np.int64)
+        return Index(tree, cut_axes, tree, unused, unused, unused)
+    holes = holes[tree.order].astype(np.int64)
+    # Within a hole, the tree's order keeps neighbours together, whatever the order of the rows.
+    by_hole, sizes = np.argsort(holes, kind="stable"), np.bincount(holes)
+    opens_run = (np.arange(len(holes)) - np.repeat(sizes.cumsum() - sizes, sizes)) % RUN_LENGTH == 0
+    starts, along = np.flatnonzero(opens_run), tree.points[by_hole]
+    spans = np.column_stack([starts, np.append(starts[1:], len(holes))])
+    bounds = np.minimum.reduceat(along, starts), np.maximum.reduceat(along, starts)
+    own_runs = np.empty_like(holes)
+    own_runs[by_hole] = opens_run.cumsum() - 1
+    first_runs = np.append(0, np.cumsum(-(-sizes // RUN_LENGTH)))
+    runs = Boxes(along, tree.order[by_hole], spans, *bounds)
+    return Index(tree, cut_axes, runs, first_runs, holes, own_runs)
+
+
+@kernel
+def _reduced(xyz: Array, origin: Array, frame: Array) -> Array:
+    """Not a matrix product, whose rounding may depend on how many rows it has."""
+    reduced = np.zeros((len(xyz), 3))
+    for row in range(len(xyz)):
+        x, y, z = xyz[row, 0] - origin[0], xyz[row, 1] - origin[1], xyz[row, 2] - origin[2]
+        for axis in range(3):
+            reduced[row, axis] = frame[axis, 0] * x + frame[axis, 1] * y + frame[axis, 2] * z
+    return reduced
+
+
+@kernel
+def _packed(xyz: Array, targets: Array) -> Array:
+    packed = np.empty((len(targets) // WIDTH, 3, WIDTH))
+    for place in range(len(targets)):
+        for axis in range(3):
+            packed[place // WIDTH, axis, place % WIDTH] = xyz[targets[place], axis]
+    return packed
+
+
+@kernel
+def _curve_positions(points: Array) -> Array:
+    """Each point's place along a Z-order curve, on which points close in order lie close."""
+    lows, extent = np.empty(3), 0.0
+    for axis in range(3):
+        low, high = np.inf, -np.inf
+        for row in range(len(points)):
+            low, high = min(low, points[row, axis]), max(high, points[row, axis])
+        lows[axis], extent = low, max(extent, high - low)
+    scale = (2**CURVE_BITS - 1) / extent if extent else 0.0
+    positions = np.zeros(len(points), np.int64)
+    for row in range(len(points)):
+        for axis in range(3):
+            bits = int((points[row, axis] - lows[axis]) * scale)
+            bits = (bits | bits << 32) & 0x1F00000000FFFF
+            bits = (bits | bits << 16) & 0x1F0000FF0000FF
+            bits = (bits | bits << 8) & 0x100F00F00F00F00F
+            bits = (bits | bits << 4) & 0x10C30C30C30C30C3
+            positions[row] |= ((bits | bits << 2) & 0x1249249249249249) << axis
+    return positions

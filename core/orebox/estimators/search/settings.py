@@ -1,0 +1,116 @@
+"""What the user asks of a search, and what is derived when they ask nothing."""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from orebox.base.settings import Lengths, Settings, Triple, setting
+from orebox.grades.samples import Samples
+from orebox.variogram.model import Variogram
+
+MOST_SAMPLES = 500
+USUAL_SAMPLES = 48
+USUAL_PER_HOLE = 6
+REACH_IN_SPACINGS = 10
+FLATTEST = 4
+NORTH = (0.0, 0.0, 0.0)
+
+
+class Search(Settings):
+    """Which samples inform an estimate: the nearest ones, measured in an ellipsoid."""
+
+    ranges: Lengths | None = setting(
+        None,
+        "Search ranges",
+        "How far to look along each axis. Automatic: the variogram's proportions, if there is "
+        "one, and at least 10 hole spacings in every direction.",
+        unit="length",
+        parts=("Major", "Middle", "Minor"),
+    )
+    angles: Triple | None = setting(
+        None,
+        "Search angles",
+        "The major axis's azimuth and dip (down is negative), then a turn about it, as in GSLIB. "
+        "Automatic: the variogram's angles, if there is one, and otherwise due north.",
+        unit="degrees",
+        parts=("Azimuth", "Dip", "Rake"),
+    )
+    min_samples: int = setting(
+        1, "Least samples", "With fewer samples, the place is left blank.", ge=1, le=MOST_SAMPLES
+    )
+    max_samples: int | None = setting(
+        None,
+        "Most samples",
+        "How many of the nearest samples are used. Automatic: 48.",
+        ge=1,
+        le=MOST_SAMPLES,
+    )
+    max_per_hole: int | None = setting(
+        None,
+        "Most per hole",
+        "How many samples one hole may give; 0 for no limit. Automatic: 6 if the most samples "
+        "is automatic too, and otherwise no limit.",
+        ge=0,
+    )
+    max_per_octant: int = setting(
+        0,
+        "Most per octant",
+        "How many samples each eighth of the ellipsoid may give; 0 for no limit.",
+        ge=0,
+        advanced=True,
+    )
+    min_octants: int = setting(
+        1,
+        "Least octants",
+        "With samples in fewer eighths of the ellipsoid, the place is left blank.",
+        ge=1,
+        le=8,
+        advanced=True,
+    )
+    passes: tuple[Annotated[float, Field(gt=0)], ...] = setting(
+        (1.0,),
+        "Passes",
+        "Multiples of the ranges to try in turn, such as 1, 2, 4. A place is estimated in the "
+        "first pass that finds the least samples and octants.",
+        min_length=1,
+        max_length=10,
+        advanced=True,
+    )
+
+    @model_validator(mode="after")
+    def _can_succeed(self) -> Self:
+        if self.min_samples > (self.max_samples or MOST_SAMPLES):
+            raise ValueError("The least samples cannot be more than the most samples")
+        if self.max_per_octant and self.min_samples > 8 * self.max_per_octant:
+            raise ValueError("The least samples cannot be more than eight octants can give")
+        if list(self.passes) != sorted(set(self.passes)):
+            raise ValueError("Each pass must reach farther than the one before, as in 1, 2, 4")
+        return self
+
+    def derived(self, samples: Samples, variogram: Variogram | None = None) -> "Search":
+        """This search, with everything that was left unset filled in."""
+        proportions, angles = (variogram and variogram.ellipsoid()) or ((1.0, 1.0, 1.0), NORTH)
+        ranges = self.ranges or _ranges(samples, proportions)
+        most = self.max_samples or max(USUAL_SAMPLES, self.min_samples)
+        return self.replace(
+            ranges=ranges,
+            angles=self.angles or (angles if len(set(ranges)) > 1 else NORTH),
+            max_samples=most,
+            max_per_hole=self._per_hole(samples, most),
+        )
+
+    def _per_hole(self, samples: Samples, most: int) -> int:
+        if self.max_per_hole is not None:
+            return self.max_per_hole
+        if self.max_samples or samples.hole_count == len(samples):
+            return 0
+        return max(USUAL_PER_HOLE, math.ceil(most / samples.hole_count))
+
+
+def _ranges(samples: Samples, proportions: Lengths) -> Lengths:
+    shape = np.maximum(np.divide(proportions, max(proportions)), 1 / FLATTEST)
+    reach = REACH_IN_SPACINGS * samples.spacing / shape.min()
+    major, middle, minor = (float(f"{length:.3g}") for length in shape * reach)
+    return major, middle, minor
