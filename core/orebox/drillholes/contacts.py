@@ -1,0 +1,107 @@
+"""Holes as runs of one domain each: from a log, or from where they cross wireframes.
+
+Runs are a table of hole, from, to and domain, in order down each hole and with no gaps.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+
+Positions = Callable[[Array, Array], Array]
+
+PROBE_STEP = 0.25
+MOST_PROBES = 8_000_000
+PROBES_AT_ONCE = 100_000
+CONTACT_DECIMALS = 2
+MARKER_STEP = 2.0
+MOST_MARKERS = 1_000_000
+MARKER_INSET = 0.005
+TOUCHING = 1e-6
+
+
+def logged_runs(log: pd.DataFrame, collars: pd.DataFrame, unlogged: str) -> pd.DataFrame:
+    """The runs of a log of hole, from, to and domain, with its gaps given to `unlogged`."""
+    ends = collars[["hole"]].assign(**dict.fromkeys(["from", "to"], collars["depth"]))
+    rows = _in_order(pd.concat([log, ends], ignore_index=True))
+    reached = rows.groupby("hole", sort=False)["to"].cummax().groupby(rows["hole"]).shift()
+    gaps = pd.DataFrame(
+        {"hole": rows["hole"], "from": reached.fillna(0.0), "to": rows["from"], "domain": unlogged}
+    )
+    gaps = gaps[gaps["to"] - gaps["from"] > TOUCHING]
+    return _joined(_in_order(pd.concat([log, gaps], ignore_index=True)))
+
+
+def crossed_runs(
+    collars: pd.DataFrame,
+    positions: Positions,
+    domain_at: Callable[[Array], Array],
+    feedback: Feedback,
+) -> pd.DataFrame:
+    """The runs of holes through space, found by stepping down them and halving at each change."""
+    holes, depths = collars["hole"].to_numpy(object), collars["depth"].to_numpy(float)
+    step = max(PROBE_STEP, depths.sum() / MOST_PROBES)
+
+    def runs_of(batch: Array, _: Feedback) -> pd.DataFrame:
+        names, ends = holes[batch], depths[batch]
+        owners, probes = spread(np.zeros(len(batch)), ends, step, MARKER_INSET)
+        found = domain_at(positions(names[owners], probes))
+        firsts = np.diff(owners, prepend=-1) != 0
+        changes = np.flatnonzero((found != np.roll(found, 1)) & ~firsts)
+        above, below = probes[changes - 1], probes[changes]
+        while len(changes) and (below - above).max() > 10.0 ** -(CONTACT_DECIMALS + 2):
+            middle = (above + below) / 2
+            same = domain_at(positions(names[owners[changes]], middle)) == found[changes - 1]
+            above, below = np.where(same, middle, above), np.where(same, below, middle)
+        tops = np.zeros(len(probes))
+        tops[changes] = below.round(CONTACT_DECIMALS)
+        starts = np.union1d(np.flatnonzero(firsts), changes)
+        bottoms = np.where(
+            np.roll(firsts[starts], -1), ends[owners[starts]], np.roll(tops[starts], -1)
+        )
+        return pd.DataFrame(
+            {
+                "hole": names[owners[starts]],
+                "from": tops[starts],
+                "to": bottoms,
+                "domain": found[starts],
+            }
+        )
+
+    batch_numbers = np.cumsum(depths) // (step * PROBES_AT_ONCE)
+    batches = np.split(np.arange(len(holes)), np.flatnonzero(np.diff(batch_numbers)) + 1)
+    runs = pd.concat(feedback.map(runs_of, batches), ignore_index=True)
+    return _joined(runs[runs["to"] > runs["from"]])
+
+
+def markers(runs: pd.DataFrame, positions: Positions) -> tuple[Array, Array]:
+    """Points along the runs, one just inside each end, and the run of each."""
+    tops, bottoms = runs["from"].to_numpy(float), runs["to"].to_numpy(float)
+    step = max(MARKER_STEP, (bottoms - tops).sum() / MOST_MARKERS)
+    owners, depths = spread(tops, bottoms, step, MARKER_INSET)
+    return positions(runs["hole"].to_numpy(object)[owners], depths), owners
+
+
+def spread(tops: Array, bottoms: Array, step: float, inset: float = 0) -> tuple[Array, Array]:
+    """Depths no more than `step` apart from each top to its bottom, and the interval of each."""
+    lengths = bottoms - tops
+    insets = np.minimum(inset, lengths / 4)
+    counts = np.maximum(np.ceil(lengths / step), 1).astype(int) + 1
+    owners = np.repeat(np.arange(len(tops)), counts)
+    shares = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]) / (counts - 1)[owners]
+    return owners, (tops + insets)[owners] + shares * (lengths - 2 * insets)[owners]
+
+
+def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.iloc[np.lexsort([rows["from"], pd.factorize(rows["hole"])[0]])]
+
+
+def _joined(rows: pd.DataFrame) -> pd.DataFrame:
+    """With neighbours of one domain made into one run."""
+    labels = rows[["hole", "domain"]]
+    starts = np.flatnonzero((labels != labels.shift()).any(axis=1))
+    bottoms = np.maximum.reduceat(rows["to"].to_numpy(float), starts)
+    return rows.iloc[starts].assign(to=bottoms).reset_index(drop=True)

@@ -1,0 +1,285 @@
+"""Domains: the bodies of rock that are each estimated from their own samples."""
+
+from __future__ import annotations
+
+from dataclasses import field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table, Track
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.base.settings import setting
+from orebox.base.shapes import Shape, Triangles
+from orebox.base.source import Source
+from orebox.base.step import Step
+from orebox.drillholes.contacts import crossed_runs, logged_runs, markers
+from orebox.geometry.kdtree import KDTree, build_tree, nearest
+from orebox.geometry.solids import Solid, Solids, close
+from orebox.io.meshes import read_mesh
+
+if TYPE_CHECKING:
+    from orebox.drillholes.database import Database
+    from orebox.drillholes.desurvey import Drillholes
+
+NO_DOMAIN = ""
+UNLOGGED = "Unlogged"
+MOST_DOMAINS = 1000
+
+
+class Domains(Record):
+    """Which domain the holes, the points and any other place are in. With no `names`, none is.
+
+    A domain's number is its place in `names`, and `len(names)` stands for no domain. With `solids`,
+    `numbers` has one for each solid and a last for the outside. Otherwise it has one for each of
+    the `markers`, which are places whose domain was logged.
+    """
+
+    names: tuple[str, ...] = ()
+    intervals: pd.DataFrame | None = None
+    point_domains: Array | None = None
+    solids: Solids | None = None
+    markers: Array = field(default_factory=lambda: np.empty((0, 3)))
+    numbers: Array = field(default_factory=lambda: np.empty(0, int))
+
+    def __post_init__(self) -> None:
+        check_shape(self.markers, None, 3)
+        check_shape(
+            self.numbers, len(self.solids.members) + 1 if self.solids else len(self.markers)
+        )
+        check_indices(self.numbers, len(self.names) + 1)
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return build_tree(self.markers)
+
+    def at(self, xyz: Array) -> Array:
+        """The name of the domain at each position, or "" where there is none."""
+        return self.named(self.numbers_at(xyz))
+
+    def numbers_at(self, xyz: Array) -> Array:
+        if self.solids:
+            return self.numbers[self.solids.containing(xyz)]
+        return self.numbers[nearest(self.tree, xyz)[1]] if self.names else np.zeros(len(xyz), int)
+
+    def named(self, numbers: Array) -> Array:
+        return np.array([*self.names, NO_DOMAIN], dtype=object)[numbers]
+
+    def numbered(self, names: Array) -> Array:
+        return pd.Index([*self.names, NO_DOMAIN]).get_indexer(names) % (len(self.names) + 1)
+
+
+class Domaining(Step[Domains]):
+    """Divide the deposit into domains, by a logged code or by closed wireframes.
+
+    Composites break at the contacts, and each domain is estimated from its own samples alone.
+    With neither a code nor wireframes, the deposit is one domain.
+    """
+
+    name: ClassVar[str] = "domains"
+    title: ClassVar[str] = "Domains"
+    group: ClassVar[str] = "Data"
+
+    domain_code: str | None = setting(
+        None,
+        "Logged code",
+        "The column, such as the rock type, whose codes are the domains. A block takes the "
+        "domain that was logged nearest to it.",
+        flag="--domain",
+        choices="tables.codes",
+    )
+    wireframes: tuple[Source, ...] = setting(
+        (),
+        "Wireframes",
+        "Closed solids in STL, OBJ or DXF files, each a domain named after its file or layer. "
+        "Where solids overlap, the smaller one takes the ground.",
+    )
+    domain_groups: dict[str, str] = setting(
+        {},
+        "Groups",
+        "The domain for each code or wireframe that you list, where * stands for any letters. "
+        "Give no domain to leave that ground out. One that is not listed is its own domain.",
+    )
+    outside_domain: str | None = setting(
+        None,
+        "Domain for the rest",
+        "A name for the ground outside every wireframe, or with no code. Without one, ground "
+        f"outside the wireframes is not estimated, and ground with no code is '{UNLOGGED}'.",
+    )
+
+    def run(self, tables: Database, drillholes: Drillholes, feedback: Feedback) -> Domains:
+        if self.domain_code and self.wireframes:
+            raise InputError("Domains come from a logged code or from wireframes. Choose one.")
+        if self.wireframes:
+            domains = self._from_wireframes(tables, drillholes, feedback)
+        elif self.domain_code:
+            domains = self._from_code(self._column(tables), tables, drillholes, feedback)
+        else:
+            return Domains()
+        if not len(_extents(domains)):
+            raise InputError(
+                "No drilling lies in any domain. Check the groups, and that any wireframes use "
+                "the same coordinates and length unit as the holes."
+            )
+        return domains
+
+    def _column(self, tables: Database) -> str:
+        wanted = str(self.domain_code)
+        alike = [code for code in tables.codes if code.casefold() == wanted.strip().casefold()]
+        if wanted not in tables.codes and len(alike) != 1:
+            known = f"Choose from {', '.join(tables.codes)}." if tables.codes else "There are none."
+            raise InputError(f"There is no column of codes named '{wanted}'. {known}")
+        return wanted if wanted in tables.codes else alike[0]
+
+    def _from_code(
+        self, column: str, tables: Database, drillholes: Drillholes, feedback: Feedback
+    ) -> Domains:
+        rest = self.outside_domain or UNLOGGED
+        if tables.points is not None:
+            codes = tables.points[column].astype(object).fillna(rest).to_numpy()
+            found = self._grouped(codes, feedback)
+            places, labels = tables.points[["x", "y", "z"]].to_numpy(float), found
+            intervals, point_domains = None, found
+        else:
+            log = drillholes.log(column).dropna().astype({"hole": object, "value": object})
+            found = self._grouped(np.append(log.pop("value"), rest), feedback)
+            runs = logged_runs(log.assign(domain=found[:-1]), drillholes.collars, found[-1])
+            places, owners = markers(runs, drillholes.positions)
+            labels = runs["domain"].to_numpy(object)[owners]
+            intervals, point_domains = _in_a_domain(runs, feedback), None
+        names = _names(labels)
+        if rest in names:
+            message = (
+                f"Ground with no {column} is the domain '{rest}'. Groups can join it to another."
+            )
+            feedback.report(Finding("Unlogged ground", message))
+        numbers = Domains(names).numbered(labels)
+        return Domains(names, intervals, point_domains, markers=places, numbers=numbers)
+
+    def _from_wireframes(
+        self, tables: Database, drillholes: Drillholes, feedback: Feedback
+    ) -> Domains:
+        files = feedback.part(0, 0.5).map(lambda source, _: _solids_in(source), self.wireframes)
+        found = []
+        for source, solids in zip(self.wireframes, files, strict=True):
+            found += solids.items()
+            message = "The wireframe is not quite closed, so its openings were patched."
+            edges = sum(solid.open_edges for solid in solids.values())
+            feedback.report(Finding("Open edges", message, "warning", edges, source.name))
+        titles, members = zip(*sorted(found, key=lambda pair: pair[1].volume), strict=True)
+        labels = np.append(
+            self._grouped(np.array(titles, object), feedback), self.outside_domain or NO_DOMAIN
+        )
+        names = _names(labels)
+        space = Domains(names, solids=Solids(members), numbers=Domains(names).numbered(labels))
+        if tables.points is not None:
+            point_domains = space.at(tables.points[["x", "y", "z"]].to_numpy(float))
+            return Domains(names, None, point_domains, space.solids, numbers=space.numbers)
+        runs = crossed_runs(
+            drillholes.collars, drillholes.positions, space.numbers_at, feedback.part(0.5, 1)
+        )
+        intervals = _in_a_domain(runs.assign(domain=space.named(runs["domain"])), feedback)
+        return Domains(names, intervals, None, space.solids, numbers=space.numbers)
+
+    def _grouped(self, codes: Array, feedback: Feedback) -> Array:
+        rows, distinct = pd.factorize(codes)
+        rules = {key.strip(): domain.strip() for key, domain in self.domain_groups.items()}
+        matches = [_matching(str(code), list(rules)) for code in distinct]
+        for key in [key for key in rules if key not in matches]:
+            message = f"Nothing is grouped by '{key}'. Check its spelling."
+            feedback.report(Finding("Unused group", message, "warning"))
+        grouped = [rules.get(key, str(code)) for code, key in zip(distinct, matches, strict=True)]
+        return np.array(grouped, dtype=object)[rows]
+
+    def figures(self, result: Domains) -> list[Figure]:
+        if not result.names:
+            return []
+        table = _extents(result).reindex(list(result.names), fill_value=0)
+        if result.solids:
+            volumes = [solid.volume for solid in result.solids.members]
+            table["Wireframe volume"] = (
+                pd.Series(volumes).groupby(result.named(result.numbers[:-1])).sum()
+            )
+        return [Table("Domains", table.rename_axis("Domain").reset_index())]
+
+    def shapes(self, result: Domains) -> list[Shape]:
+        members = result.solids.members if result.solids else ()
+        meshes: dict[str, list[Solid]] = {}
+        for name, solid in zip(result.named(result.numbers[: len(members)]), members, strict=True):
+            meshes.setdefault(name or "left out", []).append(solid)
+        return [
+            Triangles(
+                name=f"Wireframe {name}" + (f" ({number})" if len(solids) > 1 else ""),
+                vertices=solid.mesh.vertices,
+                triangles=solid.mesh.triangles,
+            )
+            for name, solids in meshes.items()
+            for number, solid in enumerate(solids, 1)
+        ]
+
+    def tracks(self, result: Domains, hole: str) -> list[Track]:
+        if result.intervals is None:
+            return []
+        runs = result.intervals[result.intervals["hole"] == hole]
+        track = Track("Domain", runs["from"].to_numpy(), runs["to"].to_numpy(), runs[["domain"]])
+        return [track] if len(runs) else []
+
+
+def _solids_in(source: Source) -> dict[str, Solid]:
+    """A solid for each named part of the file if each is closed, or else one for the whole."""
+    parts, title = read_mesh(source), PurePath(source.name).stem
+    if len(parts) > 1:
+        try:
+            solids = {name or title: close(part, name) for name, part in parts.items()}
+        except InputError:
+            solids = {}
+        if solids and not any(solid.open_edges for solid in solids.values()):
+            return solids
+    whole = close(np.concatenate(list(parts.values())), source.name)
+    return solids if len(parts) > 1 and solids and whole.open_edges else {title: whole}
+
+
+def _matching(code: str, keys: list[str]) -> str:
+    """The key spelt as the code is, or else the first that matches it in any letter case."""
+    patterns = (
+        key for key in keys if fnmatchcase(code.casefold(), key.casefold().replace("[", "[[]"))
+    )
+    return code if code in keys else next(patterns, "")
+
+
+def _names(labels: Array) -> tuple[str, ...]:
+    names = tuple(sorted(set(pd.unique(labels)) - {NO_DOMAIN}))
+    if len(names) > MOST_DOMAINS:
+        raise InputError(
+            f"That makes {len(names):,} domains, and the limit is {MOST_DOMAINS:,}. "
+            "Choose another code, or group them."
+        )
+    return names
+
+
+def _in_a_domain(runs: pd.DataFrame, feedback: Feedback) -> pd.DataFrame:
+    kept, lengths = runs["domain"] != NO_DOMAIN, runs["to"] - runs["from"]
+    message = (
+        f"{lengths[~kept].sum() / lengths.sum():.0%} of the drilled length is in no domain, and is "
+        "not used. To estimate that ground too, give it a domain."
+    )
+    feedback.report(Finding("Drilling outside the domains", message, count=int((~kept).any())))
+    return runs[kept].reset_index(drop=True)
+
+
+def _extents(domains: Domains) -> pd.DataFrame:
+    """How much of the data is in each domain that has any."""
+    if (runs := domains.intervals) is None:
+        counts = pd.Series(domains.point_domains).value_counts()
+        return counts.drop(NO_DOMAIN, errors="ignore").to_frame("Points")
+    groups = runs.assign(length=runs["to"] - runs["from"]).groupby("domain")
+    return pd.DataFrame(
+        {"Holes": groups["hole"].nunique(), "Drilled length": groups["length"].sum()}
+    )

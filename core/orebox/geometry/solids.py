@@ -1,0 +1,212 @@
+"""Closed wireframes: mending them, and finding the points and parts of blocks inside."""
+
+from functools import cached_property
+
+import numpy as np
+
+from orebox.base.errors import InputError
+from orebox.base.kernel import kernel
+from orebox.base.record import Array, Record
+from orebox.geometry.mesh import (
+    Mesh,
+    PlanIndex,
+    crossing_space,
+    crossings,
+    distinct_rows,
+    index_in_plan,
+    normals,
+)
+
+OUTSIDE = -1
+CRACK_WIDTH = 2e-3
+MOST_PATCHED_AREA = 0.25
+MOST_PATCHED_BY_ONE_TRIANGLE = 0.55
+PROBE_DISTANCE = 1e-6
+
+
+class Solid(Record):
+    """A mesh with no open edges. `open_edges` counts those that it had before it was closed."""
+
+    mesh: Mesh
+    open_edges: int
+    volume: float
+
+
+class Solids(Record):
+    """Solids in order of priority: where they overlap, the ground belongs to the earlier one."""
+
+    members: tuple[Solid, ...]
+
+    @cached_property
+    def index(self) -> PlanIndex:
+        return index_in_plan(*(solid.mesh for solid in self.members))
+
+    @cached_property
+    def masks(self) -> Array:
+        """A point is inside where its winding number has any of these bits set.
+
+        Shells that overlap are united if their triangles agree on which side is out. If they do
+        not agree, only whether the number of crossings is odd has a meaning.
+        """
+        return np.array([1 if solid.mesh.edges[1].any() else -1 for solid in self.members])
+
+    @cached_property
+    def bounds(self) -> Array:
+        vertices = np.concatenate([solid.mesh.vertices for solid in self.members])
+        return np.array([vertices.min(axis=0), vertices.max(axis=0)])
+
+    def containing(self, xyz: Array) -> Array:
+        """The solid that holds each point, or `OUTSIDE`."""
+        return _containing(self.index, self.masks, np.require(xyz, np.float64, "CW"))
+
+    def shares(self, lines: Array, ground: Array, levels: Array, labels: Array) -> Array:
+        """The share of each block that is under the ground and carries each label.
+
+        Each column of blocks is measured along several vertical `lines`, (columns, lines, 2),
+        which meet the `ground`, (columns, lines). Its blocks lie between successive `levels`.
+        `labels` numbers each solid and, last, the outside. The result is (blocks in a column,
+        columns, labels).
+        """
+        lengths = np.zeros((len(levels) - 1, len(lines), labels.max() + 1), np.float32)
+        _measure(self.index, self.masks, lines, ground, levels, labels, lengths)
+        lengths /= lines.shape[1] * (levels[1] - levels[0])
+        return lengths
+
+
+def close(corners: Array, name: str) -> Solid:
+    """The solid that these triangles bound, with any small openings patched."""
+    mesh = _without_repeats(_without_cracks(Mesh.from_corners(corners)))
+    rim = mesh.open_edges
+    closed = _patched(mesh, rim) if len(rim) else mesh
+    areas = np.linalg.norm(normals(closed.corners), axis=1)
+    given, added = (part.sum() for part in np.split(areas, [len(mesh.triangles)]))
+    most = MOST_PATCHED_BY_ONE_TRIANGLE if len(rim) == 3 else MOST_PATCHED_AREA
+    volume = _volume(closed) if given and added <= most * given else 0.0
+    if volume <= 10 * PROBE_DISTANCE * given:
+        raise InputError(
+            f"{name} encloses nothing: it is a sheet, or has a large opening ({len(rim):,} open "
+            "edges). A domain needs a closed wireframe. A ground surface belongs in Topography."
+        )
+    return Solid(closed, len(rim), volume)
+
+
+def _without_cracks(mesh: Mesh) -> Mesh:
+    """Join the open corners that differ only by rounding."""
+    loose = np.unique(mesh.open_edges)
+    if not len(loose):
+        return mesh
+    from scipy.spatial import KDTree
+
+    pairs = KDTree(mesh.vertices[loose]).query_pairs(CRACK_WIDTH, output_type="ndarray")
+    groups = _linked(pairs, len(loose))
+    joined = np.arange(len(mesh.vertices))
+    joined[loose] = loose[np.unique(groups, return_index=True)[1][groups]]
+    return Mesh(mesh.vertices, joined[mesh.triangles]).without_slivers()
+
+
+def _without_repeats(mesh: Mesh) -> Mesh:
+    """Keep one copy of each triangle, unless the copies are the wall between touching shells."""
+    firsts, _ = distinct_rows(np.sort(mesh.triangles, axis=1))
+    if len(firsts) == len(mesh.triangles):
+        return mesh
+    single = Mesh(mesh.vertices, mesh.triangles[firsts])
+    return single if len(single.open_edges) <= len(mesh.open_edges) + 3 else mesh
+
+
+def _patched(mesh: Mesh, rim: Array) -> Mesh:
+    """Span each opening with triangles from its edges to its middle."""
+    openings = np.unique(_linked(rim, len(mesh.vertices))[rim[:, 0]], return_inverse=True)[1]
+    middles = np.zeros((openings.max() + 1, 3))
+    np.add.at(middles, openings, mesh.vertices[rim].mean(axis=1))
+    middles /= np.bincount(openings)[:, np.newaxis]
+    patches = np.column_stack([rim[:, ::-1], len(mesh.vertices) + openings])
+    return Mesh(np.vstack([mesh.vertices, middles]), np.vstack([mesh.triangles, patches]))
+
+
+def _linked(pairs: Array, count: int) -> Array:
+    """Number the groups of items that the pairs link."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
+    return connected_components(links, directed=False)[1]
+
+
+def _volume(mesh: Mesh) -> float:
+    """The space under the roofs less that under the floors, however the triangles face."""
+    solids = Solids((Solid(mesh, 0, 0.0),))
+    corners = mesh.corners
+    # Off centre, so that a probe does not sit on the edge of a triangle that it overlaps.
+    probes = np.einsum("tcx,c->tx", corners, [0.3301, 0.3343, 0.3356])
+    below, above = (
+        solids.containing(probes + np.array([0, 0, offset])) != OUTSIDE
+        for offset in (-PROBE_DISTANCE, PROBE_DISTANCE)
+    )
+    heights = corners[:, :, 2].mean(axis=1) - solids.bounds[:, 2].mean()
+    return abs(float((below.astype(int) - above) * np.abs(normals(corners)[:, 2]) @ heights))
+
+
+@kernel
+def _owners_above(found: Array, count: int, masks: Array, windings: Array) -> None:
+    """Replace each crossing's owner with the solid that holds the ground just above it."""
+    holder = OUTSIDE
+    for crossing in range(count):
+        owner = int(found[crossing, 2])
+        windings[owner] += int(found[crossing, 1])
+        if windings[owner] & masks[owner]:
+            holder = owner if holder == OUTSIDE else min(holder, owner)
+        elif owner == holder:
+            holder = OUTSIDE
+            for other in range(owner + 1, len(masks)):
+                if windings[other] & masks[other]:
+                    holder = other
+                    break
+        found[crossing, 2] = holder
+    for owner in range(len(masks)):
+        windings[owner] = 0
+
+
+@kernel
+def _containing(index: PlanIndex, masks: Array, xyz: Array) -> Array:
+    holders = np.full(len(xyz), OUTSIDE)
+    stack, found = crossing_space(index)
+    windings = np.zeros(len(masks), np.int64)
+    x, y, count = np.nan, np.nan, 0
+    for row in range(len(xyz)):
+        if xyz[row, 0] != x or xyz[row, 1] != y:
+            x, y = xyz[row, 0], xyz[row, 1]
+            count = crossings(index, x, y, stack, found)
+            _owners_above(found, count, masks, windings)
+        for crossing in range(count):
+            if found[crossing, 0] <= xyz[row, 2]:
+                holders[row] = int(found[crossing, 2])
+    return holders
+
+
+@kernel
+def _measure(
+    index: PlanIndex,
+    masks: Array,
+    lines: Array,
+    ground: Array,
+    levels: Array,
+    labels: Array,
+    lengths: Array,
+) -> None:
+    stack, found = crossing_space(index)
+    windings = np.zeros(len(masks), np.int64)
+    for column in range(lines.shape[0]):
+        for line in range(lines.shape[1]):
+            count = crossings(index, lines[column, line, 0], lines[column, line, 1], stack, found)
+            _owners_above(found, count, masks, windings)
+            reached, top = levels[0], min(levels[-1], ground[column, line])
+            crossing, block, holder = 0, 0, OUTSIDE
+            while reached < top:
+                while crossing < count and found[crossing, 0] <= reached:
+                    holder = int(found[crossing, 2])
+                    crossing += 1
+                if levels[block + 1] <= reached:
+                    block += 1
+                end = min(top, levels[block + 1], found[crossing, 0] if crossing < count else top)
+                lengths[block, column, labels[holder]] += end - reached
+                reached = end
