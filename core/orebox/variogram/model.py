@@ -9,7 +9,7 @@ from pydantic import model_validator
 from orebox.base.kernel import vector_kernel
 from orebox.base.record import Array
 from orebox.base.settings import REQUIRED, Lengths, Settings, Triple, setting
-from orebox.geometry.angles import reducing
+from orebox.geometry.angles import angles_of, axes, reducing
 
 StructureShape = Literal["spherical", "exponential", "gaussian"]
 SHAPES: tuple[StructureShape, ...] = get_args(StructureShape)
@@ -59,6 +59,25 @@ class Variogram(Settings):
     def sill(self) -> float:
         return self.nugget + sum(structure.sill for structure in self.structures)
 
+    def ellipsoid(self) -> tuple[Lengths, Triple] | None:
+        """The ranges and angles of one ellipsoid that stands for all the structures.
+
+        It is their geometric mean, weighted by sill. A pure nugget has none.
+        """
+        sills = np.array([structure.sill for structure in self.structures])
+        if not sills.any():
+            return None
+        logarithm = np.zeros((3, 3))
+        for share, structure in zip(sills / sills.sum(), self.structures, strict=True):
+            rows = axes(*structure.angles)
+            logarithm += share * (rows.T * np.log(structure.ranges)) @ rows
+        leading = self.structures[sills.argmax()].angles
+        along = axes(*leading) @ logarithm @ axes(*leading).T
+        if np.allclose(along, np.diag(along.diagonal())):
+            return _three(np.exp(along.diagonal())), leading
+        logs, columns = np.linalg.eigh(logarithm)
+        return _three(np.exp(logs[::-1])), angles_of(columns.T[::-1])
+
     def gamma(self, offsets: ArrayLike) -> Array:
         """The semivariance across vectors of shape (..., 3)."""
         vectors = np.asarray(offsets, dtype=np.float64)
@@ -68,6 +87,10 @@ class Variogram(Settings):
             squared = np.square(flat @ structure.reducing.T).sum(axis=1)
             add_covariance(SHAPES.index(structure.shape), structure.sill, squared, covariance)
         return (self.sill - covariance).reshape(vectors.shape[:-1])
+
+
+def _three(numbers: Array) -> Triple:
+    return float(numbers[0]), float(numbers[1]), float(numbers[2])
 
 
 @vector_kernel

@@ -1,0 +1,126 @@
+"""A fitted Kriged BoxRF."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.record import Array, check_indices, check_offsets, check_shape
+from orebox.base.shapes import Cuboids, Shape
+from orebox.estimators.estimator import Columns, Explanation, Model
+from orebox.estimators.kriged_boxrf.leaves import Covariance, covariance_of
+from orebox.estimators.kriged_boxrf.votes import cast_votes
+from orebox.geometry.boxes import frames_of
+from orebox.geometry.kdtree import build_tree
+from orebox.grades.samples import Samples
+
+# A box's weight falls to zero at this multiple of its size.
+REACH = 1.1
+
+
+class KrigedForest(Model):
+    """Box b holds the samples `members[offsets[b]:offsets[b + 1]]`, each with a dual weight."""
+
+    samples: Samples
+    trees: Array
+    centres: Array
+    edges: Array
+    means: Array
+    offsets: Array
+    members: Array
+    weights: Array
+
+    chunk_size: ClassVar[int] = 8192
+
+    def __post_init__(self) -> None:
+        count = len(self.trees)
+        check_shape(self.trees, count)
+        check_shape(self.centres, count, 3)
+        check_shape(self.edges, count, 3, 3)
+        check_shape(self.means, count)
+        check_shape(self.members, len(self.weights))
+        check_shape(self.weights, len(self.members))
+        check_offsets(self.offsets, count, len(self.members))
+        check_indices(self.members, len(self.samples))
+        check_indices(self.trees, self.settings.trees)
+
+    def evaluate(self, xyz: Array) -> Columns:
+        boxes = self._boxes_near(xyz)
+        weights, votes = self._tally(xyz, boxes, self.trees[boxes], self.settings.trees)
+        with np.errstate(invalid="ignore"):
+            estimate = votes.sum(axis=0) / weights.sum(axis=0)
+            scatter = np.where(weights > 0, (votes - weights * estimate) ** 2 / weights, 0)
+            spread = np.sqrt(scatter.sum(axis=0) / weights.sum(axis=0))
+        return {"estimate": estimate, "spread": spread, "trees": (weights > 0).sum(axis=0)}
+
+    def explain(self, point: Array) -> Explanation:
+        xyz = point.reshape(1, 3)
+        boxes = self._boxes_near(xyz)
+        weights, votes = (
+            sums[:, 0] for sums in self._tally(xyz, boxes, np.arange(len(boxes)), len(boxes))
+        )
+        order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+        boxes, weights, votes = boxes[order], weights[order], votes[order]
+        table = self._attributes(boxes).assign(vote=votes / weights, weight=weights / weights.sum())
+        if not len(boxes):
+            return Explanation("No box reaches this place, so it is left blank.", table)
+        rows = np.unique(np.concatenate([self._members_of(box) for box in boxes]))
+        summary = (
+            f"The estimate of {votes.sum() / weights.sum():.4g} is the weighted mean of the votes "
+            f"of {len(boxes):,} boxes in {table['tree'].nunique()} trees. Each box kriges its own "
+            f"samples, {len(rows):,} in all, and weighs most at its centre."
+        )
+        return Explanation(summary, table, self.samples.take(rows), self._cuboids(boxes, table))
+
+    def shapes(self) -> list[Shape]:
+        boxes = np.arange(len(self.trees))
+        return [self._cuboids(boxes, self._attributes(boxes))]
+
+    def _tally(self, xyz: Array, boxes: Array, ballots: Array, count: int) -> Array:
+        """The summed weights and weighted votes, as (2, ballot, target)."""
+        tallies = np.zeros((count, len(xyz), 2))
+        targets = build_tree(xyz)
+        leaves = (self.samples.xyz, self.centres, self._reaches, self.offsets, self.members)
+        cast_votes(
+            targets, boxes, ballots, (*leaves, self.weights, self.means), self._covariance, tallies
+        )
+        return np.moveaxis(tallies.take(np.argsort(targets.order), axis=1), 2, 0)
+
+    def _boxes_near(self, xyz: Array) -> Array:
+        lows, highs = self._bounds
+        low, high = xyz.min(axis=0, initial=np.inf), xyz.max(axis=0, initial=-np.inf)
+        return np.flatnonzero(((lows <= high[:, None]) & (highs >= low[:, None])).all(axis=0))
+
+    def _members_of(self, box: int) -> Array:
+        return self.members[self.offsets[box] : self.offsets[box + 1]]
+
+    def _attributes(self, boxes: Array) -> pd.DataFrame:
+        grades = [self.samples.values[self._members_of(box)].mean() for box in boxes]
+        counts = np.diff(self.offsets)[boxes]
+        return pd.DataFrame(
+            {"tree": self.trees[boxes] + 1, "samples": counts, "mean grade": grades}
+        )
+
+    def _cuboids(self, boxes: Array, attributes: pd.DataFrame) -> Cuboids:
+        return Cuboids(
+            name="Boxes",
+            centres=self.centres[boxes],
+            edges=self.edges[boxes],
+            attributes=attributes,
+            colour_by="mean grade",
+            visible=False,
+        )
+
+    @cached_property
+    def _reaches(self) -> Array:
+        return frames_of(self.edges * REACH)
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        half = np.abs(self.edges).sum(axis=1) * REACH / 2
+        return (self.centres - half).T.copy(), (self.centres + half).T.copy()
+
+    @cached_property
+    def _covariance(self) -> Covariance:
+        return covariance_of(self.settings.variogram, np.eye(3))

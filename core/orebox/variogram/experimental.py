@@ -1,0 +1,119 @@
+"""Experimental variograms: half the mean squared difference of pairs of samples, by distance."""
+
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+from orebox.geometry.angles import direction
+from orebox.grades.samples import Samples
+from orebox.variogram import pairs
+from orebox.variogram.pairs import Pairs
+
+View = Literal["grades", "correlogram", "normal-scores"]
+
+LAGS = 20
+MOST_LAGS = 10_000
+REACH_IN_SPACINGS = 10
+
+
+def experimental_variogram(
+    samples: Samples,
+    lag: float | None = None,
+    max_lag: float | None = None,
+    *,
+    azimuth: float | None = None,
+    dip: float | None = None,
+    tolerance: float = 22.5,
+    bandwidth: float | None = None,
+    downhole: bool = False,
+    view: View = "grades",
+    feedback: Feedback | None = None,
+) -> pd.DataFrame:
+    """A row for each lag that has pairs: `lag`, their mean `distance`, `gamma` and `pairs`.
+
+    A pair no longer than `max_lag` goes to the nearest multiple of `lag`. With `azimuth` or `dip`
+    it must lie within `tolerance` degrees and `bandwidth` of that line, and with `downhole` in one
+    hole. The "correlogram" (one minus the correlation) and "normal-scores" views have a sill of 1.
+    """
+    for name, number in {"lag": lag, "max_lag": max_lag, "bandwidth": bandwidth}.items():
+        if number is not None and not 0 < number < np.inf:
+            raise InputError(f"The {name} must be above zero, not {number}.")
+    if not 0 < tolerance <= 90:
+        raise InputError(f"The tolerance must be above 0 and at most 90 degrees, not {tolerance}.")
+    axis = direction(azimuth or 0, dip or 0)
+    if not np.isfinite(axis).all():
+        raise InputError("The azimuth and dip must be finite numbers of degrees.")
+    cone = None if azimuth is None and dip is None else (axis, tolerance, bandwidth or np.inf)
+    reach = max_lag or (LAGS * lag if lag else usual_reach(samples))
+    xyz = holes_apart(samples, reach) if downhole else samples.xyz
+    paired = Pairs.of(xyz, viewed(samples.values, view))
+    return curve(paired, lag or reach / LAGS, reach, cone, view, feedback or Feedback())
+
+
+def curve(
+    paired: Pairs,
+    lag: float,
+    reach: float,
+    cone: tuple[Array, float, float] | None,
+    view: View,
+    feedback: Feedback,
+) -> pd.DataFrame:
+    if reach / lag > MOST_LAGS:
+        raise InputError(
+            f"A lag of {lag:g} out to {reach:g} makes over {MOST_LAGS:,} lags. Use a longer lag."
+        )
+    sums = paired.by_lag(lag, reach, cone, feedback)
+    filled = np.flatnonzero(sums[:, pairs.COUNT])
+    sums = sums[filled]
+    return pd.DataFrame(
+        {
+            "lag": filled * float(lag),
+            "distance": sums[:, pairs.DISTANCE] / sums[:, pairs.COUNT],
+            "gamma": gamma_of(sums, view),
+            "pairs": sums[:, pairs.COUNT].astype(np.int64),
+        }
+    )
+
+
+def gamma_of(sums: Array, view: View) -> Array:
+    """NaN where there are no pairs."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        means = sums / sums[..., [pairs.COUNT]]
+        gamma = means[..., pairs.HALF_SQUARED_DIFFERENCE]
+        if view != "correlogram":
+            return gamma
+        variance = means[..., pairs.SQUARES] - means[..., pairs.TOTAL] ** 2
+        return np.where(gamma == 0, 0, gamma / variance)
+
+
+def viewed(values: Array, view: View) -> Array:
+    """The values whose pairs are summed. Equal grades share one normal score."""
+    if view not in get_args(View):
+        raise InputError(f"There is no view '{view}'. Choose from {', '.join(get_args(View))}.")
+    if view != "normal-scores":
+        return values
+    from scipy.special import ndtri
+
+    scores = ndtri((pd.Series(values).rank().to_numpy() - 0.5) / len(values))
+    return scores / (scores.std() or 1.0)
+
+
+def holes_apart(samples: Samples, reach: float) -> Array:
+    """The positions, with each hole moved out of reach of every other."""
+    if samples.holes is None:
+        raise InputError("A downhole variogram needs samples that name their holes.")
+    codes = samples.hole_codes
+    local = samples.xyz - samples.xyz[np.unique(codes, return_index=True)[1]][codes]
+    local[:, 0] += codes * 2 * (reach + np.ptp(local[:, 0]))
+    return local
+
+
+def usual_reach(samples: Samples) -> float:
+    """Ten hole spacings, or twenty samples down a lone hole, and at most half the ground's size."""
+    spacings = REACH_IN_SPACINGS if 1 < samples.hole_count < len(samples) else LAGS
+    half = float(np.linalg.norm(np.ptp(samples.xyz, axis=0))) / 2
+    return max(min(spacings * samples.spacing, half), 2 * samples.spacing)

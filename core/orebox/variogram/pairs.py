@@ -1,0 +1,155 @@
+"""Sums over the pairs of samples within reach of one another, by lag or by cell of a map."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.kernel import kernel
+from orebox.base.record import Array
+from orebox.geometry.kdtree import STACK_DEPTH, KDTree, build_tree, gap_squared
+
+COUNT, DISTANCE, HALF_SQUARED_DIFFERENCE, TOTAL, SQUARES = SUMS = range(5)
+LEAF_SIZE = 48
+PAIRS_PER_CHUNK = 10_000_000
+SURVEYED_ROWS = 64
+# Lets a pair that is exactly on a limit count, whatever the rounding of its coordinates.
+SLACK = 1 + 1e-7
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The samples in a tree. Past `most` pairs, only a random share of the samples start one."""
+
+    tree: KDTree
+    values: Array
+    most: float
+
+    @classmethod
+    def of(cls, xyz: Array, values: Array, most: float = np.inf) -> "Pairs":
+        tree = build_tree(xyz, LEAF_SIZE)
+        return cls(tree, values[tree.order] - values.mean(), most)
+
+    def by_lag(
+        self, lag: float, reach: float, cone: tuple[Array, float, float] | None, feedback: Feedback
+    ) -> Array:
+        """Rows of `SUMS` at multiples of `lag`. A cone is an axis, an angle and a bandwidth."""
+        axis, degrees, bandwidth = cone or (np.zeros(3), 90.0, np.inf)
+        sine = np.inf if cone is None else np.sin(np.radians(degrees)) * SLACK
+        return self._summed(_by_lag, reach, feedback, float(lag), axis, sine, bandwidth * SLACK)
+
+    def by_cell(
+        self, rows: Array, lag: float, cells: int, slab: float, feedback: Feedback
+    ) -> Array:
+        """`SUMS` on a square of 2 x `cells` + 1 a side, in the plane of the first two `rows`.
+
+        A pair counts if it lies within `slab` of the plane.
+        """
+        frame = rows / np.array([[lag], [lag], [slab]])
+        sums = self._summed(_by_cell, lag * (cells + 0.5), feedback, frame, cells)
+        square = sums.reshape(2 * cells + 1, 2 * cells + 1, len(SUMS))
+        return square + square[::-1, ::-1]
+
+    def _summed(
+        self, add: Callable[..., Array], reach: float, feedback: Feedback, *how: Any
+    ) -> Array:
+        tree, reach = self.tree, float(reach) * SLACK
+        shuffled = np.random.default_rng(0).permutation(len(self.values))
+        surveyed = shuffled[:SURVEYED_ROWS]
+        found = _by_lag(tree, self.values, surveyed, reach, reach, np.zeros(3), np.inf, np.inf)
+        each = max(found[:, COUNT].sum() / len(surveyed), 100)
+        rows = np.sort(shuffled[: int(min(len(shuffled), 1 + self.most / each))])
+        chunks = np.array_split(rows, 1 + int(len(rows) * each / PAIRS_PER_CHUNK))
+        parts = feedback.map(lambda chunk, _: add(tree, self.values, chunk, reach, *how), chunks)
+        return sum(parts, np.zeros(1))
+
+
+@kernel
+def _by_lag(
+    tree: KDTree,
+    values: Array,
+    rows: Array,
+    reach: float,
+    lag: float,
+    axis: Array,
+    sine: float,
+    bandwidth: float,
+) -> Array:
+    sums = np.zeros((int(reach / lag) + 2, SQUARES + 1))
+    found, squares = np.empty(len(values), np.uint32), np.empty(len(values))
+    points, per_lag = tree.points, 1 / lag
+    for row in rows:
+        for index in range(_partners(tree, row, reach, found, squares)):
+            other, squared = found[index], squares[index]
+            if sine < np.inf:
+                along = _along(axis[0], axis[1], axis[2], points, row, other)
+                if squared - along * along > min(sine * sine * squared, bandwidth * bandwidth):
+                    continue
+            distance = np.sqrt(squared)
+            _add(sums, np.uint32(distance * per_lag + 0.5), distance, values[row], values[other])
+    return sums
+
+
+@kernel
+def _by_cell(
+    tree: KDTree, values: Array, rows: Array, reach: float, frame: Array, cells: int
+) -> Array:
+    side = 2 * cells + 1
+    sums = np.zeros((side * side, SQUARES + 1))
+    found, squares = np.empty(len(values), np.uint32), np.empty(len(values))
+    for row in rows:
+        for index in range(_partners(tree, row, reach, found, squares)):
+            other = found[index]
+            if abs(_along(frame[2, 0], frame[2, 1], frame[2, 2], tree.points, row, other)) > 1:
+                continue
+            cell = 0
+            for k in (1, 0):
+                along = _along(frame[k, 0], frame[k, 1], frame[k, 2], tree.points, row, other)
+                cell = cell * side + min(max(int(along + cells + 0.5), 0), side - 1)
+            _add(sums, np.uint32(cell), np.sqrt(squares[index]), values[row], values[other])
+    return sums
+
+
+@kernel
+def _add(sums: Array, place: int, distance: float, one: float, other: float) -> None:
+    sums[place, COUNT] += 1.0
+    sums[place, DISTANCE] += distance
+    sums[place, HALF_SQUARED_DIFFERENCE] += 0.5 * (one - other) ** 2
+    sums[place, TOTAL] += 0.5 * (one + other)
+    sums[place, SQUARES] += 0.5 * (one * one + other * other)
+
+
+@kernel
+def _along(east: float, north: float, up: float, points: Array, row: int, other: int) -> float:
+    return (
+        east * (points[other, 0] - points[row, 0])
+        + north * (points[other, 1] - points[row, 1])
+        + up * (points[other, 2] - points[row, 2])
+    )
+
+
+@kernel
+def _partners(tree: KDTree, row: int, reach: float, found: Array, squares: Array) -> int:
+    """Fill in the later rows within reach but not coincident, and return their count."""
+    stack = np.empty(STACK_DEPTH, np.int64)
+    points, first_leaf, limit = tree.points, len(tree.spans) // 2, reach * reach
+    x, y, z = points[row, 0], points[row, 1], points[row, 2]
+    stack[0], depth, count = 0, 1, np.uint64(0)
+    while depth:
+        depth -= 1
+        node = stack[depth]
+        if tree.spans[node, 1] <= row + 1 or gap_squared(tree, node, x, y, z) > limit:
+            continue
+        if node < first_leaf:
+            stack[depth], stack[depth + 1] = 2 * node + 2, 2 * node + 1
+            depth += 2
+            continue
+        start = max(tree.spans[node, 0], row + 1)
+        for other in range(np.uint64(start), np.uint64(tree.spans[node, 1])):
+            dx, dy, dz = points[other, 0] - x, points[other, 1] - y, points[other, 2] - z
+            squared = dx * dx + dy * dy + dz * dz
+            found[count], squares[count] = other, squared
+            count += np.uint64((squared <= limit) & (squared > 0))
+    return int(count)
