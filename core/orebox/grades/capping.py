@@ -14,6 +14,7 @@ from orebox.base.settings import setting
 from orebox.base.shapes import Points, Shape
 from orebox.base.step import Step
 from orebox.grades.distribution import (
+    MOST_DOMAIN_CHARTS,
     PROBABILITY_AXIS,
     grade_axis,
     lengths_of,
@@ -25,7 +26,6 @@ from orebox.grades.distribution import (
 from orebox.grades.samples import WHOLE_DEPOSIT, Samples
 
 HEAVY_SHARE = 0.1
-MOST_DOMAIN_CHARTS = 30
 
 
 class Capping(Step[Samples]):

@@ -6,11 +6,13 @@ import numpy as np
 
 from orebox.base.figures import Axis, Series
 from orebox.base.record import Array
-from orebox.grades.samples import WHOLE_DEPOSIT, Samples
+from orebox.grades.samples import WHOLE_DEPOSIT, Samples, rows_by_label
 
+ALL_DOMAINS = "All domains"
 PLOTTED_RANKS = 400
 PLOTTED_TAIL = 100
 HISTOGRAM_BARS = 40
+MOST_DOMAIN_CHARTS = 30
 
 _normal_score = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 _PERCENTS = (0.01, 0.1, 1, 10, 30, 50, 70, 90, 99, 99.9, 99.99)
@@ -21,10 +23,17 @@ PROBABILITY_AXIS = Axis(
 )
 
 
+def rows_with_total(samples: Samples) -> dict[str, Array]:
+    """Each domain's rows, then all of them together if there are several domains."""
+    everything = np.arange(len(samples))
+    if samples.domains is None:
+        return {WHOLE_DEPOSIT: everything}
+    domains = rows_by_label(samples.domains)
+    return domains | {ALL_DOMAINS: everything} if len(domains) > 1 else domains
+
+
 def with_total(samples: Samples) -> dict[str, Samples]:
-    """Each domain's samples, then all of them together if there are several domains."""
-    domains = samples.by_domain()
-    return domains | {f"{WHOLE_DEPOSIT} domains": samples} if len(domains) > 1 else domains
+    return {name: samples.take(rows) for name, rows in rows_with_total(samples).items()}
 
 
 def lengths_of(samples: Samples) -> Array:

@@ -1,5 +1,6 @@
 """The two neural networks of the LS-SVR paper's comparison, kept as their weights."""
 
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -19,6 +20,7 @@ PATIENCE = 20
 CLUSTERING_ROUNDS = 10
 CLUSTERED_SAMPLES = 50_000
 PENALTIES = np.logspace(-3, 4, 15)
+WIDENINGS = (1, 2, 4)
 CHUNK = 4096
 
 
@@ -104,7 +106,7 @@ class RadialBasis(Record):
 class RBFNetwork(Learner):
     """A sum of smooth bumps, centred on clusters of samples.
 
-    The bumps' heights are fitted by least squares, damped as much as held-out holes ask for.
+    Their heights are fitted by damped least squares. Held-out holes choose the damping and width.
     """
 
     name: ClassVar[str] = "rbf-network"
@@ -126,21 +128,16 @@ class RBFNetwork(Learner):
         fold = folds(local, seed=self.seed)
         centres = self._cluster_centres(local.xyz, feedback.part(0, 0.1))
         gaps = np.sort(np.linalg.norm(centres[:, np.newaxis] - centres, axis=2), axis=1)
-        widths = gaps[:, 1:4].mean(axis=1) if len(centres) > 1 else np.array([local.spacing])
-        mean = float(local.values.mean())
-
-        def moments(number: int, inner: Feedback) -> Array:
-            """The products of one fold's bumps and grades, from which any fit to it follows."""
-            rows, total = np.flatnonzero(fold == number), np.zeros((len(centres) + 1,) * 2)
-            for piece in np.array_split(rows, 1 + len(rows) // CHUNK):
-                inner.check()
-                bumps = _bumps(local.xyz[piece], centres, widths)
-                columns = np.column_stack([bumps, local.values[piece] - mean])
-                total += columns.T @ columns
-            return total
-
-        parts = list(feedback.part(0.1, 0.7).map(moments, range(fold.max() + 1)))
-        return RadialBasis(centres, widths, _damped_weights(parts, feedback.part(0.7, 1)), mean)
+        apart = gaps[:, 1:4].mean(axis=1) if len(centres) > 1 else np.array([local.spacing])
+        mean, fits = float(local.values.mean()), []
+        for number, widths in enumerate(np.outer(WIDENINGS, apart)):
+            stage = feedback.part(*0.1 + 0.9 * np.array([number, number + 1]) / len(WIDENINGS))
+            moments = partial(_moments, local.xyz, local.values - mean, centres, widths)
+            rows = [np.flatnonzero(fold == own) for own in range(fold.max() + 1)]
+            parts = list(stage.part(0, 0.6).map(moments, rows))
+            weights, error = _damped_weights(parts, stage.part(0.6, 1))
+            fits.append((error, RadialBasis(centres, widths, weights, mean)))
+        return min(fits, key=lambda fit: fit[0])[1]
 
     def _cluster_centres(self, xyz: Array, feedback: Feedback) -> Array:
         """K-means, written out because scikit-learn's sums depend on the number of threads."""
@@ -161,8 +158,20 @@ def _bumps(xyz: Array, centres: Array, widths: Array) -> Array:
     return np.exp(np.maximum(cdist(xyz, centres, "sqeuclidean") / (-2 * widths**2), -50))
 
 
-def _damped_weights(parts: list[Array], feedback: Feedback) -> Array:
-    """Ridge regression, with the penalty that does best on each fold when it is left out."""
+def _moments(
+    xyz: Array, values: Array, centres: Array, widths: Array, rows: Array, feedback: Feedback
+) -> Array:
+    """The products of some samples' bumps and grades, from which any fit to them follows."""
+    total = np.zeros((len(centres) + 1,) * 2)
+    for piece in np.array_split(rows, 1 + len(rows) // CHUNK):
+        feedback.check()
+        columns = np.column_stack([_bumps(xyz[piece], centres, widths), values[piece]])
+        total += columns.T @ columns
+    return total
+
+
+def _damped_weights(parts: list[Array], feedback: Feedback) -> tuple[Array, float]:
+    """Ridge regression with the penalty that does best on left-out folds, and that error."""
     whole = np.sum(parts, axis=0)
 
     def trial(left_out: Array, _: Feedback) -> tuple[Array, Array]:
@@ -174,4 +183,5 @@ def _damped_weights(parts: list[Array], feedback: Feedback) -> Array:
         return weights, (misfit * (left_out @ misfit)).sum(axis=0)
 
     *held_out, (weights, _) = feedback.map(trial, [*parts, np.zeros_like(whole)])
-    return weights[:, np.argmin(sum(errors for _, errors in held_out))].copy()
+    errors = np.sum([errors for _, errors in held_out], axis=0)
+    return weights[:, errors.argmin()].copy(), float(errors.min())

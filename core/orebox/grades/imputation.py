@@ -1,0 +1,186 @@
+"""Imputation: missing grades are filled from the most similar samples, and flagged."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Axis, Chart, Figure, Series, Table
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record
+from orebox.base.settings import setting
+from orebox.base.shapes import Points, Shape
+from orebox.base.step import Step
+from orebox.geometry.kdtree import build_tree, nearest
+from orebox.grades.folds import deal
+from orebox.grades.gaps import TRIED_NEIGHBOURS, Gaps
+from orebox.grades.samples import Samples
+
+if TYPE_CHECKING:
+    from orebox.drillholes.compositing import Composites
+
+XYZ = ["x", "y", "z"]
+SCATTERED, WHOLE_HOLES = "Scattered values", "Whole holes"
+
+
+class Imputed(Record):
+    """The composites' table with its gaps filled. `flags` has a column for every grade."""
+
+    table: pd.DataFrame
+    flags: pd.DataFrame
+    codes: tuple[str, ...]
+    neighbours: int
+    trials: pd.DataFrame
+
+    def flagged_table(self) -> pd.DataFrame:
+        """The table, with a yes or no column for each grade that has imputed values."""
+        return pd.concat([self.table, self._used_flags().add_suffix(" imputed")], axis=1)
+
+    def refill(self, samples: Samples, feedback: Feedback) -> Samples:
+        """Impute afresh from these samples alone, so that none of the others can leak in."""
+        if samples.imputed is None or not samples.imputed.any():
+            return samples
+        rows = nearest(build_tree(self.table[XYZ].to_numpy()), samples.xyz)[1]
+        grades = list(self.flags)
+        own = self.table.iloc[rows].reset_index(drop=True)
+        own[grades] = own[grades].mask(self.flags.to_numpy()[rows])
+        own[samples.name] = np.where(samples.imputed, np.nan, samples.values)
+        if samples.domains is not None:
+            own["domain"] = samples.domains
+        gaps = Gaps.of(own, samples.name, tuple(grades), self.codes)
+        values = gaps.filled(samples.imputed, self.neighbours, feedback)
+        known = ~np.isnan(values)
+        return samples.take(known).replace(values=values[known])
+
+    def _used_flags(self) -> pd.DataFrame:
+        return self.flags.loc[:, self.flags.any()]
+
+
+class Imputation(Step[Imputed]):
+    """Fill missing grades from the samples most alike in position, rock and other grades (WKNN).
+
+    Use it where one element was assayed less often than the others. Imputed grades are flagged,
+    and validation never scores against them. Ground with no assay at all is not filled.
+    """
+
+    name: ClassVar[str] = "imputation"
+    title: ClassVar[str] = "Fill missing grades"
+    group: ClassVar[str] = "Samples"
+    per_estimate: ClassVar[bool] = True
+
+    impute: tuple[str, ...] = setting(
+        (), "Grades to fill", "With none chosen, every grade is filled.", choices="tables.grades"
+    )
+    donors: int = setting(
+        8, "Donors (K)", "How many similar samples a missing grade is drawn from.", ge=1, le=100
+    )
+
+    def run(self, composites: Composites, feedback: Feedback) -> Imputed:
+        table, grades, codes = composites.table, composites.grades, composites.codes
+        missing = table[list(grades)].isna()
+        assayed = ~missing.all(axis=1).to_numpy()
+        chosen = [name for name in self._chosen(grades) if missing[name][assayed].any()]
+        filled, trials = table.copy(), [pd.DataFrame()]
+        for number, grade in enumerate(chosen):
+            stage = feedback.part(number / len(chosen), (number + 1) / len(chosen), grade)
+            gaps = Gaps.of(table, grade, grades, codes)
+            wanted = missing[grade].to_numpy() & assayed
+            filled[grade] = gaps.filled(wanted, self.donors, stage.part(0, 0.6))
+            for kind, hidden in _hidden(table).items():
+                trial = gaps.trial(hidden, self._tried(), stage.part(0.8, 0.8))
+                trials += [trial.assign(Grade=grade, Hidden=kind)] * bool(len(trial))
+            _report(grade, wanted, filled[grade].notna().to_numpy(), feedback)
+        if not chosen:
+            message = "No sample has one grade measured and a chosen grade missing."
+            feedback.report(Finding("Nothing to impute", message))
+        flags = missing & filled[list(grades)].notna()
+        return Imputed(filled, flags, codes, self.donors, pd.concat(trials, ignore_index=True))
+
+    def _chosen(self, grades: tuple[str, ...]) -> list[str]:
+        for name in self.impute:
+            if name not in grades:
+                known = ", ".join(grades)
+                raise InputError(f"There is no grade '{name}' to fill. Choose from {known}.")
+        return list(dict.fromkeys(self.impute or grades))
+
+    def _tried(self) -> list[int]:
+        return sorted({*TRIED_NEIGHBOURS, self.donors})
+
+    def figures(self, result: Imputed) -> list[Figure]:
+        figures: list[Figure] = [Table("Imputed grades", _summary(result))]
+        if len(result.trials):
+            figures.append(self._trial_table(result.trials))
+            figures += [_trial_chart(*group) for group in result.trials.groupby("Grade")]
+        return [*figures, Table("Samples with flags", result.flagged_table())]
+
+    def _trial_table(self, trials: pd.DataFrame) -> Table:
+        keys, errors = ["Grade", "Hidden", "K"], ["MAE", "Error variance"]
+        weighted, plain = (trials[trials["Method"] == name] for name in ("WKNN", "KNN"))
+        frame = weighted[keys + errors].merge(
+            plain[keys + errors], on=keys, suffixes=(", WKNN", ", KNN")
+        )
+        means = trials.loc[trials["K"] == 0, ["Grade", "Hidden", "MAE"]]
+        frame = frame.merge(means.rename(columns={"MAE": "MAE, column mean"}))
+        note = (
+            "A fifth of the measured values were hidden, then imputed. If your gaps are whole "
+            "holes, trust those rows. Click a row to use its K."
+        )
+        choices = [self.replace(donors=int(count)) for count in frame["K"]]
+        return Table("WKNN against plain KNN", frame, note, choices)
+
+    def shapes(self, result: Imputed) -> list[Shape]:
+        flags = result.flags.loc[:, result.flags.any()]
+        if flags.empty:
+            return []
+        rows = flags.any(axis=1).to_numpy()
+        attributes = flags[rows].add_suffix(" imputed").reset_index(drop=True)
+        if "hole" in result.table:
+            attributes["hole"] = result.table["hole"].to_numpy()[rows]
+        xyz = result.table[XYZ].to_numpy()[rows]
+        colour_by = attributes.columns[0]
+        return [Points(name="Imputed samples", xyz=xyz, attributes=attributes, colour_by=colour_by)]
+
+
+def _hidden(table: pd.DataFrame) -> dict[str, Array]:
+    """Masks of a fifth of the rows."""
+    masks = {SCATTERED: np.random.default_rng(0).permutation(len(table)) % 5 == 0}
+    if "hole" in table and 1 < table["hole"].nunique() < len(table):
+        masks[WHOLE_HOLES] = deal(pd.factorize(table["hole"])[0], 5, 0) == 0
+    return masks
+
+
+def _report(grade: str, wanted: Array, known: Array, feedback: Feedback) -> None:
+    filled, left = int((wanted & known).sum()), int((wanted & ~known).sum())
+    share = filled / max(1, int(known.sum()))
+    message = f"{share:.0%} of the {grade} values are now imputed, not measured."
+    feedback.report(
+        Finding("Grades imputed", message, "warning" if share > 0.5 else "note", filled)
+    )
+    message = f"{grade} stays missing in domains where it was never measured."
+    feedback.report(Finding("Grades not imputed", message, count=left))
+
+
+def _summary(result: Imputed) -> pd.DataFrame:
+    values = result.table[list(result.flags)]
+    measured, imputed = values.mask(result.flags), values.where(result.flags)
+    columns = {
+        "Measured": measured.count(),
+        "Imputed": imputed.count(),
+        "Still missing": values.isna().sum(),
+        "Mean measured": measured.mean(),
+        "Mean imputed": imputed.mean(),
+    }
+    return pd.DataFrame(columns).rename_axis("Grade").reset_index()
+
+
+def _trial_chart(grade: object, trials: pd.DataFrame) -> Chart:
+    series = [
+        Series("line", own["K"].to_numpy(), own["MAE"].to_numpy(), f"{method}, {kind.lower()}")
+        for (kind, method), own in trials[trials["K"] > 0].groupby(["Hidden", "Method"])
+    ]
+    axes = Axis("Donors (K)"), Axis(f"Mean absolute error in {grade}")
+    return Chart(f"Imputation error: {grade}", *axes, series)

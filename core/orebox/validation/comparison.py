@@ -1,0 +1,170 @@
+"""Comparison: several methods on the same held-out samples, for one element or several."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Axis, Chart, Figure, Series, Table
+from orebox.base.findings import Finding
+from orebox.base.record import Record
+from orebox.base.registry import ESTIMATORS
+from orebox.base.settings import in_words, setting
+from orebox.drillholes.compositing import Composites
+from orebox.estimators.driver import Trained, Training
+from orebox.estimators.estimator import Estimator, Method
+from orebox.grades.choice import samples_of
+from orebox.grades.imputation import Imputed
+from orebox.grades.samples import Samples
+from orebox.validation.charts import true_against_estimated
+from orebox.validation.heldout import SECONDS
+from orebox.validation.ranking import SPREAD_NOTE, Contender, contest, ranked_table
+from orebox.validation.scores import EXPLANATION, R_SQUARED
+from orebox.validation.splits import LABELS, Holdout
+
+
+class Compared(Record):
+    """For each element, its methods from best to worst."""
+
+    rankings: dict[str, tuple[Contender, ...]]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        parts = {grade: _table(contenders) for grade, contenders in self.rankings.items()}
+        return pd.concat(parts, names=["Element"]).reset_index(0).reset_index(drop=True)
+
+
+def compare(
+    methods: Sequence[Estimator | str],
+    samples: Samples,
+    feedback: Feedback | None = None,
+    **holdout: Any,
+) -> pd.DataFrame:
+    """A table of the methods, best first. The other settings are those of `Validation`."""
+    step = Comparison.model_validate({"methods": methods, **holdout})
+    return _table(step.rank(Training(), samples, feedback or Feedback()))
+
+
+class Comparison(Holdout[Compared]):
+    """Score several methods on the same held-out holes, and rank them.
+
+    Click a row to make its method the one that builds the block model.
+    """
+
+    name: ClassVar[str] = "comparison"
+    title: ClassVar[str] = "Compare methods"
+    group: ClassVar[str] = "Validate"
+
+    methods: tuple[Method, ...] = setting(
+        (), "Methods", "With none chosen, every method is compared, yours with your settings."
+    )
+    elements: tuple[str, ...] = setting(
+        (),
+        "Other elements",
+        "Further grades to compare on, besides the one being estimated. They are not capped.",
+        choices="tables.grades",
+    )
+
+    def run(
+        self,
+        samples: Samples,
+        model: Trained,
+        composites: Composites,
+        feedback: Feedback,
+        imputation: Imputed | None = None,
+    ) -> Compared:
+        jobs = {samples.name: (model.training, samples)}
+        for grade in self.elements:
+            if grade not in composites.grades:
+                known = ", ".join(composites.grades)
+                raise InputError(f"There is no grade '{grade}' to compare. Choose from {known}.")
+            if grade not in jobs:
+                # The user's settings and variograms are in the units of the chosen grade.
+                training = Training(method=type(model.training.method)())
+                jobs[grade] = training, samples_of(composites, grade, feedback.quiet(), imputation)
+        rankings = {}
+        for number, (grade, job) in enumerate(jobs.items()):
+            stage = feedback.part(number / len(jobs), (number + 1) / len(jobs))
+            try:
+                rankings[grade] = self.rank(*job, stage, imputation)
+            except InputError as error:
+                if not number:
+                    raise
+                feedback.report(Finding("Element not compared", str(error), "warning"))
+        return Compared(rankings)
+
+    def rank(
+        self,
+        training: Training,
+        samples: Samples,
+        feedback: Feedback,
+        imputation: Imputed | None = None,
+    ) -> tuple[Contender, ...]:
+        trials = self.trials(samples, feedback.part(0, 0.01))
+        own = training.method
+        methods = self.methods or [own if kind.name == own.name else kind() for kind in ESTIMATORS]
+        trainings = [training.replace(method=method) for method in methods]
+        contenders = contest(trainings, samples, trials, feedback.part(0.01, 1), imputation)
+        if contenders[0].problem:
+            raise InputError(
+                f"No method could be scored on {samples.name}. {contenders[0].problem}"
+            )
+        for failed in filter(lambda contender: contender.problem, contenders):
+            message = f"{failed.training.method.title}, on {samples.name}. {failed.problem}"
+            feedback.report(Finding("Method not scored", message, "warning"))
+        return tuple(contenders)
+
+    def figures(self, result: Compared, samples: Samples, model: Trained) -> list[Figure]:
+        note = (
+            f"{LABELS[self.split_for(samples)]}. Click a row to estimate with its method. "
+            f"{EXPLANATION} {SPREAD_NOTE}"
+        )
+        figures: list[Figure] = []
+        for grade, contenders in result.rankings.items():
+            choices = [model.training.replace(method=one.training.method) for one in contenders]
+            figures.append(Table(f"Methods ranked: {grade}", _table(contenders), note, choices))
+            figures += _charts(grade, [one for one in contenders if not one.problem])
+        if len(result.rankings) > 1:
+            figures.insert(0, _by_element(result))
+        return figures
+
+
+def _labels(contenders: Sequence[Contender]) -> list[str]:
+    """Each method's title, with its own settings where the title alone would be ambiguous."""
+    titles = [contender.training.method.title for contender in contenders]
+    labels = []
+    for title, contender in zip(titles, contenders, strict=True):
+        changed = contender.training.method.changed().items()
+        details = "; ".join(f"{name} {in_words(value)}" for name, value in changed)
+        labels.append(f"{title} ({details})" if details and titles.count(title) > 1 else title)
+    return labels
+
+
+def _table(contenders: Sequence[Contender]) -> pd.DataFrame:
+    return ranked_table(contenders, [{"Method": label} for label in _labels(contenders)])
+
+
+def _by_element(result: Compared) -> Table:
+    frame = result.table.pivot_table(R_SQUARED, "Method", "Element", sort=False, dropna=False)
+    frame = frame.assign(Mean=frame.mean(axis=1, skipna=False)).sort_values("Mean", ascending=False)
+    return Table("R² by element", frame.rename_axis(columns=None).reset_index())
+
+
+def _charts(grade: str, contenders: list[Contender]) -> list[Figure]:
+    labels, table = _labels(contenders), _table(contenders)
+    places = np.arange(len(contenders), 0, -1.0)
+    methods = Axis("", ticks=list(zip(places, labels, strict=True)))
+    by_fold = np.array([contender.fold_scores for contender in contenders])
+    folds = Series("points", by_fold.ravel(), np.repeat(places, by_fold.shape[1]), "One fold")
+    overall = Series("points", table[R_SQUARED].to_numpy(), places, "All folds")
+    seconds = Series("points", table[SECONDS].to_numpy(), places)
+    best = contenders[0].shown
+    assert best is not None
+    return [
+        Chart(f"R² by method: {grade}", Axis(R_SQUARED), methods, [folds, overall]),
+        Chart(f"Run time: {grade}", Axis(SECONDS, log=True), methods, [seconds]),
+        true_against_estimated(f"True against estimated: {grade}, {labels[0]}", grade, best),
+    ]

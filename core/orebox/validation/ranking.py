@@ -1,0 +1,72 @@
+"""Several methods scored on the same trials, and ranked."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from orebox.base.errors import Cancelled, InputError
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array, Record
+from orebox.estimators.driver import Training
+from orebox.grades.imputation import Imputed
+from orebox.grades.samples import Samples
+from orebox.validation.charts import thinned
+from orebox.validation.heldout import hold_out
+from orebox.validation.scores import R_SQUARED
+from orebox.validation.splits import Trial
+
+SPREAD = "R² spread"
+SPREAD_NOTE = "The spread is the standard deviation of R² over the folds."
+
+
+class Contender(Record):
+    """One method's scores, or the problem that stopped it. `shown` is a few of its estimates."""
+
+    training: Training
+    scores: dict[str, float]
+    problem: str = ""
+    fold_scores: Array | None = None
+    shown: pd.DataFrame | None = None
+
+
+def contest(
+    trainings: Sequence[Training],
+    samples: Samples,
+    trials: Sequence[Trial],
+    feedback: Feedback,
+    imputation: Imputed | None = None,
+) -> list[Contender]:
+    """Best first. One that fails comes last, and does not stop the rest."""
+    contenders = []
+    for number, training in enumerate(trainings):
+        label = f"{training.method.title} ({number + 1} of {len(trainings)})"
+        stage = feedback.part(number / len(trainings), (number + 1) / len(trainings), label)
+        try:
+            held_out = hold_out(training, samples, trials, stage, imputation)
+        except Cancelled:
+            raise
+        except Exception as error:  # A plugin's method can raise anything.
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            contenders.append(Contender(training, {}, f"{kind}{error}"))
+            continue
+        by_fold = held_out.scores_by("repeat", "fold")[R_SQUARED]
+        scores = held_out.scores
+        scores = {R_SQUARED: scores[R_SQUARED], SPREAD: float(by_fold.std())} | scores
+        shown = thinned(held_out.table[["true", "estimate"]]).reset_index(drop=True)
+        contenders.append(Contender(training, scores, "", by_fold.to_numpy(), shown))
+    return ranked(contenders)
+
+
+def ranked(contenders: Sequence[Contender]) -> list[Contender]:
+    """By RMSE, which gives the order of R² and is defined even for a constant grade."""
+    return sorted(contenders, key=lambda contender: contender.scores.get("RMSE", float("inf")))
+
+
+def ranked_table(contenders: Sequence[Contender], labels: Sequence[dict]) -> pd.DataFrame:
+    """A row for each, in which its `labels` come before its scores."""
+    frame = pd.DataFrame(
+        {"Rank": None if contender.problem else rank} | label | contender.scores
+        for rank, (contender, label) in enumerate(zip(contenders, labels, strict=True), 1)
+    ).astype({"Rank": "Int64"})
+    problems = [contender.problem for contender in contenders]
+    return frame.assign(Problem=problems) if any(problems) else frame

@@ -1,0 +1,149 @@
+"""A search over BoxRF's settings, after the tables of its paper."""
+
+from itertools import pairwise, product
+from math import prod
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, field_validator
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table
+from orebox.base.record import Record
+from orebox.base.settings import Length, in_words, setting
+from orebox.estimators.boxrf import BoxRF
+from orebox.estimators.driver import Trained, Training
+from orebox.grades.imputation import Imputed
+from orebox.grades.samples import Samples
+from orebox.validation.ranking import SPREAD_NOTE, Contender, contest, ranked, ranked_table
+from orebox.validation.splits import LABELS, Holdout
+
+# The paper's limits, scaled so that its best box is BoxRF's default in hole spacings.
+HOLE_SPACINGS = {"length": (1.5, 3, 9, 15), "width": (1.5, 3, 6), "height": (0.75, 1.5, 3, 9)}
+MOST_COMBINATIONS = 5000
+
+Options = dict[str, list[Any]]
+
+
+def _limits(side: str) -> Any:
+    return setting(
+        (),
+        f"Box {side}s",
+        f"Limits of the {side} ranges to try: 50, 100, 300 tries 50 to 100 and 100 to 300. With "
+        "none, the paper's are scaled to the hole spacing.",
+        unit="length",
+    )
+
+
+class Tuned(Record):
+    contenders: tuple[Contender, ...]
+
+    @property
+    def best(self) -> Training:
+        return self.contenders[0].training
+
+
+class Tuning(Holdout[Tuned]):
+    """Try BoxRF with many box sizes and settings, and rank them on held-out holes.
+
+    Box sizes are tried first, then the other settings with the best size. Click a row to use it.
+    """
+
+    name: ClassVar[str] = "tuning"
+    title: ClassVar[str] = "Search BoxRF's settings"
+    group: ClassVar[str] = "Validate"
+    per_estimate: ClassVar[bool] = True
+
+    try_lengths: tuple[Length, ...] = _limits("length")
+    try_widths: tuple[Length, ...] = _limits("width")
+    try_heights: tuple[Length, ...] = _limits("height")
+    try_trees: tuple[Annotated[int, Field(ge=1, le=500)], ...] = setting(
+        (3, 7, 11, 15), "Trees", "The numbers of trees to try (T).", min_length=1
+    )
+    try_min_samples: tuple[Annotated[int, Field(ge=1)], ...] = setting(
+        (3, 5), "Least samples in a box", "The values to try (MS).", min_length=1
+    )
+    try_reuse: tuple[Annotated[int, Field(ge=1, le=10)], ...] = setting(
+        (1, 2), "Uses of a sample", "The values to try (NR).", min_length=1
+    )
+    every_combination: bool = setting(
+        False,
+        "Try every combination",
+        "Try all the other settings with every box size, as the paper does. It takes about ten "
+        "times as long.",
+    )
+
+    @field_validator("try_lengths", "try_widths", "try_heights")
+    @classmethod
+    def _make_ranges(cls, limits: tuple[float, ...]) -> tuple[float, ...]:
+        if len(set(limits)) == 1:
+            raise ValueError("Give at least two different limits, or none")
+        return tuple(sorted(set(limits)))
+
+    def run(
+        self,
+        samples: Samples,
+        model: Trained,
+        feedback: Feedback,
+        imputation: Imputed | None = None,
+    ) -> Tuned:
+        trials = self.trials(samples, feedback.part(0, 0.01))
+        own = model.training.method
+        best = own if isinstance(own, BoxRF) else BoxRF()
+        sizes, others = self._sizes(samples), self._others()
+        stages = [sizes | others] if self.every_combination else [sizes, others]
+        contenders: list[Contender] = []
+        for number, options in enumerate(stages):
+            tried = {contender.training.method for contender in contenders}
+            methods = [method for method in _variants(best, options) if method not in tried]
+            trainings = [model.training.replace(method=method) for method in methods]
+            stage = feedback.part(number / len(stages), (number + 1) / len(stages))
+            contenders = ranked(contenders + contest(trainings, samples, trials, stage, imputation))
+            best = contenders[0].training.method  # type: ignore[assignment]
+        if contenders[0].problem:
+            raise InputError(f"None of the settings could be scored. {contenders[0].problem}")
+        return Tuned(tuple(Contender(one.training, one.scores, one.problem) for one in contenders))
+
+    def _sizes(self, samples: Samples) -> Options:
+        given = self.try_lengths, self.try_widths, self.try_heights
+        return {
+            side: list(pairwise(own or [float(f"{samples.spacing * n:.3g}") for n in spacings]))
+            for (side, spacings), own in zip(HOLE_SPACINGS.items(), given, strict=True)
+        }
+
+    def _others(self) -> Options:
+        return {
+            "trees": list(self.try_trees),
+            "min_samples": list(self.try_min_samples),
+            "reuse": list(self.try_reuse),
+            "first_hit": [True, False],
+        }
+
+    def figures(self, result: Tuned, samples: Samples) -> list[Figure]:
+        choices = [contender.training for contender in result.contenders]
+        frame = ranked_table(result.contenders, [_labels(choice) for choice in choices])
+        note = (
+            f"{LABELS[self.split_for(samples)]}. Click a row to estimate with BoxRF and its "
+            f"settings. {SPREAD_NOTE} The best of many tries is partly lucky, so its score is a "
+            "little high."
+        )
+        return [Table("BoxRF's settings ranked", frame, note, choices)]
+
+
+def _variants(method: BoxRF, options: Options) -> list[BoxRF]:
+    if (count := prod(map(len, options.values()))) > MOST_COMBINATIONS:
+        raise InputError(
+            f"That is {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}. Try fewer."
+        )
+    changes = (dict(zip(options, values, strict=True)) for values in product(*options.values()))
+    return list(dict.fromkeys(method.replace(**change) for change in changes))
+
+
+def _labels(training: Training) -> dict[str, Any]:
+    own = dict(training.method)
+    return {side.title(): " to ".join(map(in_words, own[side])) for side in HOLE_SPACINGS} | {
+        "Trees": own["trees"],
+        "Least samples": own["min_samples"],
+        "Uses": own["reuse"],
+        "First box only": in_words(own["first_hit"]),
+    }

@@ -1,0 +1,231 @@
+"""P10 and P90 for any method, from its errors on held-out holes."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Axis, Chart, Figure, Series, Table
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record
+from orebox.base.settings import setting
+from orebox.base.step import Step
+from orebox.estimators.driver import Trained, Training
+from orebox.estimators.estimator import Estimator
+from orebox.geometry.kdtree import nearest
+from orebox.grades.folds import hold_out_groups
+from orebox.grades.imputation import Imputed
+from orebox.grades.samples import Samples, as_points, rows_by_label
+from orebox.validation.charts import class_means, classes, thinned
+from orebox.validation.heldout import hold_out
+from orebox.validation.quantiles import QuantileCurves, fit_curves
+from orebox.validation.validation import Validation
+
+LEVELS = (0.025, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.975)
+P10, P90 = LEVELS.index(0.1), LEVELS.index(0.9)
+LEAST_SAMPLES = 30
+DOMAIN_SAMPLES, DOMAIN_HOLES = 50, 5
+SOUND_COVERAGE = (75, 85)
+
+
+class Bands(Record):
+    """Curves for the whole deposit, and for each domain with enough samples to have its own."""
+
+    pooled: QuantileCurves
+    own: dict[str, QuantileCurves]
+
+    @classmethod
+    def fit(cls, errors: pd.DataFrame, feedback: Feedback) -> "Bands":
+        def curves(part: pd.DataFrame) -> QuantileCurves:
+            columns = (part[name].to_numpy() for name in ("true", "estimate", "distance"))
+            return fit_curves(*columns, part["group"].nunique(), LEVELS, feedback.part(0, 0))
+
+        domains = errors.groupby("domain") if errors["domain"].nunique() > 1 else []
+        own = {str(name): curves(part) for name, part in domains if _is_enough(part)}
+        return cls(curves(errors), own)
+
+    def at(self, estimates: Array, distances: Array, domains: Array | None) -> Array:
+        """A column for each of `LEVELS`. P10 to P90 always holds the estimate."""
+        grades = self.pooled.at(estimates, distances)
+        for name, rows in rows_by_label(domains).items() if domains is not None else ():
+            if name in self.own:
+                grades[rows] = self.own[name].at(estimates[rows], distances[rows])
+        grades[:, : P10 + 1] = np.minimum(grades[:, : P10 + 1], estimates[:, np.newaxis])
+        grades[:, P90:] = np.maximum(grades[:, P90:], estimates[:, np.newaxis])
+        return grades
+
+
+def _is_enough(errors: pd.DataFrame) -> bool:
+    return len(errors) >= DOMAIN_SAMPLES and errors["group"].nunique() >= DOMAIN_HOLES
+
+
+class Calibration(Record):
+    """`checks` has the held-out samples, and `bands` their quantiles from the other folds alone."""
+
+    samples: Samples
+    fitted: Bands
+    checks: pd.DataFrame
+    bands: Array
+
+    def bounds(
+        self, xyz: ArrayLike, estimates: ArrayLike, domains: ArrayLike | None = None
+    ) -> tuple[Array, Array]:
+        """P10 and P90 of the grade of a sample at each position. NaN where the estimate is."""
+        points, values = as_points(xyz), np.asarray(estimates, dtype=np.float64)
+        if values.shape != (len(points),):
+            raise InputError(f"There are {len(points):,} positions and {values.size:,} estimates.")
+        labels = None if domains is None else np.asarray(domains, dtype=object)
+        grades = self.fitted.at(values, nearest(self.samples.tree, points)[0], labels)
+        return grades[:, P10].copy(), grades[:, P90].copy()
+
+    @property
+    def coverage(self) -> pd.DataFrame:
+        """Where the true grades fell, in all and by thirds of estimate and of distance."""
+        parts = {"All": np.ones(len(self.checks), bool)}
+        for column, names in {
+            "estimate": ("Low estimates", "Medium estimates", "High estimates"),
+            "distance": ("Near the data", "At a medium distance", "Far from the data"),
+        }.items():
+            third = (
+                3 * (self.checks[column].rank(method="first").to_numpy() - 1) // len(self.checks)
+            )
+            parts |= {name: third == number for number, name in enumerate(names)}
+        if self.checks["domain"].nunique() > 1:
+            domains = self.checks["domain"].to_numpy()
+            parts |= {f"Domain {name}": domains == name for name in np.unique(domains)}
+        below, above = self.outside(P10, P90)
+        return pd.DataFrame(
+            {
+                "Held-out samples": name,
+                "Count": int(rows.sum()),
+                "Below P10 (%)": 100 * below[rows].mean(),
+                "P10 to P90 (%)": 100 * (~below & ~above)[rows].mean(),
+                "Above P90 (%)": 100 * above[rows].mean(),
+                "Mean width": (self.bands[rows, P90] - self.bands[rows, P10]).mean(),
+            }
+            for name, rows in parts.items()
+        )
+
+    def outside(self, low: int, high: int) -> tuple[Array, Array]:
+        """Which true grades lie below one of the levels, and which above another."""
+        truth = self.checks["true"].to_numpy()
+        rounding = 1e-9 * np.abs(truth)
+        return truth + rounding < self.bands[:, low], truth - rounding > self.bands[:, high]
+
+
+def calibrate(
+    method: Estimator | str, samples: Samples, feedback: Feedback | None = None
+) -> Calibration:
+    """Learn a method's errors on held-out holes. See `.bounds` and `.coverage`."""
+    training = Training.model_validate({"method": method})
+    return Uncertainty().calibrate(training, samples, feedback or Feedback())
+
+
+class Uncertainty(Step[Calibration]):
+    """Add P10 and P90 to the block model, learnt from the method's errors on held-out holes.
+
+    Eight in ten new samples drilled in a block should fall between them. They describe a sample's
+    grade: a block's mean grade varies much less.
+    """
+
+    name: ClassVar[str] = "uncertainty"
+    title: ClassVar[str] = "Uncertainty"
+    group: ClassVar[str] = "Validate"
+    per_estimate: ClassVar[bool] = True
+
+    calibration_folds: int = setting(
+        5, "Folds", "Each is held out in turn.", ge=2, le=100, advanced=True
+    )
+
+    def run(
+        self,
+        samples: Samples,
+        model: Trained,
+        feedback: Feedback,
+        imputation: Imputed | None = None,
+    ) -> Calibration:
+        return self.calibrate(model.training, samples, feedback, imputation)
+
+    def calibrate(
+        self,
+        training: Training,
+        samples: Samples,
+        feedback: Feedback,
+        imputation: Imputed | None = None,
+    ) -> Calibration:
+        trials = Validation(folds=self.calibration_folds).trials(samples, feedback.part(0, 0))
+        table = hold_out(training, samples, trials, feedback.part(0, 0.8), imputation).table
+        rows = table["sample"].to_numpy()
+        table = table.assign(
+            group=hold_out_groups(samples)[rows],
+            domain="" if samples.domains is None else samples.domains[rows],
+        )
+        errors = table[~table["blank"]].reset_index(drop=True)
+        if len(errors) < LEAST_SAMPLES or errors["fold"].nunique() < 2:
+            raise InputError(
+                f"Only {len(errors)} held-out samples got an estimate. P10 and P90 need at least "
+                f"{LEAST_SAMPLES}, from several holes."
+            )
+        bands = _from_other_folds(errors, feedback.part(0.8, 0.97))
+        result = Calibration(samples, Bands.fit(errors, feedback.part(0.97, 1)), errors, bands)
+        _report(result, feedback)
+        return result
+
+    def figures(self, result: Calibration) -> list[Figure]:
+        note = (
+            "Each fold is checked against P10 and P90 learnt from the other folds. Ideally 10% "
+            "fall below, 80% between and 10% above. This is not the spread of a block's mean."
+        )
+        table = Table("Coverage of P10 to P90", result.coverage, note)
+        return [_calibration_chart(result), table, _band_chart(result)]
+
+
+def _from_other_folds(errors: pd.DataFrame, feedback: Feedback) -> Array:
+    bands, folds = np.empty((len(errors), len(LEVELS))), errors.groupby("fold")
+    for number, (_, own) in enumerate(folds):
+        stage = feedback.part(number / len(folds), (number + 1) / len(folds))
+        columns = (own[name].to_numpy() for name in ("estimate", "distance", "domain"))
+        bands[own.index] = Bands.fit(errors.drop(own.index), stage).at(*columns)
+    return bands
+
+
+def _report(result: Calibration, feedback: Feedback) -> None:
+    covered = result.coverage["P10 to P90 (%)"][0]
+    if not SOUND_COVERAGE[0] <= covered <= SOUND_COVERAGE[1]:
+        message = (
+            f"P10 to P90 holds {covered:.0f}% of held-out samples, not 80%. There may be too few "
+            "holes to learn from, or many samples with one grade."
+        )
+        feedback.report(Finding("P10 and P90 are rough", message, "warning"))
+    domains = set() if result.samples.domains is None else set(result.samples.domains)
+    if len(domains) > 1 and (small := sorted(domains - set(result.fitted.own))):
+        message = f"The errors of all domains together are used for {', '.join(small)}."
+        feedback.report(Finding("Domains too small to calibrate", message, count=len(small)))
+
+
+def _calibration_chart(result: Calibration) -> Chart:
+    pairs = [(low, len(LEVELS) - 1 - low) for low in range(len(LEVELS) // 2)]
+    stated = np.array([100 * (LEVELS[high] - LEVELS[low]) for low, high in pairs])
+    held = np.array([100 * np.mean(~np.logical_or(*result.outside(*pair))) for pair in pairs])
+    ends = np.array([0.0, 100.0])
+    series = [
+        Series("line", stated, held, "Held-out samples"),
+        Series("points", stated, held, "Held-out samples"),
+        Series("guide", ends, ends),
+    ]
+    axes = Axis("Share that a range should hold (%)"), Axis("Share that it held (%)")
+    return Chart("Calibration", *axes, series, note="Points below the diagonal are too confident.")
+
+
+def _band_chart(result: Calibration) -> Chart:
+    estimates, shown = result.checks["estimate"].to_numpy(), thinned(result.checks)
+    of = classes(estimates, 30)
+    series = [Series("points", shown["estimate"].to_numpy(), shown["true"].to_numpy(), "Samples")]
+    for label, level in {"P10": P10, "P90": P90}.items():
+        means = class_means(estimates, of), class_means(result.bands[:, level], of)
+        series.append(Series("line", *means, label))
+    axes = Axis(f"Estimated {result.samples.name}"), Axis(f"True {result.samples.name}")
+    return Chart("P10 and P90 against the estimate", *axes, series)
