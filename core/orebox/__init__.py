@@ -29,6 +29,7 @@ _OTHER_NAMES = [
     "orebox.estimators.regressor:Regressor",
     "orebox.estimators.search:Search",
     "orebox.grades.declustering:decluster",
+    "orebox.grades.imputation:impute",
     "orebox.grades.samples:Samples",
     "orebox.grades.statistics:describe",
     "orebox.project.plugins:load_plugins",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -38,7 +39,7 @@ class Imputed(Record):
 
     def flagged_table(self) -> pd.DataFrame:
         """The table, with a yes or no column for each grade that has imputed values."""
-        return pd.concat([self.table, self._used_flags().add_suffix(" imputed")], axis=1)
+        return pd.concat([self.table, self.used_flags().add_suffix(" imputed")], axis=1)
 
     def refill(self, samples: Samples, feedback: Feedback) -> Samples:
         """Impute afresh from these samples alone, so that none of the others can leak in."""
@@ -56,8 +57,18 @@ class Imputed(Record):
         known = ~np.isnan(values)
         return samples.take(known).replace(values=values[known])
 
-    def _used_flags(self) -> pd.DataFrame:
+    def used_flags(self) -> pd.DataFrame:
         return self.flags.loc[:, self.flags.any()]
+
+
+def impute(
+    table: pd.DataFrame, grades: Sequence[str], codes: Sequence[str] = (), donors: int = 8
+) -> Imputed:
+    """Fill the gaps in the `grades` of a table that has x, y and z, and perhaps hole and domain."""
+    if absent := [name for name in (*XYZ, *grades, *codes) if name not in table]:
+        raise InputError(f"The table has no column named {', '.join(absent)}.")
+    table = table.reset_index(drop=True)
+    return Imputation(donors=donors).fill(table, tuple(grades), tuple(codes), Feedback())
 
 
 class Imputation(Step[Imputed]):
@@ -80,7 +91,15 @@ class Imputation(Step[Imputed]):
     )
 
     def run(self, composites: Composites, feedback: Feedback) -> Imputed:
-        table, grades, codes = composites.table, composites.grades, composites.codes
+        return self.fill(composites.table, composites.grades, composites.codes, feedback)
+
+    def fill(
+        self,
+        table: pd.DataFrame,
+        grades: tuple[str, ...],
+        codes: tuple[str, ...],
+        feedback: Feedback,
+    ) -> Imputed:
         missing = table[list(grades)].isna()
         assayed = ~missing.all(axis=1).to_numpy()
         chosen = [name for name in self._chosen(grades) if missing[name][assayed].any()]
@@ -133,7 +152,7 @@ class Imputation(Step[Imputed]):
         return Table("WKNN against plain KNN", frame, note, choices)
 
     def shapes(self, result: Imputed) -> list[Shape]:
-        flags = result.flags.loc[:, result.flags.any()]
+        flags = result.used_flags()
         if flags.empty:
             return []
         rows = flags.any(axis=1).to_numpy()
