@@ -1,7 +1,8 @@
 """Settings are declared once. Forms, flags, project files and the reference are derived."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
@@ -99,6 +100,17 @@ def setting(
 
 def presentation(field: FieldInfo) -> Presentation:
     return next((item for item in field.metadata if isinstance(item, Presentation)), Presentation())
+
+
+def bare_type(annotation: Any) -> tuple[Any, bool]:
+    """A type without its annotations and its `| None`, and whether it had the latter."""
+    members = get_args(annotation)
+    if get_origin(annotation) is Annotated:
+        return bare_type(members[0])
+    if get_origin(annotation) in (Union, UnionType) and NoneType in members:
+        others = [member for member in members if member is not NoneType]
+        return (bare_type(others[0])[0] if len(others) == 1 else annotation), True
+    return annotation, False
 
 
 def problems(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:

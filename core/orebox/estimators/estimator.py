@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator, ConfigDict, PlainSerializer, SerializationInfo, ValidationInfo
 
+from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure
 from orebox.base.record import Array, Record

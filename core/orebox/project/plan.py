@@ -148,6 +148,12 @@ def through(wiring: Wiring, read: Callable[[Node], Any]) -> dict[str, Any]:
     }
 
 
+def possible_inputs(kind: type[Step]) -> list[str]:
+    """The steps that can feed this one, the optional ones included."""
+    names = (parameter.removeprefix(EACH) for parameter in parameters(kind.run))
+    return [name for name in names if name in STEPS]
+
+
 @cache
 def parameters(method: Callable[..., Any]) -> dict[str, bool]:
     """A method's parameters, and whether each is optional."""

@@ -1,0 +1,39 @@
+import threading
+
+import pytest
+
+import orebox as ob
+
+
+def test_results_come_in_order_with_progress_scaled_to_the_stage():
+    seen = []
+    feedback = ob.Feedback(lambda fraction, label: seen.append((fraction, label)), ob.Threads(3))
+    squares = feedback.part(0.5, 1, "Squaring").map(lambda item, _: item**2, range(4))
+    assert list(squares) == [0, 1, 4, 9]
+    assert seen == [(share, "Squaring") for share in (0.5, 0.625, 0.75, 0.875, 1)]
+
+
+def test_cancelling_does_not_wait_for_a_chunk_or_start_another():
+    feedback, release, started = ob.Feedback(threads=ob.Threads(1)), threading.Event(), []
+
+    def work(item, inner):
+        started.append(item)
+        feedback.cancel()
+        release.wait(30)
+
+    with pytest.raises(ob.Cancelled):
+        list(feedback.map(work, range(10)))
+    assert started == [0]
+    release.set()
+
+
+def test_work_may_itself_map():
+    def row(number, inner):
+        return sum(inner.map(lambda item, _: number * item, range(3)))
+
+    assert list(ob.Feedback(threads=ob.Threads(2)).map(row, range(5))) == [0, 3, 6, 9, 12]
+
+
+def test_an_error_in_a_worker_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        list(ob.Feedback().map(lambda item, _: 1 / item, [1, 0]))
