@@ -113,7 +113,7 @@ class Capping(Step[Samples]):
         values, lengths = samples.values[order], lengths_of(samples)[order]
         above = np.cumsum(values * lengths) - values * np.cumsum(lengths)
         shown = np.unique(np.geomspace(1, max(1, len(values) // 4), 200).astype(int)) - 1
-        removed = 100 * above[shown] * ratio(1, float(values @ lengths))
+        removed = 100 * above[shown] / (values @ lengths or 1)
         return Chart(
             "Metal removed against cap",
             Axis(f"Cap on {samples.name}"),

@@ -38,12 +38,14 @@ class Gaps:
             values[rows] = donors.weighted_mean(neighbours)
         return values
 
-    def trial(self, hidden: Array, counts: list[int], feedback: Feedback) -> pd.DataFrame:
+    def trial(
+        self, hidden: Array, counts: list[int], feedback: Feedback, most: int = MOST_SCORED
+    ) -> pd.DataFrame:
         """Errors when the measured values under the mask `hidden` are imputed from the rest."""
         measured = ~np.isnan(self.values)
         scored = np.zeros(len(measured), bool)
         candidates = np.random.default_rng(0).permutation(np.flatnonzero(hidden & measured))
-        scored[candidates[:MOST_SCORED]] = True
+        scored[candidates[:most]] = True
         if not (found := self._donors(scored, ~hidden, max(counts), feedback)):
             return pd.DataFrame()
         truth = np.concatenate([self.values[rows] for rows, _ in found])

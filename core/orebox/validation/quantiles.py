@@ -12,7 +12,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record, check_shape
 
 MOST_FITTED = 12_000
-ITERATIONS = 30
+ROUNDING = 0.003
 HOLES_PER_KNOT = 12
 SAMPLES_PER_KNOT = 100
 MOST_KNOTS = 8
@@ -74,13 +74,17 @@ def _terms(knots: Array, span: Array, estimates: Array, distances: Array) -> Arr
 
 
 def _regress(terms: Array, errors: Array, level: float) -> Array:
-    """Least pinball loss, by least squares reweighted at each turn (Hunter and Lange's MM)."""
-    scale = np.abs(errors).mean()
-    weights = np.zeros(terms.shape[1])
+    """Least pinball loss, with its corner rounded so that gradients can find the minimum."""
+    from scipy.optimize import minimize
+
+    start, scale = np.zeros(terms.shape[1]), np.abs(errors).mean()
     if not scale:
-        return weights
-    lean = (2 * level - 1) * terms.sum(axis=0)
-    for floor in scale * np.geomspace(1, 1e-4, ITERATIONS):
-        weighted = terms.T / (np.abs(errors - terms @ weights) + floor)
-        weights = np.linalg.lstsq(weighted @ terms, weighted @ errors + lean, rcond=1e-12)[0]
-    return weights
+        return start
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        misses = errors / scale - terms @ weights
+        rounded = np.hypot(misses, ROUNDING)
+        slopes = misses / rounded + 2 * level - 1
+        return (rounded + (2 * level - 1) * misses).sum(), -slopes @ terms
+
+    return scale * minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
