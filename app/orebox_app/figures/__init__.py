@@ -1,0 +1,1 @@
+"""Widgets that draw the tables and plots of `orebox.base.figures`."""

@@ -1,0 +1,231 @@
+"""Charts and heat maps."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+
+from orebox.base.figures import Axis, Chart, HeatMap, Marker, Series
+from orebox.base.record import Array
+from orebox_app.figures.plot import Canvas, NumberAxis, placed, plot_item, series_colour, set_axis
+
+GREY = "#8a94a1"
+MARKER = "#d5452b"
+MANY_POINTS = 3000
+LEGEND_ROWS = 8
+
+
+class Cloud(pg.GraphicsObject):
+    """Any number of points as small dots, in one call to the painter."""
+
+    def __init__(self, x: Array, y: Array, colour: QColor) -> None:
+        super().__init__()
+        self._points = pg.functions.create_qpolygonf(len(x))
+        pg.functions.ndarray_from_qpolygonf(self._points)[:] = np.column_stack([x, y])
+        self._limits = [(x.min(), x.max()), (y.min(), y.max())]
+        self._pen = pg.mkPen(faded(colour, 120), width=2)
+
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: Any = None) -> Any:
+        return self._limits[axis]
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(self._pen)
+        painter.drawPoints(self._points)
+
+
+def faded(colour: QColor, alpha: int) -> QColor:
+    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
+
+
+class ChartView(Canvas):
+    """`applied` gives the step that a dragged marker asks for."""
+
+    applied = Signal(object)
+
+    def __init__(self, chart: Chart) -> None:
+        super().__init__(chart.title)
+        self.chart, self.plot = chart, plot_item()
+        self.addItem(self.plot)
+        set_axis(self.plot, "bottom", chart.x)
+        set_axis(self.plot, "left", chart.y)
+        self.plot.showGrid(x=True, y=True, alpha=0.2)
+        names = dict.fromkeys(series.label for series in chart.series if series.kind != "guide")
+        colours = {name: series_colour(index) for index, name in enumerate(names)}
+        for series in chart.series:
+            if len(series.x):
+                colour = QColor(GREY) if series.kind == "guide" else colours[series.label]
+                for item in self._items(series, colour):
+                    self.plot.addItem(item)
+        self.markers = [self._add_marker(marker) for marker in chart.markers]
+        guides = {series.label: QColor(GREY) for series in chart.series if series.kind == "guide"}
+        self._add_legend({name: colour for name, colour in (guides | colours).items() if name})
+        self.restyle()
+
+    def _items(self, series: Series, colour: QColor) -> list[Any]:
+        x, y = placed(series.x, self.chart.x), placed(series.y, self.chart.y)
+        if series.kind == "points":
+            return _points(x, y, series.counts, colour)
+        if series.kind == "bars":
+            return _bars(x, y, self.chart.y, colour)
+        if series.kind == "box":
+            return _boxes(x, y, colour)
+        few = len(x) < MANY_POINTS
+        style = Qt.PenStyle.DashLine if series.kind == "guide" else Qt.PenStyle.SolidLine
+        pen = pg.mkPen(colour, width=2 if few and series.kind == "line" else 1, style=style)
+        return [pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=few)]
+
+    def _add_marker(self, marker: Marker) -> pg.InfiniteLine:
+        axis = self.chart.x if marker.axis == "x" else self.chart.y
+        movable = marker.moved is not None
+        colour = MARKER if movable else GREY
+        line = pg.InfiniteLine(
+            angle=90 if marker.axis == "x" else 0,
+            movable=movable,
+            pen=pg.mkPen(colour, width=2 if movable else 1),
+            hoverPen=pg.mkPen(colour, width=4),
+        )
+        order = list(self.chart.markers).index(marker)
+        text = marker.label.replace("{", "{{").replace("}", "}}")
+        line.label = pg.InfLineLabel(line, text, position=0.92 - 0.12 * (order % 6), color=colour)
+        if np.isfinite(position := float(placed(marker.position, axis))):
+            line.setValue(position)
+            self.plot.addItem(line)
+        if moved := marker.moved:
+
+            def value() -> float:
+                return float(f"{10 ** line.value() if axis.log else line.value():.4g}")
+
+            across = marker.axis == "x"
+            line.setCursor(Qt.CursorShape.SizeHorCursor if across else Qt.CursorShape.SizeVerCursor)
+            line.addMarker("<|>", 0.5, 9)
+            line.sigDragged.connect(lambda: self.plot.disableAutoRange())
+            line.sigDragged.connect(lambda: line.label.setFormat(f"{value():g}"))
+            line.sigPositionChangeFinished.connect(lambda: self._drop(line, marker, moved, value()))
+        return line
+
+    def _drop(self, line: pg.InfiniteLine, marker: Marker, moved: Any, value: float) -> None:
+        try:
+            step = moved(value)
+        except ValueError:
+            axis = self.chart.x if marker.axis == "x" else self.chart.y
+            line.setValue(float(placed(marker.position, axis)))
+            line.label.setFormat(f"{value:g} is out of range")
+        else:
+            self.applied.emit(step)
+
+    def _add_legend(self, colours: dict[str, QColor]) -> None:
+        """Beside the plot, where it hides no data."""
+        if not colours or (len(colours) == 1 and len(self.chart.series) == 1):
+            return
+        entries = [
+            f'<span style="color:{colour.name()}">■</span>&nbsp;{html.escape(name)}&nbsp;&nbsp;'
+            for name, colour in colours.items()
+        ]
+        for start in range(0, min(len(entries), 3 * LEGEND_ROWS), LEGEND_ROWS):
+            legend = self.addLabel("<br>".join(entries[start : start + LEGEND_ROWS]))
+            legend.setMinimumHeight(0)
+
+
+def _points(x: Array, y: Array, counts: Array | None, colour: QColor) -> list[Any]:
+    known = np.isfinite(x) & np.isfinite(y)
+    x, y = x[known], y[known]
+    if len(x) > MANY_POINTS:
+        return [Cloud(x, y, colour)]
+    size: Any = 7 if len(x) < 300 else 4
+    if counts is not None and len(x):
+        weights = np.asarray(counts, float)[known]
+        size = np.round(4 + 8 * np.sqrt(weights / max(weights.max(), 1)))
+    return [pg.ScatterPlotItem(x, y, size=size, pen=None, brush=faded(colour, 200), antialias=True)]
+
+
+def _bars(edges: Array, heights: Array, axis: Axis, colour: QColor) -> list[Any]:
+    known = np.isfinite(edges[:-1]) & np.isfinite(edges[1:]) & np.isfinite(heights)
+    if not known.any():
+        return []
+    floor = np.floor(heights[known].min() - 0.1) if axis.log else 0
+    sides = {"x0": edges[:-1][known], "x1": edges[1:][known], "y0": floor, "y1": heights[known]}
+    return [pg.BarGraphItem(**sides, brush=faded(colour, 150), pen=pg.mkPen(colour))]
+
+
+def _boxes(x: Array, y: Array, colour: QColor) -> list[Any]:
+    """On a log axis, a part at or below zero is drawn at the lowest part that can be shown."""
+    y = y.reshape(-1, 5)
+    shown = np.isfinite(y).any(axis=1)
+    if not shown.any():
+        return []
+    x, y = x[shown], np.where(np.isfinite(y), y, np.nanmin(y))[shown]
+    half = 0.25 * (np.diff(np.unique(x)).min() if len(np.unique(x)) > 1 else 1)
+    low, first, median, third, high = y.T
+    strokes = [
+        (x, low, x, first),
+        (x, third, x, high),
+        (x - half, median, x + half, median),
+        (x - half / 2, low, x + half / 2, low),
+        (x - half / 2, high, x + half / 2, high),
+    ]
+    ends = np.concatenate([np.column_stack(stroke).reshape(-1, 2) for stroke in strokes])
+    pen = pg.mkPen(colour, width=2)
+    return [
+        pg.BarGraphItem(x=x, width=2 * half, y0=first, y1=third, brush=faded(colour, 90), pen=pen),
+        pg.PlotCurveItem(ends[:, 0], ends[:, 1], connect="pairs", pen=pen),
+        pg.PlotCurveItem([x.min() - 2 * half, x.max() + 2 * half], [median[0]] * 2, pen=None),
+    ]
+
+
+class HeatMapView(Canvas):
+    def __init__(self, heat: HeatMap) -> None:
+        super().__init__(heat.title)
+        self.plot = plot_item()
+        self.addItem(self.plot)
+        set_axis(self.plot, "bottom", heat.x)
+        set_axis(self.plot, "left", heat.y)
+        values = np.asarray(heat.values, float)
+        x, y = placed(heat.columns, heat.x), placed(heat.rows, heat.y)
+        image = pg.ImageItem(values, axisOrder="row-major", levels=(0, 1))
+        (left, width), (bottom, height) = _extent(x), _extent(y)
+        image.setRect(QRectF(left, bottom, width, height))
+        self.plot.addItem(image)
+        self.plot.getViewBox().setDefaultPadding(0)
+        # Equal axes that count the same thing, as on a variogram map, keep their shape.
+        self.plot.setAspectLocked(np.array_equal(x, y) and not len(heat.x.ticks) and not heat.x.log)
+        known = values[np.isfinite(values)]
+        low, high = (known.min(), known.max()) if known.size else (0.0, 1.0)
+        self._add_scale(image, low, high if high > low else low + 1, heat.label)
+        if values.size <= 100 and len(heat.x.ticks):
+            self._write_values(x, y, values, (low + high) / 2)
+        if heat.best is not None:
+            best = [placed(heat.best[0], heat.x)], [placed(heat.best[1], heat.y)]
+            self.plot.addItem(pg.ScatterPlotItem(*best, symbol="star", size=16, brush="w", pen="k"))
+        self.restyle()
+
+    def _add_scale(self, image: pg.ImageItem, low: float, high: float, title: str) -> None:
+        scale = pg.ColorBarItem(
+            (low, high), 14, "viridis", html.escape(title), interactive=False, colorMapMenu=False
+        )
+        scale.axis.enableAutoSIPrefix(False)
+        scale.axis.tickStrings = NumberAxis.tickStrings.__get__(scale.axis)
+        scale.setImageItem(image, insert_in=self.plot)
+
+    def _write_values(self, x: Array, y: Array, values: Array, middle: float) -> None:
+        for (line, place), value in np.ndenumerate(values):
+            if np.isfinite(value):
+                words = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+                text = pg.TextItem(words, "k" if value > middle else "w", anchor=(0.5, 0.5))
+                text.setPos(x[place], y[line])
+                self.plot.addItem(text, ignoreBounds=True)
+
+
+def _extent(centres: Array) -> tuple[float, float]:
+    step = (centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else 1.0
+    return centres[0] - step / 2, step * len(centres)

@@ -1,0 +1,113 @@
+"""What every plot shares: the theme's colours, and axes that show text as text."""
+
+import html
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication, QMouseEvent
+from PySide6.QtWidgets import QMenu
+
+from orebox.base.errors import InputError
+from orebox.base.figures import Axis
+from orebox.base.record import Array
+from orebox.io.atomic import replacing
+from orebox_app.theme import SERIES, THEME
+from orebox_app.widgets import ask, file_to_write
+
+
+def series_colour(index: int) -> QColor:
+    lap, place = divmod(index, len(SERIES))
+    return QColor(SERIES[place]).lighter((100, 135, 70)[lap % 3])
+
+
+def placed(values: Any, axis: Axis) -> Array:
+    """Where values lie on an axis. What a log axis cannot show becomes NaN."""
+    numbers = np.asarray(values, dtype=float)
+    return np.log10(np.where(numbers > 0, numbers, np.nan)) if axis.log else numbers
+
+
+class NumberAxis(pg.AxisItem):
+    """Plain numbers, with no scale factor or powers of ten to decode."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side, maxTickLength=4)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=1, tickTextOffset=4)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[Any]:
+        if not self.logMode or not 0.5 < abs(high - low) < 12:
+            return super().tickValues(low, high, size)
+        decades = np.arange(np.floor(min(low, high)), np.ceil(max(low, high)) + 1)
+        between = (decades[:, None] + np.log10([2, 5])).ravel()
+        levels = [(1.0, decades), (None, between)]
+        return [(step, [t for t in ticks if low <= t <= high]) for step, ticks in levels]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        numbers = [float(f"{10**value:.3g}") for value in values] if self.logMode else values
+        return [f"{round(number, 12) + 0.0:,.10g}" for number in numbers]
+
+
+def plot_item(**options: Any) -> pg.PlotItem:
+    axes = {side: NumberAxis(side) for side in ("left", "bottom")}
+    item = pg.PlotItem(axisItems=axes, enableMenu=False, **options)
+    item.hideButtons()
+    return item
+
+
+def set_axis(item: pg.PlotItem, side: str, axis: Axis) -> None:
+    drawn = item.getAxis(side)
+    drawn.setLabel(html.escape(axis.label))
+    drawn.logMode = axis.log
+    if len(axis.ticks):
+        ticks = [(float(placed(position, axis)), str(text)) for position, text in axis.ticks]
+        drawn.setTicks([ticks[::2], ticks[1::2]] if len(ticks) > 8 else [ticks])
+
+
+class Canvas(pg.GraphicsLayoutWidget):
+    """Holds plots, and follows the theme. A double click shows the whole of each plot again."""
+
+    def __init__(self, title: str = "Plot") -> None:
+        super().__init__()
+        self._title = title
+        self.ci.setContentsMargins(4, 8, 12, 2)
+        self.setMinimumHeight(90)
+        THEME.changed.connect(self.restyle)
+
+    def restyle(self) -> None:
+        """Call once the plots are in place."""
+        colours = THEME.colours
+        self.setBackground(colours.panel)
+        for item in self.scene().items():
+            if isinstance(item, pg.AxisItem):
+                item.setPen(colours.faint)
+                item.setTextPen(colours.muted)
+            elif isinstance(item, pg.LabelItem):
+                item.setText(item.text, color=colours.text)
+
+    def reset_view(self) -> None:
+        for item in self.ci.items:
+            if isinstance(item, pg.PlotItem):
+                item.enableAutoRange()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.reset_view()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.addAction("Show all", self.reset_view)
+        menu.addAction("Copy picture", lambda: QGuiApplication.clipboard().setPixmap(self.grab()))
+        menu.addAction("Save picture…", self._save_picture)
+        menu.exec(event.globalPos())
+        menu.deleteLater()
+
+    def _save_picture(self) -> None:
+        while path := file_to_write(self, "Save the picture", f"{self._title}.png", "Picture"):
+            try:
+                with replacing(path) as scratch:
+                    if not self.grab().save(str(scratch)):
+                        raise OSError("the picture could not be written")
+                return
+            except InputError as error:
+                if not ask(self, "The picture was not saved.", str(error), "Try again"):
+                    return

@@ -1,0 +1,90 @@
+"""Any figure as a widget, and several as tabs."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from orebox.base.figures import Chart, Figure, HeatMap, StripLog, Table
+from orebox_app.figures.chart import ChartView, HeatMapView
+from orebox_app.figures.striplog import StripLogView
+from orebox_app.figures.table import TableView
+from orebox_app.jobs import explained
+from orebox_app.widgets import column, discard, label, literal
+
+
+class FigureView(QWidget):
+    """A figure with its note. `applied` gives the step that a click or a drag asks for.
+
+    It is drawn when first shown, so a step with many figures opens at once.
+    """
+
+    applied = Signal(object)
+
+    def __init__(self, figure: Figure) -> None:
+        super().__init__()
+        self.figure = figure
+        self.content: QWidget | None = None
+
+    def showEvent(self, event: object) -> None:
+        if self.content is not None:
+            return
+        try:
+            self.content = _widget(self.figure)
+        except Exception as error:  # A plugin's figure may hold anything.
+            self.content = label(f"This figure cannot be drawn. {explained(error)}", "error")
+        if isinstance(self.content, TableView | ChartView):
+            self.content.applied.connect(self.applied)
+        layout = column(spacing=0)
+        self.setLayout(layout)
+        layout.addWidget(self.content, 1)
+        self.content.show()
+        if self.figure.note and not isinstance(self.figure, Table):
+            note = label(self.figure.note, "help")
+            note.setContentsMargins(8, 2, 8, 3)
+            layout.addWidget(note)
+            note.show()
+
+
+def _widget(figure: Figure) -> QWidget:
+    match figure:
+        case Table():
+            return TableView(figure)
+        case Chart():
+            return ChartView(figure)
+        case HeatMap():
+            return HeatMapView(figure)
+        case StripLog():
+            return StripLogView(figure)
+
+
+class FigureTabs(QTabWidget):
+    """Keeps the same tab in front when the figures are replaced by newer ones."""
+
+    applied = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__(documentMode=True, usesScrollButtons=True)
+        self.tabBar().setDrawBase(False)
+        self.tabBar().setExpanding(False)
+
+    def show_figures(self, figures: Sequence[Figure], panel: QWidget | None = None) -> None:
+        """`panel`, which stays the caller's, comes first, under its window title."""
+        front = self.tabText(self.currentIndex())
+        old = [self.widget(index) for index in range(self.count())]
+        pages: list[tuple[QWidget, str]] = [] if panel is None else [(panel, panel.windowTitle())]
+        for figure in figures:
+            pages.append((view := FigureView(figure), figure.title))
+            view.applied.connect(self.applied)
+        for page, title in pages:
+            if page not in old:
+                self.addTab(page, literal(title))
+        # The new front tab is chosen before the old ones go, so that no other is drawn meanwhile.
+        same = [page for page, title in pages if literal(title) == front]
+        if pages:
+            self.setCurrentWidget(same[0] if same else pages[0][0])
+        for stale in reversed(old):
+            if stale is not None and stale is not panel:
+                self.removeTab(self.indexOf(stale))
+                if isinstance(stale, FigureView):
+                    discard(stale)

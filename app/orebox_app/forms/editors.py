@@ -1,0 +1,337 @@
+"""An editor for each kind of single value."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+
+from orebox.base.errors import InputError
+from orebox.base.settings import in_words
+from orebox.base.source import Source
+from orebox_app.jobs import Worker, explained
+from orebox_app.widgets import (
+    Combo,
+    button,
+    column,
+    dropped_paths,
+    files_to_open,
+    folder_to_open,
+    label,
+    literal,
+    row,
+    tip,
+    tool,
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a form may ask of the project: a list by "step.attribute", and a unit's symbol."""
+
+    choices: Callable[[str], Sequence[str]] = lambda name: ()
+    unit: Callable[[str], str] = lambda name: ""
+
+
+class Editor(QWidget):
+    """`edited` is emitted for the user's changes only. A `wide` editor goes under its label."""
+
+    edited = Signal()
+    failed = Signal(str)
+    wide = False
+
+    def value(self) -> Any:
+        """What is entered. Raises `InputError` if it cannot be read."""
+        raise NotImplementedError
+
+    def set_value(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def refresh(self, derived: Any = None) -> None:
+        """Catch up with the project. `derived` is what an automatic value came to."""
+
+
+def blank_words(blank: str, derived: Any) -> str:
+    return blank if derived is None else f"{blank} ({in_words(derived)})"
+
+
+def spoken(option: Any) -> str:
+    """A fixed option, such as "minimum-curvature", as it reads in a list."""
+    words = re.sub(r"(?<=[a-z])[-_](?=[a-z])", " ", in_words(option))
+    return (
+        words if len(words) <= 3 and not isinstance(option, bool) else words[0].upper() + words[1:]
+    )
+
+
+def parse_number(text: str) -> float | int:
+    text = text.strip().replace("−", "-")
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        whole, decimal = text.replace(",", ""), text.replace(",", ".")
+        raise InputError(f"'{text}' could mean two things. Type {whole} or {decimal}.")
+    try:
+        return int(text) if text.lstrip("-+").isdecimal() else float(text.replace(",", "."))
+    except ValueError:
+        raise InputError(f"'{text}' is not a number. Type one such as 12.5.") from None
+
+
+def parse_numbers(text: str) -> tuple[float, ...]:
+    """Spaces or semicolons separate numbers. So do commas, unless they can be decimal commas."""
+    words = [word.strip(",") for word in re.split(r"[;\s]+", text) if word.strip(",")]
+    if len(words) == 1 or "." in text:
+        words = [part for word in words for part in word.split(",") if part]
+    return tuple(map(parse_number, words))
+
+
+def parse_words(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in re.split("[,;]", text) if word.strip())
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, float):
+        return f"{value:.2f}".rstrip("0").rstrip(".") if 100 < abs(value) < 1e12 else f"{value:.5g}"
+    return "" if value is None else str(value)
+
+
+class LineEditor(Editor):
+    """Typed text. With `blank`, an empty line is `None`, and shows that word."""
+
+    def __init__(
+        self,
+        parse: Callable[[str], Any],
+        blank: str | None = None,
+        show: Callable[[Any], str] = as_text,
+    ) -> None:
+        super().__init__()
+        self._parse, self._blank, self._show = parse, blank, show
+        self._value: Any = None
+        self._reported = ""
+        self.line = QLineEdit(placeholderText=blank or "")
+        self.line.setMinimumWidth(40)
+        self.line.editingFinished.connect(self._finish)
+        self.setLayout(row(self.line))
+        self.setFocusProxy(self.line)
+
+    def value(self) -> Any:
+        text = self.line.text().strip()
+        # The text may be rounded, so a value that was not retyped is handed back whole.
+        if self._value is not None and text == self._show(self._value):
+            return self._value
+        if not text and self._blank is not None:
+            return None
+        if not text and self._parse is parse_number:
+            raise InputError("Type a number.")
+        return self._parse(text)
+
+    def set_value(self, value: Any) -> None:
+        self._value = value
+        self._reported = "" if value is None else self._show(value)
+        self.line.setText(self._reported)
+        self.line.setCursorPosition(0)
+
+    def refresh(self, derived: Any = None) -> None:
+        if self._blank is not None:
+            self.line.setPlaceholderText(blank_words(self._blank, derived))
+
+    def _finish(self) -> None:
+        if self.line.text() != self._reported:
+            self._reported = self.line.text()
+            self.edited.emit()
+
+
+def json_editor(annotation: Any, blank: str | None) -> LineEditor:
+    """For a type that has no editor of its own."""
+
+    def parse(text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return text
+
+    return LineEditor(parse, blank, lambda value: TypeAdapter(annotation).dump_json(value).decode())
+
+
+class CheckEditor(Editor):
+    wide = True
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.box = QCheckBox(literal(title))
+        self.box.clicked.connect(self.edited)
+        self.setLayout(row(self.box))
+
+    def value(self) -> bool:
+        return self.box.isChecked()
+
+    def set_value(self, value: Any) -> None:
+        self.box.setChecked(bool(value))
+
+
+class ChoiceEditor(Editor):
+    """One of some options, given as values with their words. They may change with the project."""
+
+    def __init__(self, options: Callable[[], dict[Any, str]], blank: str | None = None) -> None:
+        super().__init__()
+        self._options, self._blank = options, blank
+        self._value: Any = None
+        self._derived: Any = None
+        self._shown: dict[Any, str] = {}
+        self.combo = Combo()
+        self.combo.setPlaceholderText("Choose…")
+        self.combo.activated.connect(self._choose)
+        self.setLayout(row(self.combo))
+        self.refresh()
+
+    def value(self) -> Any:
+        if self._value is None and self._blank is None:
+            raise InputError("Choose one from the list.")
+        return self._value
+
+    def set_value(self, value: Any) -> None:
+        self._value = value
+        self.refresh(self._derived)
+
+    def refresh(self, derived: Any = None) -> None:
+        self._derived = derived
+        options = {} if self._blank is None else {None: blank_words(self._blank, derived)}
+        options |= self._options()
+        if self._value is not None:
+            options.setdefault(self._value, str(self._value))
+        if options != self._shown:
+            self._shown = options
+            self.combo.clear()
+            self.combo.addItems(list(options.values()))
+        self.combo.setCurrentIndex(
+            list(options).index(self._value) if self._value in options else -1
+        )
+
+    def _choose(self, index: int) -> None:
+        self._value = list(self._shown)[index]
+        self.edited.emit()
+
+
+class TickEditor(Editor):
+    """Any of some options. With `blank`, none ticked is `None`."""
+
+    wide = True
+
+    def __init__(self, options: Callable[[], dict[Any, str]], blank: str | None = None) -> None:
+        super().__init__()
+        self._options, self._blank = options, blank
+        self._ticked: tuple[Any, ...] = ()
+        self.boxes: dict[Any, QCheckBox] = {}
+        self._grid = QGridLayout()
+        self._grid.setSpacing(3)
+        self._note = label(role="muted")
+        self.setLayout(column(self._grid, self._note, spacing=2))
+        self.refresh()
+
+    def value(self) -> Any:
+        return self._ticked or (() if self._blank is None else None)
+
+    def set_value(self, value: Any) -> None:
+        self._ticked = tuple(value or ())
+        self.refresh()
+
+    def refresh(self, derived: Any = None) -> None:
+        options = self._options()
+        options |= {value: str(value) for value in self._ticked if value not in options}
+        if list(options) != list(self.boxes):
+            self._rebuild(options)
+        for value, box in self.boxes.items():
+            box.setChecked(value in self._ticked)
+        unticked = f"None ticked: {blank_words(self._blank, derived)}" if self._blank else ""
+        self._note.setText(unticked if options else "The list fills once the data are read.")
+        self._note.setVisible(bool(self._note.text()) and not self._ticked)
+
+    def _rebuild(self, options: dict[Any, str]) -> None:
+        for box in self.boxes.values():
+            box.hide()
+            box.deleteLater()
+        across = 2 if max(map(len, options.values()), default=0) <= 16 else 1
+        self.boxes = {value: QCheckBox(literal(words)) for value, words in options.items()}
+        for index, box in enumerate(self.boxes.values()):
+            box.clicked.connect(self._tick)
+            self._grid.addWidget(box, *divmod(index, across))
+
+    def _tick(self) -> None:
+        self._ticked = tuple(value for value, box in self.boxes.items() if box.isChecked())
+        self.edited.emit()
+
+
+class FileEditor(Editor):
+    """One file, or `many`, read off the GUI thread as soon as it is chosen."""
+
+    wide = True
+
+    def __init__(self, title: str, *, many: bool = False, optional: bool = False) -> None:
+        super().__init__()
+        self._title, self._many, self._optional = title, many, optional
+        self._sources: tuple[Source, ...] = ()
+        self._reader = Worker(self)
+        self.names = QLineEdit(readOnly=True, placeholderText="No file")
+        self.names.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.browse = button("Add…" if many else "Choose…", self._browse)
+        self.clear = tool("close", "Remove", lambda: self._take(()))
+        folder = [tool("open", "Add every file in a folder", self._browse_folder)] if many else []
+        self.setLayout(row(self.names, self.browse, *folder, self.clear, spacing=4))
+        self.setAcceptDrops(True)
+        self.set_value(None)
+
+    def value(self) -> Any:
+        if self._many:
+            return self._sources
+        if not self._sources and not self._optional:
+            raise InputError("Choose a file.")
+        return next(iter(self._sources), None)
+
+    def set_value(self, value: Any) -> None:
+        self._sources = (value,) if isinstance(value, Source) else tuple(value or ())
+        names = [source.name for source in self._sources]
+        self.names.setText(f"{len(names)} files" if len(names) > 4 else ", ".join(names))
+        self.names.setCursorPosition(0)
+        self.names.setToolTip(tip("\n".join(source.path for source in self._sources[:20])))
+        self.clear.setVisible(bool(names))
+
+    def read(self, paths: Sequence[Path]) -> None:
+        kept = self._sources if self._many else ()
+
+        def work(_: Any) -> tuple[Source, ...]:
+            files = (
+                [file for path in paths for file in _files_in(path)] if self._many else paths[:1]
+            )
+            sources = (*kept, *map(Source.read, files))
+            return tuple({source.path: source for source in sources}.values())
+
+        self._reader.start(work, self._take, lambda error: self.failed.emit(explained(error)))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.read(dropped_paths(event))
+
+    def _browse_folder(self) -> None:
+        if folder := folder_to_open(self, self._title):
+            self.read([folder])
+
+    def _browse(self) -> None:
+        if paths := files_to_open(self, self._title, many=self._many):
+            self.read(paths)
+
+    def _take(self, sources: tuple[Source, ...]) -> None:
+        self.set_value(sources)
+        self.edited.emit()
+
+
+def _files_in(path: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, path.glob("[!.]*"))) if path.is_dir() else [path]

@@ -1,0 +1,342 @@
+"""A form for any `Settings` class, with a row for each declared field."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
+
+from orebox.base.errors import InputError
+from orebox.base.registry import ESTIMATORS
+from orebox.base.settings import Settings, bare_type, presentation, problems
+from orebox.base.source import Source
+from orebox.estimators.estimator import Estimator
+from orebox_app import widgets
+from orebox_app.forms import editors
+from orebox_app.forms.editors import ChoiceEditor, Context, Editor, FileEditor, LineEditor
+from orebox_app.forms.groups import ListEditor, MappingEditor, NumbersEditor, PairEditor
+from orebox_app.preferences import Preferences
+from orebox_app.widgets import column, holding, label, row, say, tip
+
+LONGEST_SIDE_LABEL = 22
+
+
+class Invalid(InputError):
+    """A form has a fault, which it shows beside the field."""
+
+
+class FieldRow(QWidget):
+    """A field's label, editor, complaint and help."""
+
+    def __init__(self, name: str, field: FieldInfo, context: Context, with_help: bool) -> None:
+        super().__init__()
+        self._title = field.title or name.replace("_", " ").capitalize()
+        self._unit, self._context = presentation(field).unit, context
+        self.editor = editor_for(field.annotation, field, context)
+        self.title = label(self._title)
+        self.problem = label(role="error")
+        hints = [label(field.description, "help")] if with_help and field.description else []
+        self.setLayout(column(*self._arranged(hints), spacing=2))
+        self.problem.hide()
+        self.setToolTip(tip(f"{field.description or ''} {_bounds(field)}".strip()))
+        self.editor.failed.connect(self.complain)
+
+    def _arranged(self, hints: list[QLabel]) -> list[Any]:
+        title, editor, problem = self.title, self.editor, self.problem
+        if isinstance(editor, editors.CheckEditor):
+            return [editor, problem, *hints]
+        if isinstance(editor, MethodEditor):
+            return [title, problem, editor]
+        if isinstance(editor, Form | OptionalForm | ListEditor):
+            return [title, *hints, problem, editor]
+        if editor.wide or len(self._title) > LONGEST_SIDE_LABEL:
+            return [title, editor, problem, *hints]
+        line = row(title, editor)
+        line.setStretch(0, 4)
+        line.setStretch(1, 5)
+        return [line, problem, *hints]
+
+    def complain(self, message: str) -> None:
+        say(self.problem, message)
+
+    def refresh(self, derived: Any) -> None:
+        symbol = {"degrees": "°", "percent": "%"}.get(self._unit or "")
+        symbol = symbol or (self._unit and self._context.unit(self._unit))
+        self.title.setText(f"{self._title} ({symbol})" if symbol else self._title)
+        self.editor.refresh(derived)
+
+
+class Form(Editor):
+    """`value()` is the validated settings. If there are none it raises `Invalid`, with each fault
+    shown beside its field. Hidden fields keep the values that `set_value` gave them."""
+
+    wide = True
+
+    def __init__(self, kind: type[Settings], context: Context | None = None) -> None:
+        super().__init__()
+        self.kind = kind
+        self.rows: dict[str, FieldRow] = {}
+        self._given: dict[str, Any] = {}
+        self.problem = label(role="error")
+        plain, advanced = column(self.problem, spacing=9), column(spacing=9)
+        self.setLayout(plain)
+        self.problem.hide()
+        with_help = Preferences.load().field_help
+        for name, field in kind.model_fields.items():
+            if not presentation(field).hidden:
+                self.rows[name] = FieldRow(name, field, context or Context(), with_help)
+                self.rows[name].editor.edited.connect(self.edited)
+                (advanced if presentation(field).advanced else plain).addWidget(self.rows[name])
+        self.advanced = widgets.Fold("Advanced", holding(advanced))
+        plain.addWidget(self.advanced)
+        if not advanced.count():
+            self.advanced.hide()
+        self.set_value(None)
+        self.refresh()
+
+    def value(self) -> Any:
+        values, faults = dict(self._given), {}
+        nested: list[str] = []
+        for name, field_row in self.rows.items():
+            try:
+                values[name] = field_row.editor.value()
+            except Invalid as error:
+                nested.append(str(error))
+            except InputError as error:
+                faults[name] = str(error)
+        settings = None if nested or faults else self._validated(values, faults)
+        self._show_faults(faults)
+        if settings is None:
+            raise Invalid(next(iter([*faults.values(), *nested])))
+        return settings
+
+    def set_value(self, value: Any) -> None:
+        """Show settings, or the defaults for `None`."""
+        fields = self.kind.model_fields
+        self._given = {
+            name: field.get_default(call_default_factory=True)
+            for name, field in fields.items()
+            if not field.is_required()
+        } | dict(value or {})
+        for name, field_row in self.rows.items():
+            field_row.editor.set_value(self._given.get(name))
+        self._show_faults({})
+
+    def refresh(self, derived: Any = None) -> None:
+        """`derived` is settings, or a mapping by field, with the automatic values filled in."""
+        known = dict(derived) if isinstance(derived, Settings | Mapping) else {}
+        for name, field_row in self.rows.items():
+            field_row.refresh(known.get(name))
+
+    def _validated(self, values: dict[str, Any], faults: dict[str, str]) -> Settings | None:
+        try:
+            return self.kind(**values)
+        except ValidationError as error:
+            for path, reason in problems(error):
+                name = path[0] if path and path[0] in self.rows else ""
+                faults.setdefault(name, _remedy(reason))
+        return None
+
+    def _show_faults(self, faults: dict[str, str]) -> None:
+        say(self.problem, faults.get("", ""))
+        for name, field_row in self.rows.items():
+            field_row.complain(faults.get(name, ""))
+            if name in faults and self.advanced.isAncestorOf(field_row):
+                self.advanced.heading.setChecked(True)
+
+
+class OptionalForm(Editor):
+    """Nested settings that are `None` until the user chooses to set them."""
+
+    wide = True
+
+    def __init__(self, kind: type[Settings], context: Context, blank: str) -> None:
+        super().__init__()
+        self._kind, self._context = kind, context
+        self._derived: Any = None
+        self.form: Form | None = None
+        self.automatic = QCheckBox(blank, checked=True)
+        self.automatic.clicked.connect(self._toggle)
+        self._summary = label(role="help")
+        self._place = column()
+        self.setLayout(column(self.automatic, self._summary, self._place, spacing=2))
+
+    def value(self) -> Any:
+        return self.form.value() if self.form else None
+
+    def set_value(self, value: Any) -> None:
+        self._show_form(value is not None, value)
+
+    def refresh(self, derived: Any = None) -> None:
+        self._derived = derived if isinstance(derived, self._kind) else None
+        words = self._derived.in_words().strip("()") if self._derived and not self.form else ""
+        say(self._summary, words and f"Derived: {words}")
+        if self.form:
+            self.form.refresh(self._derived)
+
+    def _toggle(self, automatic: bool) -> None:
+        self._show_form(not automatic, self._derived)
+        self.edited.emit()
+
+    def _show_form(self, shown: bool, value: Any) -> None:
+        self.automatic.setChecked(not shown)
+        if not shown:
+            widgets.empty(self._place)
+            self.form = None
+        elif not self.form:
+            self.form = _indented(Form(self._kind, self._context))
+            self.form.edited.connect(self.edited)
+            self._place.addWidget(self.form)
+        if self.form:
+            self.form.set_value(value)
+        self.refresh(self._derived)
+
+
+class MethodEditor(Editor):
+    """Any estimator: a list of methods, the chosen one's presets, and its own form.
+
+    A `brief` one, for a list of methods, folds the form away.
+    """
+
+    wide = True
+
+    def __init__(self, context: Context, brief: bool = False) -> None:
+        super().__init__()
+        self._context = context
+        self._kinds = {kind.name: kind for kind in ESTIMATORS}
+        self.methods = ChoiceEditor(lambda: {n: kind.title for n, kind in self._kinds.items()})
+        self.methods.edited.connect(self._choose_method)
+        self.presets = widgets.Combo()
+        self.presets.setPlaceholderText("Start from a preset…")
+        self.presets.activated.connect(self._choose_preset)
+        self._help = label(role="help")
+        self._place = column()
+        self.form: Form | None = None
+        body = holding(column(self._help, self.presets, self._place))
+        self.setLayout(column(self.methods, widgets.Fold("Settings", body) if brief else body))
+        self.set_value(next(iter(self._kinds)))
+
+    def value(self) -> Any:
+        assert self.form
+        return self.form.value()
+
+    def set_value(self, value: Any) -> None:
+        if value is None:
+            return
+        kind = ESTIMATORS[value] if isinstance(value, str) else type(value)
+        self._kinds.setdefault(kind.name, kind)
+        self.methods.set_value(kind.name)
+        if not self.form or self.form.kind is not kind:
+            widgets.empty(self._place)
+            self.form = Form(kind, self._context)
+            self.form.edited.connect(self.edited)
+            self._place.addWidget(self.form)
+            self._help.setText(widgets.help_text(kind).split("\n")[0])
+            self.methods.setToolTip(tip(widgets.help_text(kind)))
+            self._presets = {"Defaults": None, **kind.presets()}
+            self.presets.clear()
+            self.presets.addItems(list(self._presets))
+            self.presets.setVisible(len(self._presets) > 1)
+        self.presets.setCurrentIndex(-1)
+        self.form.set_value(None if isinstance(value, str) else value)
+
+    def refresh(self, derived: Any = None) -> None:
+        if self.form:
+            self.form.refresh(derived if isinstance(derived, self.form.kind) else None)
+
+    def _choose_method(self) -> None:
+        if self.form and self.form.kind is not self._kinds[self.methods.value()]:
+            self.set_value(self.methods.value())
+            self.edited.emit()
+
+    def _choose_preset(self, index: int) -> None:
+        self.set_value(list(self._presets.values())[index] or self.methods.value())
+        self.edited.emit()
+
+
+def editor_for(annotation: Any, field: FieldInfo, context: Context, item: bool = False) -> Editor:
+    """The editor for a field's type, or for the type of an `item` of it."""
+    kind, optional = bare_type(annotation)
+    shown = presentation(field)
+    blank = shown.blank if optional else None
+    if options := _options(kind, shown.choices, context):
+        return ChoiceEditor(options, blank)
+    if kind is bool:
+        yes_no = {True: "Yes", False: "No"}
+        return ChoiceEditor(lambda: yes_no, blank) if optional or item else _check(field)
+    if kind in (int, float, str):
+        return LineEditor(str if kind is str else editors.parse_number, blank)
+    if kind is Source:
+        return FileEditor(field.title or "", optional=optional)
+    if kind is Estimator and not optional:
+        return MethodEditor(context, brief=item)
+    if isinstance(kind, type) and issubclass(kind, Settings) and kind is not Estimator:
+        if blank is not None:
+            return OptionalForm(kind, context, blank)
+        return Form(kind, context) if item else _indented(Form(kind, context))
+    return _collection_editor(kind, field, context, blank) or editors.json_editor(kind, blank)
+
+
+def _collection_editor(
+    kind: Any, field: FieldInfo, context: Context, blank: str | None
+) -> Editor | None:
+    origin, members, shown = get_origin(kind), get_args(kind), presentation(field)
+    if origin is dict and members:
+        keys, plain = members[0], FieldInfo(title=field.title)
+        return MappingEditor(
+            lambda: PairEditor(
+                editor_for(keys, field, context, True), editor_for(members[1], plain, context, True)
+            ),
+            blank,
+        )
+    if origin not in (tuple, list) or not members:
+        return None
+    if origin is tuple and members[-1] is not ...:
+        numeric = all(bare_type(member)[0] in (int, float) for member in members)
+        return NumbersEditor(shown.parts or [""] * len(members), blank) if numeric else None
+    member = bare_type(members[0])[0]
+    if options := _options(member, shown.choices, context):
+        return editors.TickEditor(options, blank)
+    if member is Source:
+        return FileEditor(field.title or "", many=True)
+    if member in (int, float, str):
+        line = LineEditor(editors.parse_words if member is str else editors.parse_numbers, blank)
+        line.wide = True
+        return line
+    return ListEditor(lambda: editor_for(member, field, context, True), blank)
+
+
+def _options(kind: Any, choices: str | None, context: Context) -> Any:
+    if get_origin(kind) is Literal:
+        return lambda: {option: editors.spoken(option) for option in get_args(kind)}
+    if kind is str and choices:
+        return lambda: {option: option for option in context.choices(choices)}
+    return None
+
+
+def _check(field: FieldInfo) -> Editor:
+    return editors.CheckEditor(field.title or "")
+
+
+def _indented(form: Form) -> Form:
+    if layout := form.layout():
+        layout.setContentsMargins(12, 2, 0, 2)
+    return form
+
+
+def _bounds(field: FieldInfo) -> str:
+    words = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+    limits = [
+        f"{word} {getattr(item, name):,g}".replace(",", " ")
+        for item in field.metadata
+        for name, word in words.items()
+        if getattr(item, name, None) is not None
+    ]
+    return f"It must be {' and '.join(limits)}." if limits else ""
+
+
+def _remedy(reason: str) -> str:
+    if "valid integer" in reason:
+        return "Type a whole number."
+    return reason.replace("Input should be", "Give a value that is").rstrip(".") + "."

@@ -1,0 +1,286 @@
+"""The open project, as the panels see it: every change goes through here, and is announced."""
+
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.registry import STEPS
+from orebox.base.step import Step
+from orebox.base.workers import Submit, Threads, Work, Workers
+from orebox.project.plan import EACH, Node, Plan, parameters, through
+from orebox.project.project import Project
+from orebox_app.jobs import Worker, explained
+from orebox_app.preferences import Preferences
+
+Status = Literal["not run", "stale", "current", "off", "failed"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line of the log. One about a step's run keeps the plan that it ran under."""
+
+    text: str
+    detail: str = ""
+    step: str = ""
+    plan: Plan | None = None
+    seconds: float | None = None
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    step: str = ""
+
+
+class Session(QObject):
+    """`changed` follows any change to the settings or results, and `replaced` a new project.
+
+    `worker` runs steps, where a new job cancels the old. `writer` saves and exports, in turn.
+    """
+
+    changed = Signal()
+    replaced = Signal()
+    selected = Signal(str)
+    logged = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.project = Project()
+        self.path: Path | None = None
+        self.step_name = "tables"
+        self.failure: Failure | None = None
+        self.worker, self.writer = Worker(self), Worker(self)
+        self._saved: object = self.contents()
+        self._known: set[str] = set()
+        self._running_plan = self.project.plan
+        self.worker.progressed.connect(self._notice_results)
+        self.worker.started.connect(self.changed)
+        self.worker.ended.connect(self._finish)
+        for worker in (self.worker, self.writer):
+            worker.failed.connect(self.fail)
+            worker.cancelled.connect(self._note_cancelled)
+
+    def take(self, project: Project, path: Path | None = None, *, saved: bool = True) -> None:
+        """Put another project in the place of this one."""
+        self.worker.cancel()
+        self.project, self.path, self.failure = project, path, None
+        self._saved = self.contents() if saved else None
+        self._known = set(project.outcomes)
+        self.replaced.emit()
+        self.changed.emit()
+
+    def contents(self) -> object:
+        """Compares equal while there is nothing new to save."""
+        plan = self.project.plan
+        return plan.shared, plan.estimates, dict(self.project.last_keys)
+
+    @property
+    def modified(self) -> bool:
+        return self.contents() != self._saved
+
+    def mark_saved(self, path: Path, contents: object) -> None:
+        self.path, self._saved = path, contents
+        self.changed.emit()
+
+    def snapshot(self, plan: Plan | None = None) -> Project:
+        """A copy that another thread can read while this project is edited."""
+        project = self.project.copy()
+        project.plan = plan or project.plan
+        return project
+
+    def select(self, name: str) -> None:
+        self.step_name = name
+        self.selected.emit(name)
+
+    def apply(self, *steps: Step) -> None:
+        """Set up steps, as one change that can be undone."""
+        self._edit(lambda: self.project.set(*steps))
+
+    def adopt(self, plan: Plan) -> None:
+        self._edit(lambda: self.project.adopt(plan))
+
+    def undo(self) -> None:
+        self._edit(self.project.undo)
+
+    def redo(self) -> None:
+        self._edit(self.project.redo)
+
+    def unset(self, name: str) -> None:
+        """Return a step to its defaults, which switches off one that is opt-in."""
+        plan = self.project.plan
+        if name in opt_in_steps():
+            self.project.last_keys.pop(plan.node(name), None)
+        self.adopt(plan.without_step(name))
+
+    def given(self, name: str) -> Any:
+        """The step, if the user has set it up."""
+        return self.project.plan.given(self.project.plan.node(name))
+
+    def status(self, name: str) -> Status:
+        if self.failure and self.failure.step == name:
+            return "failed"
+        if name in opt_in_steps() and self.given(name) is None:
+            return "off"
+        return self.project.status(name)
+
+    def stale(self) -> list[str]:
+        """The steps whose results are out of date in any estimate, and that can run."""
+        project = self.project
+        made = {n.name for n in project.made() if not self._is_current(n)}
+        return [name for name in STEPS.entries if name in made]
+
+    def presentation_key(self, name: str, method: str) -> object:
+        """Changes whenever a step's "figures" or "shapes" would. `None` while it has none."""
+        plan, outcomes = self.project.plan, self.project.outcomes
+        if self.status(name) != "current":
+            return None
+
+        def made(node: Node) -> str | None:
+            return key if (key := plan.key_or_none(node)) in outcomes else None
+
+        return self.project.key(name), through(plan.wiring(plan.node(name), method), made)
+
+    def run(self, *names: str, then: Callable[[], Any] | None = None) -> None:
+        """Run steps, and whatever they need. `then` is called if all goes well."""
+        project = self.project
+
+        def work(feedback: Feedback) -> None:
+            for index, name in enumerate(names):
+                project.run(name, feedback.part(index / len(names), (index + 1) / len(names)))
+
+        self._start(work, names, STEPS[names[-1]].title, then)
+
+    def update(self, then: Callable[[], Any] | None = None) -> None:
+        """Bring everything that has been run up to date."""
+        self._start(self.project.update, self.stale(), "Update all", then)
+
+    def fail(self, error: BaseException, step: str = "") -> None:
+        self.failure = Failure(explained(error), step)
+        trace = "" if isinstance(error, InputError) else "".join(traceback.format_exception(error))
+        self.logged.emit(Event(self.failure.message, trace, failed=True))
+        self.changed.emit()
+
+    def dismiss_failure(self) -> None:
+        self._edit(lambda: None)
+
+    def log(self, text: str) -> None:
+        self.logged.emit(Event(text))
+
+    def _edit(self, change: Callable[[], None]) -> None:
+        change()
+        self.failure = None
+        self.changed.emit()
+
+    def _is_current(self, node: Node) -> bool:
+        key = self.project.plan.key_or_none(node)
+        return key is None or key in self.project.outcomes
+
+    def _start(
+        self,
+        work: Callable[[Feedback], Any],
+        names: Sequence[str],
+        title: str,
+        then: Callable[[], Any] | None,
+    ) -> None:
+        plan = self.project.plan
+        self.worker.cancel()
+        self.failure, self._running_plan = None, plan
+        self.worker.start(
+            with_preferred_workers(work),
+            lambda _: then and then(),
+            lambda error: self.fail(error, self._blame(error, plan, names)),
+            title=title,
+        )
+
+    def _blame(self, error: Exception, plan: Plan, names: Sequence[str]) -> str:
+        """The step at which a run stopped."""
+        unmade = (
+            node.name
+            for node in plan.lineage(*map(plan.node, names))
+            if plan.key_or_none(node) not in self.project.outcomes
+        )
+        return getattr(error, "step_name", None) or next(unmade, "")
+
+    def _notice_results(self) -> bool:
+        """Log the results that have arrived, and announce them while the job goes on."""
+        outcomes, plan = dict(self.project.outcomes), self._running_plan
+        nodes = {key: node for node, key in dict(self.project.last_keys).items()}
+        fresh = [key for key in outcomes if key not in self._known and key in nodes]
+        self._known = (self._known & set(outcomes)) | set(fresh)
+        for key in fresh:
+            name, estimate = nodes[key]
+            kind = STEPS[name]
+            several = kind.per_estimate and len(plan.estimates) > 1
+            title = f"{kind.title} ({estimate})" if several else kind.title
+            ran = plan.with_estimate(estimate)
+            self.logged.emit(Event(title, step=name, plan=ran, seconds=outcomes[key].seconds))
+        if fresh:
+            self.changed.emit()
+        return bool(fresh)
+
+    def _finish(self) -> None:
+        if not self._notice_results():
+            self.changed.emit()
+
+    def _note_cancelled(self, title: str) -> None:
+        self.log(f"Cancelled: {title}")
+
+
+def with_preferred_workers(work: Callable[[Feedback], Any]) -> Callable[[Feedback], Any]:
+    """The same work, on the threads and the cluster that the preferences name."""
+    preferences = Preferences.load()
+
+    def equipped(feedback: Feedback) -> Any:
+        threads = Threads(preferences.threads) if preferences.threads else feedback.threads
+        address = preferences.scheduler.strip()
+        with ExitStack() as connections:
+            cluster = _ClusterOnDemand(address, connections) if address else None
+            return work(replace(feedback, threads=threads, cluster=cluster))
+
+    return equipped
+
+
+@dataclass
+class _ClusterOnDemand:
+    """Connects when first given work, so that an absent scheduler stops nothing else."""
+
+    address: str
+    connections: ExitStack
+
+    @cached_property
+    def _cluster(self) -> Workers:
+        from orebox.base.cluster import Cluster
+
+        return self.connections.enter_context(Cluster(self.address))
+
+    @property
+    def count(self) -> int:
+        return self._cluster.count
+
+    def serving(self, work: Work, feedback: Any) -> AbstractContextManager[Submit]:
+        return self._cluster.serving(work, feedback)
+
+
+def opt_in_steps() -> frozenset[str]:
+    """The steps that others use only once the user has set them up."""
+    return _opt_in(tuple(STEPS.entries))
+
+
+@cache
+def _opt_in(_registered: tuple[str, ...]) -> frozenset[str]:
+    uses = [
+        (name.removeprefix(EACH), optional)
+        for kind in STEPS
+        for name, optional in parameters(kind.run).items()
+    ]
+    needed = {name for name, optional in uses if not optional}
+    return frozenset(name for name, _ in uses if name in STEPS and name not in needed)

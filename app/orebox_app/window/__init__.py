@@ -1,0 +1,20 @@
+"""The window: a start page, then a workspace of docks round the 3D view."""
+
+from pathlib import Path
+
+
+def launch(project_path: Path | None = None, demo: bool = False) -> int:
+    """Open the window, and return the exit status once it is closed."""
+    from orebox_app.window.main import MainWindow
+    from orebox_app.window.startup import application, report_errors_to, warm_up_kernels
+
+    app = application()
+    window = MainWindow()
+    report_errors_to(window.session.fail)
+    window.show()
+    if project_path:
+        window.files.open_project(project_path)
+    elif demo:
+        window.files.open_demo()
+    warm_up_kernels()
+    return app.exec()

@@ -1,0 +1,134 @@
+"""Every command, with its place in the menus and its key."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from orebox_app.preferences import recent_projects
+from orebox_app.theme import icon
+from orebox_app.widgets import literal
+from orebox_app.window.startup import load_everything
+
+if TYPE_CHECKING:
+    from orebox_app.window.main import MainWindow
+
+
+class Commands(dict[str, QAction]):
+    """The actions by name. Toolbars and panels show the same ones as the menus."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._window = window
+        bar = window.menuBar()
+        self._file_menu(bar.addMenu("&File"))
+        self._edit_menu(bar.addMenu("&Edit"))
+        self._run_menu(bar.addMenu("&Run"))
+        self.view_menu = bar.addMenu("&View")
+        self._add(self.view_menu, "theme", "Switch light and dark", self._dialog("switch_theme"))
+        self._add(self.view_menu, "layout", "Reset the layout", self._in("reset_layout"))
+        self.view_menu.addSeparator()
+        self._add(bar.addMenu("&Plugins"), "plugins", "Manage plugins…", self._dialog("plugins"))
+        self._add(bar.addMenu("&Help"), "about", "About Orebox", self._dialog("about"))
+        self._always = {"new", "folder", "open", "demo", "bench", "quit"}
+        self._always |= {"preferences", "theme", "plugins", "about"}
+
+    def refresh(self) -> None:
+        window, session = self._window, self._window.session
+        project = session.project
+        possible = {}
+        if window.has_project:
+            possible = dict.fromkeys(self, True) | {
+                "undo": project.can_undo,
+                "redo": project.can_redo,
+                "update": bool(session.stale()),
+                "cancel": session.worker.busy,
+                "estimate": project.key("blocks") is not None,
+                "export": project.key("blocks") is not None,
+                "export_labels": project.status("labels") != "not run",
+                "save_model": project.status("classifier") != "not run",
+                "report": bool(project.last_keys),
+            }
+        for name, action in self.items():
+            action.setEnabled(name in self._always or possible.get(name, False))
+
+    def _file_menu(self, menu: QMenu) -> None:
+        files, add = self._window.files, partial(self._add, menu)
+        add("new", "New from tables…", partial(files.choose_tables, new=True), "Ctrl+N", "table")
+        add("folder", "New from a folder…", files.choose_folder)
+        add("open", "Open a project…", files.choose_project, "Ctrl+O", "open")
+        self._recent = menu.addMenu("Open recent")
+        self._recent.aboutToShow.connect(self._list_recent)
+        demos = menu.addMenu("Open a demo")
+        self._add(demos, "demo", "Simulated porphyry", files.open_demo)
+        self._add(demos, "bench", "Simulated blast-hole bench", files.open_bench)
+        menu.addSeparator()
+        add("tables", "Add or change tables…", files.open_tables, "Ctrl+I", "table")
+        menu.addSeparator()
+        add("save", "Save", files.save, "Ctrl+S", "save")
+        add("save_as", "Save as…", files.save_as, "Ctrl+Shift+S")
+        menu.addSeparator()
+        add("export", "Export blocks…", self._out("blocks"), "Ctrl+E", "export")
+        add("export_labels", "Export blast-hole labels…", self._out("labels"))
+        add("save_model", "Save the blast-hole model…", self._out("unit_model"))
+        add("report", "Write a report…", self._out("report"), "Ctrl+P", "report")
+        menu.addSeparator()
+        add("close", "Close the project", files.close_project, "Ctrl+W")
+        add("quit", "Quit", self._window.close, "Ctrl+Q")
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        session, add = self._window.session, partial(self._add, menu)
+        add("undo", "Undo", session.undo, "Ctrl+Z", "undo")
+        add("redo", "Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
+        menu.addSeparator()
+        add("preferences", "Preferences…", self._dialog("preferences"), "Ctrl+,")
+
+    def _run_menu(self, menu: QMenu) -> None:
+        add = partial(self._add, menu)
+        add("run", "Run the selected step", self._in("run_selected"), "Ctrl+R", "run")
+        add("estimate", "Estimate blocks", self._in("estimate_blocks"), "Ctrl+B", "blocks")
+        add("update", "Update all", self._in("update_all"), "F5", "update")
+        add("cancel", "Cancel", self._window.session.worker.cancel, "Ctrl+.")
+
+    def _add(
+        self,
+        menu: QMenu,
+        name: str,
+        text: str,
+        command: Callable[[], Any],
+        keys: str = "",
+        picture: str = "",
+    ) -> None:
+        self[name] = action = QAction(text, self._window)
+        if picture:
+            action.setIcon(icon(picture))
+        if keys:
+            action.setShortcuts(QKeySequence.listFromString(keys))
+            action.setToolTip(f"{text.rstrip('…')} ({keys.split(';')[0]})")
+        action.triggered.connect(lambda: command())
+        menu.addAction(action)
+
+    def _in(self, method: str) -> Callable[[], Any]:
+        return lambda: getattr(self._window.workspace, method)()
+
+    def _out(self, method: str) -> Callable[[], Any]:
+        return lambda: getattr(self._window.workspace.exports, method)()
+
+    def _dialog(self, function: str) -> Callable[[], Any]:
+        def show() -> None:
+            load_everything()
+            getattr(import_module("orebox_app.window.dialogs"), function)(self._window)
+
+        return show
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in recent_projects():
+            self._recent.addAction(
+                literal(str(path)), partial(self._window.files.open_project, path)
+            )
+        if self._recent.isEmpty():
+            self._recent.addAction("None yet").setEnabled(False)

@@ -1,0 +1,138 @@
+"""Writing results out. What is out of date is first brought up to date, with the user's say."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from orebox.project.export import ExportSettings, export_blocks
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from orebox.base.feedback import Feedback
+from orebox.base.registry import STEPS
+from orebox.base.settings import Settings, setting
+from orebox.io.csv import write_csv
+from orebox.project.project import Project
+from orebox.project.report import write_report
+from orebox_app.forms.dialog import FormDialog
+from orebox_app.session import Session, with_preferred_workers
+from orebox_app.widgets import ask, file_to_write
+from orebox_app.window.files import Files
+
+Write = Callable[[Project, Feedback], Any]
+SUFFIXES = {"CSV": "csv", "Parquet": "parquet", "OMF": "omf", "VTK": "vtk", "Geo-EAS": "dat"}
+
+
+class BlockFormat(Settings):
+    format: Literal["CSV", "Parquet", "OMF", "VTK", "Geo-EAS"] = setting(
+        "CSV", "Format", "CSV opens in every mine planning package."
+    )
+
+
+class LabelTable(Settings):
+    table: Literal["readings", "intervals", "contacts"] = setting(
+        "readings",
+        "Table",
+        "A label for every reading; merged intervals, which serve as a lithology table; or the "
+        "contacts between units, with their coordinates.",
+    )
+
+
+class Exports(QObject):
+    written = Signal(object)
+
+    def __init__(
+        self, session: Session, files: Files, settled: Callable[[], bool], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self._session, self._files, self._settled, self._window = session, files, settled, parent
+        self._block_settings: list[Settings] = [BlockFormat(), ExportSettings()]
+
+    def blocks(self) -> None:
+        def export(kind: Any, settings: Any) -> bool:
+            name = f"{self._stem}blocks.{SUFFIXES[kind.format]}"
+            if path := file_to_write(self._window, "Export the blocks", name, kind.format):
+                self._block_settings = [kind, settings]
+                self._write(path, "resource", lambda p, f: export_blocks(p, path, settings, f))
+            return path is not None
+
+        estimates = ", ".join(self._session.project.plan.estimates)
+        several = len(self._session.project.plan.estimates) > 1
+        about = f"One file holds every estimate: {estimates}." if several else ""
+        self._offer("Export blocks", about, "resource", self._block_settings, export)
+
+    def labels(self) -> None:
+        def export(choice: Any) -> bool:
+            name = f"{self._stem}{'labels' if choice.table == 'readings' else choice.table}.csv"
+            if path := file_to_write(self._window, "Export the labels", name, "CSV"):
+                self._write(
+                    path,
+                    "labels",
+                    lambda p, f: write_csv(getattr(p.run("labels", f), choice.table), path),
+                )
+            return path is not None
+
+        self._offer("Export blast-hole labels", "", "labels", [LabelTable()], export)
+
+    def unit_model(self) -> None:
+        if path := self._confirmed(
+            "classifier", "Save the model", "units.mwdmodel", "Trained model"
+        ):
+            self._write(path, "classifier", lambda p, f: p.run("classifier", f).save(path))
+
+    def report(self) -> None:
+        if path := self._confirmed(None, "Write a report", "report.html", "Web page"):
+            self._write(path, None, lambda project, feedback: write_report(project, path, feedback))
+
+    @property
+    def _stem(self) -> str:
+        return f"{self._files.name} " if self._session.path else ""
+
+    def _offer(
+        self, title: str, about: str, step: str, settings: list[Settings], act: Callable[..., bool]
+    ) -> None:
+        if self._settled():
+            warning = self._warning(step)
+            verb = "Update and export…" if warning else "Export…"
+            dialog = FormDialog(self._window, title, settings, verb, act, about)
+            dialog.banner.tell(warning, "warning")
+            dialog.open()
+
+    def _confirmed(self, step: str | None, title: str, name: str, kind: str) -> Path | None:
+        if not self._settled():
+            return None
+        if (warning := self._warning(step)) and not ask(
+            self._window, "Bring the results up to date?", warning, "Update and continue"
+        ):
+            return None
+        return file_to_write(self._window, title, self._stem + name, kind)
+
+    def _stale(self, step: str | None) -> list[str]:
+        """What is out of date among all that a step needs, or in the whole project."""
+        plan, stale = self._session.project.plan, self._session.stale()
+        needed = {node.name for node in plan.lineage(plan.node(step))} if step else stale
+        return [name for name in stale if name in needed]
+
+    def _warning(self, step: str | None) -> str:
+        titles = ", ".join(STEPS[name].title for name in self._stale(step))
+        return titles and f"Settings have changed, so these will be run again first: {titles}."
+
+    def _write(self, path: Path, step: str | None, write: Write) -> None:
+        session, plan = self._session, self._session.project.plan
+
+        def start() -> None:
+            project = session.snapshot(plan)
+            work = with_preferred_workers(lambda feedback: write(project, feedback))
+            session.writer.start(work, done, title=f"Writing {path.name}", queued=True)
+
+        def done(_: object) -> None:
+            session.log(f"Wrote {path}")
+            self.written.emit(path)
+
+        session.dismiss_failure()
+        if not self._stale(step):
+            start()
+        elif step:
+            session.run(step, then=start)
+        else:
+            session.update(then=start)

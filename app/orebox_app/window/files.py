@@ -1,0 +1,205 @@
+"""Opening, importing and saving, with no work lost on the way."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from orebox.base.feedback import Feedback
+from orebox.project.project import Project
+from orebox_app.preferences import remember_project
+from orebox_app.session import Session
+from orebox_app.widgets import ask, file_to_write, files_to_open, folder_to_open
+from orebox_app.window.startup import load_everything
+
+SUFFIX = ".orebox"
+TABLE_FILES = (
+    "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.parquet *.gslib *.out);;All files (*)"
+)
+
+
+class Files(QObject):
+    """Before a save, `settling` asks for what is being typed, and `gathering` for the view."""
+
+    settling = Signal()
+    gathering = Signal()
+    closed = Signal()
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+
+    @property
+    def name(self) -> str:
+        return self._session.path.stem if self._session.path else "Untitled"
+
+    def choose_tables(self, *, new: bool = False) -> None:
+        if paths := files_to_open(self._window, "Choose the drillhole tables", TABLE_FILES):
+            self.open_tables(paths, new=new)
+
+    def choose_folder(self) -> None:
+        if folder := folder_to_open(self._window, "Choose a folder of drillhole tables"):
+            self.open_tables([folder], new=True)
+
+    def choose_project(self) -> None:
+        kinds = f"Orebox projects (*{SUFFIX})"
+        for path in files_to_open(self._window, "Open a project", kinds, many=False):
+            self.open_project(path)
+
+    def open_dropped(self, paths: Sequence[Path]) -> None:
+        """A project is opened. Tables join the open project, if there is one."""
+        if projects := [path for path in paths if path.suffix.lower() == SUFFIX]:
+            self.open_project(projects[0])
+        else:
+            self.open_tables(paths, new=not self._session.project.plan.shared)
+
+    def open_tables(self, paths: Sequence[Path] = (), *, new: bool = False) -> None:
+        """Show the import dialog, for a `new` project or for this one's tables."""
+
+        def begin() -> None:
+            self._session.worker.start(
+                lambda _: load_everything(), lambda _: self._import(paths, new), title="Loading"
+            )
+
+        if new:
+            self.after_keeping_work(begin)
+        else:
+            begin()
+
+    def open_project(
+        self, path: Path, *, recovering: Callable[[], Path | None] | None = None
+    ) -> None:
+        """`recovering` marks an autosaved copy, and gives the file that it was a copy of."""
+
+        def read(_: Feedback) -> Project:
+            from orebox.project.storage import open_project
+
+            return open_project(path)
+
+        def opened(project: Project) -> None:
+            if recovering:
+                self._session.take(project, recovering(), saved=False)
+            else:
+                remember_project(path)
+                self._session.take(project, path)
+            self._session.log("Recovered unsaved work" if recovering else f"Opened {path}")
+
+        self._replace(read, opened, f"Opening {path.name}")
+
+    def open_demo(self) -> None:
+        self._open_example("demo_project", "grade")
+
+    def open_bench(self) -> None:
+        self._open_example("bench_project", "cleaned")
+
+    def new_bench(self) -> None:
+        def opened(project: Project) -> None:
+            self._session.take(project)
+            self._session.select("readings")
+
+        self._replace(lambda _: Project(), opened, "Loading")
+
+    def close_project(self) -> None:
+        def close() -> None:
+            self._session.take(Project())
+            self.closed.emit()
+
+        self.after_keeping_work(close)
+
+    def save(self, then: Callable[[], Any] | None = None) -> None:
+        if self._session.path:
+            self.save_to(self._session.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], Any] | None = None) -> None:
+        suggested = f"{self.name}{SUFFIX}"
+        if path := file_to_write(self._window, "Save the project", suggested, "Orebox project"):
+            self.save_to(path, then)
+
+    def save_to(self, path: Path, then: Callable[[], Any] | None = None) -> None:
+        from orebox.project.storage import save_project
+
+        session = self._session
+        self.settling.emit()
+        self.gathering.emit()
+        project, contents, snapshot = session.project, session.contents(), session.snapshot()
+
+        def saved(_: None) -> None:
+            remember_project(path)
+            session.log(f"Saved {path}")
+            if session.project is project:
+                session.mark_saved(path, contents)
+            if then:
+                then()
+
+        title = f"Saving {path.name}"
+        session.writer.start(
+            lambda _: save_project(snapshot, path), saved, title=title, queued=True
+        )
+
+    def all_kept(self) -> bool:
+        self.settling.emit()
+        return not self._session.modified and not self._session.writer.busy
+
+    def after_keeping_work(self, then: Callable[[], Any]) -> None:
+        """Call `then` once files being written are done, and changes are saved or given up."""
+        session = self._session
+        if self.all_kept():
+            then()
+        elif session.writer.busy:
+            session.writer.start(
+                lambda _: None,
+                lambda _: session.failure or self.after_keeping_work(then),
+                title="Finishing",
+                queued=True,
+            )
+        else:
+            question = f"Save the changes to {self.name}?"
+            answer = ask(self._window, question, "Otherwise they are lost.", "Save", "Don't save")
+            if answer == "Save":
+                self.save(then)
+            elif answer:
+                then()
+
+    def _replace(
+        self, make: Callable[[Feedback], Project], opened: Callable[[Project], None], title: str
+    ) -> None:
+        def work(feedback: Feedback) -> Project:
+            load_everything()
+            return make(feedback)
+
+        self.after_keeping_work(lambda: self._session.worker.start(work, opened, title=title))
+
+    def _open_example(self, maker: str, first_step: str) -> None:
+        def make(_: Feedback) -> Project:
+            from orebox import demo
+
+            return getattr(demo, maker)()
+
+        def opened(project: Project) -> None:
+            self._session.take(project)
+            self._session.select(first_step)
+            self._session.run(first_step)
+
+        self._replace(make, opened, "Simulating the demo")
+
+    def _import(self, paths: Sequence[Path], new: bool) -> None:
+        from orebox_app.importing.dialog import ImportDialog
+
+        session = self._session
+        dialog = ImportDialog(list(paths), None if new else session.given("tables"), self._window)
+
+        def accepted() -> None:
+            tables = dialog.step()
+            if new:
+                session.take(Project())
+            session.apply(tables)
+            session.select("tables")
+            session.run("drillholes")
+
+        dialog.accepted.connect(accepted)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()

@@ -1,0 +1,71 @@
+"""The findings: a list of the rules that touched the data, beside the rows that they touched."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSplitter
+
+from orebox.base.figures import Table
+from orebox.base.findings import Finding, findings_table
+from orebox_app.figures.table import TableView
+from orebox_app.jobs import Worker
+from orebox_app.session import Session
+from orebox_app.theme import icon
+from orebox_app.widgets import tip
+
+NOTHING = "Whatever Orebox changes, drops or leaves blank is listed here. So far there is nothing."
+
+
+class FindingsPanel(QSplitter):
+    hole_chosen = Signal(str)
+    counted = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._session = session
+        self._findings: list[Finding] | None = None
+        self.worker = Worker(self)
+        self.worker.failed.connect(session.fail)
+        self.rules = QListWidget()
+        self.rules.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.rules.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.rules.currentRowChanged.connect(self._show_rows)
+        self.table = TableView()
+        self.table.row_clicked.connect(self._choose_hole)
+        self.addWidget(self.rules)
+        self.addWidget(self.table)
+        self.setStretchFactor(1, 1)
+        self.setSizes([250, 600])
+        session.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        findings = sorted(self._session.project.findings(), key=lambda f: f.severity != "warning")
+        if findings == self._findings:
+            return
+        self.rules.clear()
+        self._findings = findings
+        self.rules.addItem("All findings")
+        for finding in findings:
+            count = f" ({finding.count:,})" if finding.count > 1 else ""
+            mark = icon("stale" if finding.severity == "warning" else "note")
+            QListWidgetItem(mark, finding.rule + count, self.rules).setToolTip(tip(str(finding)))
+        self.rules.setCurrentRow(0)
+        self.counted.emit(len(findings))
+
+    def _show_rows(self, index: int) -> None:
+        if index >= 0 and (findings := self._findings) is not None:
+            chosen = findings[index - 1 : index] if index else findings
+            self.worker.start(lambda _: _table(chosen, one=index > 0), self.table.show_table)
+
+    def _choose_hole(self, position: int) -> None:
+        frame = self.table.table.frame
+        if "Hole" in frame and pd.notna(hole := frame["Hole"].iloc[position]) and hole != "":
+            self.hole_chosen.emit(str(hole))
+
+
+def _table(findings: Sequence[Finding], one: bool) -> Table:
+    frame = findings_table(findings).rename(columns=str.capitalize)
+    if one:
+        return Table(findings[0].rule, frame.drop(columns="Message"), findings[0].message)
+    return Table("Findings", frame, "Click a row to find its hole." if findings else NOTHING)

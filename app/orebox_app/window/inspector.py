@@ -1,0 +1,138 @@
+"""What was clicked in the 3D view: a hole's strip log, or why a block has its grade."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from orebox.base.errors import InputError
+from orebox.base.figures import Figure, StripLog, Table, Track
+from orebox.base.record import Array
+from orebox.estimators.estimator import Explanation, Model
+from orebox_app.figures.table import cell_text
+from orebox_app.figures.view import FigureView
+from orebox_app.jobs import Worker, explained
+from orebox_app.session import Session
+from orebox_app.widgets import Combo, column, empty, holding, label, say, set_look
+
+INVITATION = (
+    "Click a hole in the 3D view for its strip log, or a block to see why it has its grade."
+)
+OUT_OF_DATE = "This block is out of date, so its grade cannot be traced. Update all, then click it."
+
+
+class Inspector(QWidget):
+    """`explained` gives what to light up in the 3D view, or `None`."""
+
+    explained = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._hole: str | None = None
+        self._block: tuple[Model, Array] | None = None
+        self._made_from: dict[str, str | None] = {}
+        self.worker = Worker(self)
+        self.worker.failed.connect(self._complain)
+        self.title, self.summary, self.detail = label(role="title"), label(), label(role="muted")
+        self.points = Combo()
+        self.points.activated.connect(self._explain_point)
+        self.view: FigureView | None = None
+        self._place = column()
+        heading = column(self.title, self.summary, self.points, self.detail, margin=10)
+        layout = column(heading, self._place, spacing=0)
+        layout.addStretch(0)
+        layout.setStretch(1, 1)
+        self.setLayout(column(holding(layout, "panel")))
+        session.changed.connect(self._follow_results)
+        self.clear()
+
+    def clear(self) -> None:
+        self._begin("Inspector", INVITATION)
+
+    def show_hole(self, hole: str) -> None:
+        self._begin(f"Hole {hole}", "")
+        self._hole, project = hole, self._session.snapshot()
+
+        def show(tracks: list[Track]) -> None:
+            if any(len(track.tops) for track in tracks):
+                self._show(StripLog(hole, tracks, "Scroll to zoom. Double-click to see it all."))
+            else:
+                say(self.summary, "The results that are up to date have no log of this hole.")
+
+        self.worker.start(lambda _: project.tracks(hole), show)
+
+    def show_block(self, centroid: tuple[float, float, float], attributes: dict[str, Any]) -> None:
+        project = self._session.project
+        blocks, trained = project.result("blocks"), project.result("model")
+        self._begin("Block at " + ", ".join(f"{part:.1f}" for part in centroid), "")
+        if blocks is None or trained is None:
+            self._complain(InputError(OUT_OF_DATE))
+            return
+        facts = [f"{name} {text}" for name, v in attributes.items() if (text := cell_text(v))]
+        models = trained.models
+        model = next(iter(models.values())) if len(models) == 1 else None
+        model = models.get(str(attributes.get("domain")), model)
+        say(self.summary, "  ·  ".join(facts))
+        if model is None:
+            say(self.detail, "No model was trained for this block's domain.")
+            return
+        offsets = np.asarray(blocks.offsets)
+        several = len(offsets) > 1
+        self._block = model, np.asarray(centroid) + np.vstack([np.zeros(3), *[offsets] * several])
+        if several:
+            mean = (
+                f"The block's {blocks.grade} is the mean over {len(offsets)} points inside it, "
+                "so it differs from the estimate at any one of them."
+            )
+            say(self.summary, f"{self.summary.text()}\n\n{mean}")
+            names = [f"Point {number} of {len(offsets)}" for number in range(1, len(offsets) + 1)]
+            self.points.addItems(["The centre of the block", *names])
+            self.points.show()
+        self._explain_point(0)
+
+    def _explain_point(self, index: int) -> None:
+        if self._block:
+            model, points = self._block
+            self.worker.start(lambda _: model.explain(points[index]), self._show_explanation)
+
+    def _show_explanation(self, explanation: Explanation) -> None:
+        say(self.detail, explanation.summary)
+        self._show(Table("Why this grade", explanation.table))
+        self.explained.emit(explanation)
+
+    def _begin(self, title: str, summary: str) -> None:
+        self.worker.cancel()
+        self._hole = self._block = self.view = None
+        self._made_from = self._results()
+        self.title.setText(title)
+        set_look(self.summary, "role", "")
+        say(self.summary, summary)
+        self.detail.hide()
+        self.points.hide()
+        self.points.clear()
+        empty(self._place)
+        self.explained.emit(None)
+
+    def _show(self, figure: Figure) -> None:
+        empty(self._place)
+        self.view = FigureView(figure)
+        self._place.addWidget(self.view, 1)
+
+    def _complain(self, error: Exception) -> None:
+        set_look(self.summary, "role", "warning")
+        say(self.summary, explained(error))
+
+    def _results(self) -> dict[str, str | None]:
+        project = self._session.project
+        names = {node.name for node in dict(project.last_keys)}
+        return {name: project.key(name) for name in names if project.status(name) == "current"}
+
+    def _follow_results(self) -> None:
+        """A strip log is redrawn. An explanation goes as soon as its block is out of date."""
+        results, before = self._results(), self._made_from
+        if self._hole is not None and results != before:
+            self.show_hole(self._hole)
+        elif self._block and results.get("blocks") != before.get("blocks"):
+            self.clear()

@@ -1,0 +1,73 @@
+"""Keeps the 3D view in step with the project: a group of layers for each step that has shapes."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from PySide6.QtCore import QObject
+
+from orebox.base.registry import STEPS
+from orebox.base.shapes import Shape
+from orebox.base.step import Step
+from orebox_app.jobs import Worker, explained
+from orebox_app.session import Session
+
+
+@dataclass(frozen=True)
+class Drawn:
+    key: object
+    estimate: str
+    shapes: list[Shape]
+    stale: bool = False
+
+
+class Layers(QObject):
+    def __init__(self, session: Session, scene: Any) -> None:
+        super().__init__(scene)
+        self._session, self._scene = session, scene
+        self._drawn: dict[str, Drawn] = {}
+        self.worker = Worker(self)
+        session.changed.connect(self.refresh)
+
+    def clear(self) -> None:
+        self.worker.cancel()
+        for name in list(self._drawn):
+            self._draw(name, None)
+
+    def refresh(self) -> None:
+        """Mark or remove what is out of date, and fetch the first group that is missing."""
+        session, estimate = self._session, self._session.project.plan.active
+        for kind in STEPS:
+            if kind.shapes is Step.shapes:
+                continue
+            name, drawn = kind.name, self._drawn.get(kind.name)
+            key = session.presentation_key(name, "shapes")
+            if drawn and key == drawn.key:
+                self._draw(name, Drawn(key, estimate, drawn.shapes))
+                continue
+            if drawn:
+                foreign = kind.per_estimate and drawn.estimate != estimate
+                gone = foreign or session.status(name) in ("not run", "off")
+                self._draw(name, None if gone else replace(drawn, stale=True))
+            if key is not None and not self.worker.busy:
+                self._fetch(name, key, estimate)
+
+    def _fetch(self, name: str, key: object, estimate: str) -> None:
+        project = self._session.snapshot()
+
+        def made(shapes: list[Shape]) -> None:
+            self._draw(name, Drawn(key, estimate, shapes))
+            self.refresh()
+
+        def failed(error: Exception) -> None:
+            self._session.log(f"'{STEPS[name].title}' cannot be drawn. {explained(error)}")
+            made([])
+
+        self.worker.start(lambda _: project.shapes(name), made, failed)
+
+    def _draw(self, name: str, drawn: Drawn | None) -> None:
+        old = self._drawn.pop(name, None)
+        if drawn:
+            self._drawn[name] = drawn
+        if not (old and drawn and old.shapes is drawn.shapes and old.stale == drawn.stale):
+            shapes, stale = (drawn.shapes, drawn.stale) if drawn else ([], False)
+            self._scene.set_shapes(STEPS[name].title, shapes, stale=stale)

@@ -1,0 +1,131 @@
+"""The outer window: it holds the start page or the workspace, and looks after closing."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from orebox_app.jobs import Worker
+from orebox_app.preferences import Preferences, store
+from orebox_app.scene.opengl import opengl_problem
+from orebox_app.session import Session
+from orebox_app.theme import THEME
+from orebox_app.widgets import dropped_paths
+from orebox_app.window.autosave import Autosave
+from orebox_app.window.commands import Commands
+from orebox_app.window.files import Files
+from orebox_app.window.start import StartPage
+from orebox_app.window.startup import load_everything
+from orebox_app.window.status import StatusBar
+
+if TYPE_CHECKING:
+    from orebox_app.window.workspace import Workspace
+
+LARGEST_FIRST_SIZE = (1800, 1040)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.apply_theme()
+        self.session = Session(self)
+        self.files = Files(self.session, self)
+        self.autosave = Autosave(self.session, self.files)
+        self.commands = Commands(self)
+        self.start_page = StartPage(self.session, self.files, self.autosave)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.start_page)
+        self.setCentralWidget(self._pages)
+        self.status = StatusBar(self.session)
+        self.setStatusBar(self.status)
+        self.setAcceptDrops(True)
+        self._may_close = False
+        self._place()
+        if opengl_problem() is None:
+            # Without one from the start, Qt closes and reopens the window for the 3D view.
+            QOpenGLWidget(self).hide()
+        self.session.replaced.connect(self._show_workspace)
+        self.session.changed.connect(self._refresh)
+        self.files.closed.connect(self._show_start_page)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply_theme)
+        self._loader = Worker(self)
+        QTimer.singleShot(0, self, self._load)
+        self._refresh()
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        load_everything()
+        from orebox_app.window.workspace import Workspace
+
+        workspace = Workspace(self.session, self.files, self.commands)
+        self._pages.addWidget(workspace)
+        return workspace
+
+    @property
+    def has_workspace(self) -> bool:
+        return "workspace" in vars(self)
+
+    @property
+    def has_project(self) -> bool:
+        return self._pages.currentWidget() is not self.start_page
+
+    def apply_theme(self) -> None:
+        theme = Preferences.load().theme
+        dark_desktop = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        THEME.apply(theme == "dark" or (theme == "system" and dark_desktop))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        paths = dropped_paths(event)
+        # Later, or the file manager would wait for as long as our dialogs are open.
+        QTimer.singleShot(0, self, lambda: self.files.open_dropped(paths))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and not self.files.all_kept():
+            event.ignore()
+            self.files.after_keeping_work(self._close_soon)
+            return
+        store().setValue("geometry", self.saveGeometry())
+        for worker in (self.session.worker, self.session.writer, self._loader):
+            worker.stop()
+        self.autosave.stop()
+        if self.has_workspace:
+            self.workspace.shut_down()
+
+    def _close_soon(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.close)
+
+    def _load(self) -> None:
+        self._loader.start(lambda _: load_everything(), lambda _: self.workspace, self.session.fail)
+
+    def _place(self) -> None:
+        geometry = store().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            screen, (width, height) = self.screen().availableGeometry(), LARGEST_FIRST_SIZE
+            self.resize(min(screen.width(), width), min(screen.height(), height))
+            if screen.width() < width:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _show_workspace(self) -> None:
+        self._pages.setCurrentWidget(self.workspace)
+        self.workspace.show_project()
+
+    def _show_start_page(self) -> None:
+        self.start_page.refresh()
+        self._pages.setCurrentWidget(self.start_page)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        changed = "*" if self.session.modified else ""
+        self.setWindowTitle(
+            f"{self.files.name}{changed} - Orebox" if self.has_project else "Orebox"
+        )
+        self.commands.refresh()

@@ -1,0 +1,121 @@
+"""The start page."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+
+from orebox_app.preferences import recent_projects
+from orebox_app.session import Session
+from orebox_app.theme import icon
+from orebox_app.widgets import STRETCH, Banner, ask, button, column, empty, holding, label, row, tip
+from orebox_app.window.autosave import Autosave, Copy
+from orebox_app.window.files import Files
+
+PAGE_WIDTH = 900
+RECENT_SHOWN = 6
+
+
+class StartPage(QWidget):
+    def __init__(self, session: Session, files: Files, autosave: Autosave) -> None:
+        super().__init__()
+        self._session, self._files, self._autosave = session, files, autosave
+        self.problem, self.recovery = Banner(), Banner()
+        self.tiles: dict[str, QPushButton] = {}
+        self._recent = QGridLayout(spacing=10)
+        self._recent_title = label("Recent projects", "heading")
+        hint = label("Or drop tables, a folder or a project anywhere on this window.", "muted")
+        parts = self._masthead(), self._choices(), hint, self._recent_title, self._recent
+        page = holding(column(STRETCH, *parts, STRETCH, STRETCH, spacing=16))
+        page.setFixedWidth(PAGE_WIDTH)
+        self.setLayout(column(self.problem, self.recovery, row(STRETCH, page, STRETCH), spacing=0))
+        session.changed.connect(self._show_problem)
+        self.refresh()
+
+    def refresh(self) -> None:
+        empty(self._recent)
+        paths = [path for path in recent_projects() if path.exists()][:RECENT_SHOWN]
+        for index, path in enumerate(paths):
+            folder = self.fontMetrics().elidedText(
+                str(path.parent), Qt.TextElideMode.ElideLeft, 210
+            )
+            tile = _tile("open", path.stem, folder, partial(self._files.open_project, path), 58)
+            tile.setToolTip(tip(str(path)))
+            self._recent.addWidget(tile, *divmod(index, 3))
+        for place in range(3):
+            self._recent.setColumnStretch(place, 1)
+        self._recent_title.setVisible(bool(paths))
+        self.recovery.hide()
+        for copy in self._autosave.abandoned()[:1]:
+            self.recovery.tell(
+                f"Orebox did not close properly. There is unsaved work from {copy.described()}.",
+                "warning",
+                [
+                    ("Recover it", partial(self._autosave.recover, copy)),
+                    ("Discard it", partial(self._discard, copy)),
+                ],
+            )
+
+    def _masthead(self) -> QWidget:
+        logo = QLabel()
+        logo.setPixmap(icon("orebox").pixmap(72, 72))
+        motto = label("From drillhole tables to a validated block model", "muted", wrap=False)
+        words = column(label("Orebox", "hero"), motto, STRETCH, spacing=0)
+        return holding(row(logo, words, STRETCH, spacing=16))
+
+    def _choices(self) -> QGridLayout:
+        files, grid = self._files, QGridLayout(spacing=10)
+        choices = [
+            (
+                "table",
+                "New from tables",
+                "Collars, surveys and assays, or points, from CSV or workbooks.",
+                partial(files.choose_tables, new=True),
+            ),
+            (
+                "bench",
+                "New from blast holes",
+                "Label rock units from measure-while-drilling readings.",
+                files.new_bench,
+            ),
+            ("open", "Open a project", "Carry on from a saved .orebox file.", files.choose_project),
+            ("blocks", "Demo deposit", "Estimate a simulated copper porphyry.", files.open_demo),
+            ("bench", "Demo bench", "Label a simulated bench of blast holes.", files.open_bench),
+            (
+                "table",
+                "New from a folder",
+                "Every table in it is recognised by its columns.",
+                files.choose_folder,
+            ),
+        ]
+        for index, (picture, title, detail, action) in enumerate(choices):
+            self.tiles[title] = _tile(picture, title, detail, action, 86)
+            grid.addWidget(self.tiles[title], *divmod(index, 3))
+        return grid
+
+    def _discard(self, copy: Copy) -> None:
+        if ask(self, "Discard the unsaved work?", "It cannot be brought back.", "Discard"):
+            copy.remove()
+            self.refresh()
+
+    def _show_problem(self) -> None:
+        failure, close = self._session.failure, ("Close", self._session.dismiss_failure)
+        self.problem.tell(failure.message if failure else "", "error", [close])
+
+
+def _tile(
+    picture: str, title: str, detail: str, action: Callable[[], None], height: int
+) -> QPushButton:
+    tile, image = button("", action, "tile"), QLabel()
+    image.setPixmap(icon(picture).pixmap(height * 2 // 5, height * 2 // 5))
+    words = column(STRETCH, label(title, "heading"), label(detail, "muted"), STRETCH, spacing=2)
+    layout = row(image, words, margin=8, spacing=12)
+    layout.setContentsMargins(14, 4, 10, 4)
+    layout.setStretch(1, 1)
+    tile.setLayout(layout)
+    tile.setAccessibleName(title)
+    tile.setFixedHeight(height)
+    tile.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    tile.setCursor(Qt.CursorShape.PointingHandCursor)
+    return tile

@@ -1,0 +1,114 @@
+"""The figures of the selected step. Those of an earlier run stay, marked as out of date."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from orebox.base.figures import Figure
+from orebox.base.registry import STEPS
+from orebox.base.step import Step
+from orebox.project.plan import Node
+from orebox_app.figures.view import FigureTabs
+from orebox_app.jobs import Worker, explained
+from orebox_app.session import Session
+from orebox_app.widgets import STRETCH, Banner, button, column, holding, label, row
+from orebox_app.window.step_panels import STEP_PANELS
+
+
+class StepFigures(QWidget):
+    def __init__(self, session: Session, scene: Any, run: Callable[[], None]) -> None:
+        super().__init__()
+        self._session, self._scene, self._run = session, scene, run
+        self._made: dict[Node, tuple[object, Sequence[Figure]]] = {}
+        self._asked: object = None
+        self._shown: object = None
+        self._problem = ""
+        self.panels: dict[str, QWidget] = {}
+        self.worker = Worker(self)
+        self.banner, self.tabs = Banner(), FigureTabs()
+        self.tabs.applied.connect(self._apply)
+        self.message = label(role="muted")
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.run_button = button("Run this step", run)
+        middle = row(STRETCH, self.run_button, STRETCH)
+        self._empty = holding(column(STRETCH, self.message, middle, STRETCH, margin=12, spacing=10))
+        layout = column(self.banner, self.tabs, self._empty, spacing=0)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(column(holding(layout, "panel")))
+        session.changed.connect(self.refresh)
+        session.selected.connect(self.refresh)
+        session.replaced.connect(self._forget)
+
+    def refresh(self) -> None:
+        name = self._session.step_name
+        node, key = self._session.project.plan.node(name), self._key(name)
+        if key is None:
+            self._asked, self._problem = None, ""
+        elif key != self._made.get(node, (None,))[0] and (node, key) != self._asked:
+            self._ask(node, key)
+        self._show(node)
+
+    def _key(self, name: str) -> object:
+        return self._session.presentation_key(name, "figures")
+
+    def _ask(self, node: Node, key: object) -> None:
+        self._asked, self._problem = (node, key), ""
+        project = self._session.snapshot()
+
+        def made(figures: Sequence[Figure]) -> None:
+            self._made[node], self._asked = (key, figures), None
+            self.refresh()
+
+        def failed(error: Exception) -> None:
+            self._problem = explained(error)
+            self._made.pop(node, None)
+            self.refresh()
+
+        self.worker.start(lambda _: project.figures(node.name), made, failed)
+
+    def _show(self, node: Node) -> None:
+        status = self._session.status(node.name)
+        key, figures = self._made.get(node, (None, ()))
+        if status in ("not run", "off"):
+            key, figures = None, ()
+        panel = self._panel(node.name)
+        if (node, key) != self._shown:
+            self._shown = node, key
+            self.tabs.show_figures(figures, panel)
+        self.tabs.setVisible(self.tabs.count() > 0)
+        self._empty.setVisible(self.tabs.count() == 0)
+        old = bool(figures) and key != self._key(node.name) and not self.worker.busy
+        text = "These figures are out of date: a setting has changed since they were made."
+        self.banner.tell(text if old else "", "warning", [("Run again", self._run)])
+        self.message.setText(self._why_empty(node.name, status))
+        self.run_button.setVisible(status != "current" and not self._session.worker.busy)
+
+    def _why_empty(self, name: str, status: str) -> str:
+        title = STEPS[name].title
+        if status != "current":
+            waiting = self._session.worker.busy
+            return "Working…" if waiting else f"Run '{title}' to see its tables and plots here."
+        if self.worker.busy:
+            return "Drawing…"
+        return self._problem or f"'{title}' is up to date, and has no tables or plots."
+
+    def _panel(self, name: str) -> QWidget | None:
+        if name in STEP_PANELS and name not in self.panels:
+            self.panels[name] = STEP_PANELS[name](self._session, self._scene)
+        return self.panels.get(name)
+
+    def _apply(self, step: Step) -> None:
+        """A dragged marker reruns the step in view. A row may set up a different one."""
+        session = self._session
+        session.apply(step)
+        if step.name == session.step_name:
+            session.run(step.name)
+        else:
+            session.log(f"Applied to '{step.title}'. Undo takes it back.")
+
+    def _forget(self) -> None:
+        self.worker.cancel()
+        self._made, self._asked, self._shown = {}, None, None

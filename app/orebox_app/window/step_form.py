@@ -1,0 +1,157 @@
+"""The selected step: its help, its form and its Run button. A valid edit applies at once."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QMenu, QScrollArea, QToolButton, QWidget
+
+from orebox.base.errors import InputError
+from orebox.base.registry import STEPS
+from orebox.base.step import Step
+from orebox_app.forms.form import Form, Invalid
+from orebox_app.session import Session, opt_in_steps
+from orebox_app.widgets import (
+    STRETCH,
+    Banner,
+    Fold,
+    button,
+    column,
+    help_text,
+    holding,
+    label,
+    row,
+    set_look,
+    tool,
+)
+from orebox_app.window.derived import derived_values, form_context
+from orebox_app.window.log import SCRIPTS, copy_script
+from orebox_app.window.toolbox import STATUS_WORDS
+
+STATUS_ROLES = {"stale": "warning", "failed": "error"}
+
+
+class StepForm(QWidget):
+    """`extras` holds, by step, the commands that are offered above its form."""
+
+    def __init__(self, session: Session, extras: dict[str, list[QAction]]) -> None:
+        super().__init__()
+        self._session, self._extras = session, extras
+        self._shown: Step | None = None
+        self._touched = False
+        self.name = ""
+        self.form: Form
+        self.title = label(role="title")
+        self.status = label(wrap=False)
+        self.problem = Banner()
+        self.use = QCheckBox("Use this step")
+        self.use.clicked.connect(self._switch)
+        self.run_button = button("Run", self.run, "primary")
+        self.run_button.setMinimumWidth(84)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        heading = row(self.title, self._menu_button())
+        heading.setContentsMargins(10, 6, 6, 2)
+        heading.setStretch(0, 1)
+        footer = row(self.use, self.status, STRETCH, self.run_button, margin=6)
+        footer.setContentsMargins(10, 6, 10, 6)
+        parts = holding(heading, "panel"), self.problem, self._scroll, holding(footer, "footer")
+        layout = column(*parts, spacing=0)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.show_step(session.step_name)
+        session.selected.connect(self.show_step)
+        session.changed.connect(self.refresh)
+
+    def show_step(self, name: str) -> None:
+        if name != self.name:
+            self.name = name
+            self.rebuild()
+
+    def rebuild(self) -> None:
+        kind = STEPS[self.name]
+        self.form = Form(kind, form_context(self._session))
+        self.form.edited.connect(self._edited)
+        self._shown, self._touched = None, False
+        self.title.setText(kind.title)
+        summary, _, more = help_text(kind).partition("\n\n")
+        page = column(label(summary, "muted"), spacing=8)
+        page.setContentsMargins(10, 2, 10, 10)
+        if more:
+            page.addWidget(Fold("More about this step", label(more, "muted")))
+        for action in self._extras.get(self.name, []):
+            extra = QToolButton()
+            extra.setDefaultAction(action)
+            extra.setProperty("role", "outlined")
+            extra.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            page.addWidget(extra)
+        page.addWidget(self.form)
+        page.addStretch(1)
+        if old := self._scroll.takeWidget():
+            old.deleteLater()
+        self._scroll.setWidget(holding(page, "panel"))
+        self.refresh()
+
+    def refresh(self) -> None:
+        session = self._session
+        if (given := session.given(self.name)) != self._shown:
+            self._shown, self._touched = given, False
+            self.form.set_value(given)
+        self.form.refresh(derived_values(session, self.name))
+        status = session.status(self.name)
+        self.use.setVisible(self.name in opt_in_steps())
+        self.use.setChecked(given is not None)
+        self.status.setText("" if status == "off" else STATUS_WORDS[status].capitalize())
+        set_look(self.status, "role", STATUS_ROLES.get(status, "muted"))
+        failure = session.failure if status == "failed" else None
+        self.problem.tell(failure.message if failure else "", "error")
+
+    def settle(self) -> bool:
+        """Apply anything still being typed. False if the form is left with a fault."""
+        if (typing := self.form.focusWidget()) and typing.hasFocus():
+            typing.clearFocus()
+        return not self._touched or self._commit()
+
+    def run(self) -> None:
+        if self._commit(always=self.name in opt_in_steps()):
+            self._session.run(self.name)
+
+    def _edited(self) -> None:
+        if self.sender() is self.form:
+            self._touched = True
+            self._commit()
+
+    def _commit(self, always: bool = False) -> bool:
+        try:
+            step = self.form.value()
+        except Invalid:
+            return False
+        self._touched = False
+        if always or step != self._current():
+            self._shown = step
+            self._session.apply(step)
+        return True
+
+    def _current(self) -> Step | None:
+        try:
+            return self._session.project.step(self.name)
+        except InputError:
+            return None
+
+    def _switch(self, on: bool) -> None:
+        if not on:
+            self._session.unset(self.name)
+        elif not self._commit(always=True):
+            self.use.setChecked(False)
+
+    def _reset(self) -> None:
+        self._session.unset(self.name)
+        self.rebuild()
+
+    def _menu_button(self) -> QToolButton:
+        menu = QMenu(self)
+        menu.addAction("Reset to the defaults", self._reset)
+        for title in SCRIPTS:
+            menu.addAction(title, lambda title=title: copy_script(self._session, title, self.name))
+        self.more = tool("more", "More")
+        self.more.setMenu(menu)
+        self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return self.more

@@ -1,0 +1,243 @@
+"""The workspace: the 3D view in the middle, and the docks round it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QResizeEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
+
+from orebox.base.errors import InputError
+from orebox.base.registry import STEPS
+from orebox_app.preferences import store
+from orebox_app.scene.opengl import opengl_problem
+from orebox_app.scene.view import SceneView
+from orebox_app.session import Session
+from orebox_app.theme import THEME
+from orebox_app.widgets import Banner, column, holding, label, literal
+from orebox_app.window.commands import Commands
+from orebox_app.window.exports import Exports
+from orebox_app.window.files import Files
+from orebox_app.window.findings import FindingsPanel
+from orebox_app.window.guide import Guide
+from orebox_app.window.inspector import Inspector
+from orebox_app.window.layers import Layers
+from orebox_app.window.log import LogPanel
+from orebox_app.window.step_figures import StepFigures
+from orebox_app.window.step_form import StepForm
+from orebox_app.window.toolbar import MainBar
+from orebox_app.window.toolbox import Toolbox
+
+Area = Qt.DockWidgetArea
+WIDE_WINDOW = 1650
+SIDE_BY_SIDE_FROM = 540
+STEP_COMMANDS = {
+    "tables": ["tables"],
+    "blocks": ["export"],
+    "resource": ["export"],
+    "classifier": ["save_model"],
+    "labels": ["export_labels"],
+}
+
+
+class StepsSplitter(QSplitter):
+    """The toolbox sits beside the form where there is room, and otherwise above it."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = event.size().width() >= SIDE_BY_SIDE_FROM
+        orientation = Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
+        if orientation != self.orientation() or not event.oldSize().isValid():
+            self.setOrientation(orientation)
+            self.setSizes([3900, 6100] if wide else [3600, 6400])
+        super().resizeEvent(event)
+
+
+class Workspace(QMainWindow):
+    def __init__(self, session: Session, files: Files, commands: Commands) -> None:
+        super().__init__(dockNestingEnabled=True, animated=False)
+        self.setWindowFlags(Qt.WindowType.Widget)
+        self._session = session
+        self._laid_out = False
+        self.scene = None if opengl_problem() else SceneView()
+        self.layers = Layers(session, self.scene) if self.scene else None
+        self.bar = MainBar(session, commands)
+        self.guide = Guide(session, commands, self.run_step, self.bar.grade.combo.showPopup)
+        self.notice = Banner()
+        self.toolbox = Toolbox(session)
+        extras = {step: [commands[n] for n in names] for step, names in STEP_COMMANDS.items()}
+        self.step_form = StepForm(session, extras)
+        self.figures = StepFigures(session, self.scene, self.run_selected)
+        self.findings, self.log = FindingsPanel(session), LogPanel(session)
+        self.inspector = Inspector(session)
+        self.exports = Exports(session, files, self._settled, self)
+        self.addToolBar(self.bar)
+        centre = column(self.notice, self.guide, self.scene or _explanation(), spacing=0)
+        centre.setStretch(2, 1)
+        self.setCentralWidget(holding(centre, "panel"))
+        self.docks = self._make_docks()
+        commands.view_menu.addActions([dock.toggleViewAction() for dock in self.docks.values()])
+        self._connect(files)
+
+    def show_project(self) -> None:
+        """Start afresh on the session's project, as it was last seen."""
+        project = self._session.project
+        if not self._laid_out:
+            self._restore_layout()
+        self.inspector.clear()
+        if self.scene and self.layers:
+            self.layers.clear()
+            self.scene.restore(project.view.get("scene", {}))
+        name = project.view.get("step")
+        self._session.select(name if name in list(self.toolbox.items) else "tables")
+        self.step_form.rebuild()
+        missing = " ".join(project.missing)
+        self.notice.tell(missing, "warning", [("Close", self.notice.hide)])
+
+    def run_selected(self) -> None:
+        self.step_form.run()
+
+    def run_step(self, name: str) -> None:
+        if self._settled():
+            self._session.select(name)
+            self.step_form.run()
+
+    def estimate_blocks(self) -> None:
+        self.run_step("blocks")
+
+    def update_all(self) -> None:
+        if self._settled():
+            self._session.update()
+
+    def reset_layout(self) -> None:
+        docks, wide = self.docks, self.window().width() >= WIDE_WINDOW
+        for area, names in [
+            (Area.LeftDockWidgetArea, ["layers"]),
+            (Area.RightDockWidgetArea, ["toolbox", "inspector"]),
+            (Area.BottomDockWidgetArea, ["figures", "findings", "log"]),
+        ]:
+            first, *others = [docks[name] for name in names]
+            for dock in (first, *others):
+                dock.setFloating(False)
+                self.addDockWidget(area, dock)
+                dock.show()
+            for dock in others:
+                self.tabifyDockWidget(first, dock)
+            first.raise_()
+        docks["layers"].setVisible(self.scene is not None)
+        sides = [docks["layers"], docks["toolbox"]]
+        self.resizeDocks(sides, [270, 600] if wide else [235, 335], Qt.Orientation.Horizontal)
+        height = round(self.window().height() * (0.36 if self.scene else 0.65))
+        self.resizeDocks([docks["figures"]], [height], Qt.Orientation.Vertical)
+
+    def shut_down(self) -> None:
+        if self._laid_out:
+            store().setValue(self._layout_key, self.saveState())
+        for panel in (self.figures, self.findings, self.inspector, self.layers):
+            if panel is not None:
+                panel.worker.stop()
+        if self.scene:
+            self.scene.close()
+
+    @property
+    def _layout_key(self) -> str:
+        return "layout" if self.scene else "layout_without_3d"
+
+    def _restore_layout(self) -> None:
+        self._laid_out = True
+        self.reset_layout()
+        if isinstance(state := store().value(self._layout_key), QByteArray):
+            self.restoreState(state)
+
+    def _make_docks(self) -> dict[str, QDockWidget]:
+        steps = StepsSplitter(childrenCollapsible=False)
+        steps.addWidget(self.toolbox)
+        steps.addWidget(self.step_form)
+        contents = {
+            "layers": self.scene.layer_panel if self.scene else _explanation(),
+            "toolbox": steps,
+            "inspector": self.inspector,
+            "figures": self.figures,
+            "findings": self.findings,
+            "log": self.log,
+        }
+        self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
+        self.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.South)
+        docks = {name: QDockWidget(name.capitalize(), self, objectName=name) for name in contents}
+        for name, dock in docks.items():
+            dock.setWidget(contents[name])
+        return docks
+
+    def _connect(self, files: Files) -> None:
+        files.settling.connect(self.step_form.settle)
+        files.gathering.connect(self._gather)
+        self._session.selected.connect(self._follow_step)
+        self.exports.written.connect(self._announce)
+        self.toolbox.run_asked.connect(self.run_selected)
+        self.findings.hole_chosen.connect(self._find_hole)
+        self.findings.counted.connect(self._count_findings)
+        if scene := self.scene:
+            scene.hole_picked.connect(self._inspect_hole)
+            scene.block_picked.connect(self._inspect_block)
+            self.inspector.explained.connect(scene.highlight)
+            THEME.changed.connect(self._follow_theme)
+            self._follow_theme()
+
+    def _settled(self) -> bool:
+        """Nothing runs or is exported while the form shows something that it has not applied."""
+        if not (settled := self.step_form.settle()):
+            self._bring_forward("toolbox")
+            title = STEPS[self.step_form.name].title
+            self._session.fail(InputError(f"First mend the setting marked in red in '{title}'."))
+        return settled
+
+    def _gather(self) -> None:
+        view = self._session.project.view
+        view["step"] = self._session.step_name
+        if self.scene:
+            view["scene"] = self.scene.state()
+
+    def _follow_step(self, name: str) -> None:
+        self._bring_forward("toolbox")
+        self.docks["figures"].setWindowTitle(literal(f"Figures: {STEPS[name].title}"))
+        self.docks["figures"].raise_()
+
+    def _follow_theme(self) -> None:
+        if self.scene:
+            self.scene.set_dark(THEME.dark)
+
+    def _announce(self, path: Path) -> None:
+        page = path.suffix == ".html"
+
+        def show() -> None:
+            self.notice.hide()
+            QDesktopServices.openUrl(QUrl.fromLocalFile(str(path if page else path.parent)))
+
+        actions = [("Open it" if page else "Show the folder", show), ("Close", self.notice.hide)]
+        self.notice.tell(f"Wrote {path.name}.", "done", actions)
+
+    def _count_findings(self, count: int) -> None:
+        self.docks["findings"].setWindowTitle(f"Findings ({count})" if count else "Findings")
+
+    def _find_hole(self, hole: str) -> None:
+        if self.scene:
+            self.scene.select_hole(hole)
+        self._inspect_hole(hole)
+
+    def _inspect_hole(self, hole: str) -> None:
+        self._bring_forward("inspector")
+        self.inspector.show_hole(hole)
+
+    def _inspect_block(self, centroid: tuple[float, float, float], attributes: dict) -> None:
+        self._bring_forward("inspector")
+        self.inspector.show_block(centroid, attributes)
+
+    def _bring_forward(self, name: str) -> None:
+        self.docks[name].show()
+        self.docks[name].raise_()
+
+
+def _explanation() -> QWidget:
+    text = label(opengl_problem() or "", "muted")
+    text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    text.setMargin(24)
+    return text
