@@ -33,6 +33,7 @@ _OTHER_NAMES = [
     "orebox.grades.samples:Samples",
     "orebox.grades.statistics:describe",
     "orebox.project.plugins:load_plugins",
+    "orebox.project.blast_holes:label_blast_holes",
     "orebox.project.project:Project",
     "orebox.project.report:write_report",
     "orebox.project.storage:open_project",

@@ -1,0 +1,217 @@
+"""The step that cleans the readings."""
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, StripLog, Table, Track
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record, check_indices
+from orebox.base.settings import setting
+from orebox.base.shapes import Shape
+from orebox.base.step import Step
+from orebox.mwd import scrubbing
+from orebox.mwd.blast_holes import BlastHoles
+from orebox.mwd.channels import APR, ENERGY_PARTS, SPECIFIC_ENERGY
+from orebox.mwd.display import block_track, segments
+from orebox.mwd.faults import Fault
+from orebox.mwd.profiles import Profiles, edges_around, group_means
+
+FINEST_CELL, COLLAR_DEPTH = 0.1, 2.5  # metres
+
+REMOVALS = {
+    Fault.MISSING: ("Missing value", "A channel is blank or holds a code such as -999."),
+    Fault.IMPOSSIBLE: ("Impossible value", "A channel is zero, negative or beyond any rig."),
+    Fault.SPIKE: ("Spike", "A channel leaps away from the readings on both sides of it."),
+    Fault.ROD_CHANGE: ("Rod change", "The rig eased off and slowed, as it does after a stop."),
+    Fault.COLLAR: ("Broken collar", "The bit was in broken ground, or not yet at full push."),
+    Fault.DEPTH_JUMP: ("Depth jump", "The depth leaps, so the next reading is not to be trusted."),
+    Fault.REPEAT: ("Repeated depth", "The hole already has a reading at this depth."),
+    Fault.ABOVE_COLLAR: ("Above the collar", "The depth is negative."),
+}
+
+
+class CleanedReadings(Record):
+    """`faults` has a `Fault` for each reading and channel, and `cell_of` each reading's cell."""
+
+    profiles: Profiles
+    faults: Array
+    cell_of: Array
+
+    def __post_init__(self) -> None:
+        check_indices(self.cell_of, len(self.profiles.depths))
+
+
+class Cleaning(Step[CleanedReadings]):
+    """Set aside the readings that say more about the rig than about the rock.
+
+    These are missing and impossible values, spikes, the broken ground at the collar, rod changes
+    and jumps in depth. The rest are resampled by depth and evened out between rigs, and give the
+    adjusted penetration rate (APR) and the specific energy. Readings set aside are still labelled.
+    """
+
+    name = "cleaned"
+    title = "Clean readings"
+    group = "Blast holes"
+
+    cell_length: float | None = setting(
+        None,
+        "Resample to",
+        "The length over which readings are averaged. Left blank, it is the distance between "
+        "readings, and at least 0.1 m.",
+        unit="length",
+        gt=0,
+    )
+    broken_collar: float | None = setting(
+        None,
+        "Deepest broken collar",
+        "How far down to look for broken ground at the top of each hole. Left blank, it is 2.5 m; "
+        "0 keeps the top of every hole.",
+        unit="length",
+        ge=0,
+    )
+    spike_limit: float = setting(
+        4.0,
+        "Spike limit",
+        "A value is a spike if it is this many usual steps away from its neighbours.",
+        advanced=True,
+        gt=0,
+    )
+    rod_changes: bool = setting(
+        True, "Remove rod changes", "Set aside the short runs in which the rig eased off."
+    )
+    level_rigs: bool = setting(
+        True,
+        "Even out the rigs",
+        "Scale each rig's channels to agree with other rigs in the holes next to its own.",
+    )
+    bit_diameter: float | None = setting(
+        None,
+        "Bit diameter (mm)",
+        "Needed for specific energy, unless the readings have a column for it.",
+        ge=10,
+        le=2000,
+    )
+
+    def run(self, readings: BlastHoles, feedback: Feedback) -> CleanedReadings:
+        metre = readings.metre
+        collar = COLLAR_DEPTH * metre if self.broken_collar is None else self.broken_collar
+        rules = scrubbing.Rules(collar, self.spike_limit, self.rod_changes)
+        faults = scrubbing.find_faults(readings, rules, feedback.part(0, 0.7))
+        length = self.cell_length or float(f"{max(readings.spacing, FINEST_CELL * metre):.4g}")
+        feedback.progress(0.7, "Resampling")
+        profiles, cell_of = scrubbing.resampled(readings, faults, length)
+        if profiles.values.columns.empty:
+            raise InputError(
+                "No reading is left after cleaning: every value is missing, zero or negative. "
+                "Check which columns were taken as channels."
+            )
+        feedback.progress(0.85, "Comparing rigs")
+        if self.level_rigs and len(profiles.rig_names) > 1:
+            profiles = scrubbing.with_rigs_levelled(profiles)
+        diameters = np.array(self.bit_diameter or np.nan)
+        if self.bit_diameter is None and readings.diameters is not None:
+            diameters = group_means(readings.diameters[:, None], cell_of, len(profiles.depths))[
+                :, 0
+            ]
+        profiles = scrubbing.with_derived(profiles, readings.units, diameters)
+        for finding in (*_removals(readings, faults), *_changes(readings, profiles)):
+            feedback.report(finding)
+        return CleanedReadings(profiles, faults, cell_of)
+
+    def figures(self, result: CleanedReadings, readings: BlastHoles) -> list[Figure]:
+        profiles = result.profiles
+        counts = {
+            name: np.count_nonzero((result.faults == fault).any(axis=1))
+            for fault, (name, _) in REMOVALS.items()
+        }
+        counts["Nothing removed"] = np.count_nonzero(~result.faults.any(axis=1))
+        removed = pd.DataFrame({"Cause": list(counts), "Readings": list(counts.values())})
+        removed["Share (%)"] = (100 * removed["Readings"] / len(result.faults)).round(2)
+        hole = str(profiles.holes[0])
+        figures: list[Figure] = [
+            StripLog(f"Hole {hole}", self.tracks(result, readings, hole)),
+            Table("Removed", removed, "A missing value or a spike costs only its own channel."),
+        ]
+        if len(profiles.rig_names) > 1:
+            rigs = pd.DataFrame({"Rig": profiles.rig_names, "Holes": np.bincount(profiles.rigs)})
+            bias = (100 * (profiles.rig_factors - 1)).round(1).add_suffix(" (%)")
+            note = "How much higher each rig reads than the others do in the holes next to its own."
+            figures.append(Table("Rig bias", rigs.join(bias), note))
+        return figures
+
+    def shapes(self, result: CleanedReadings) -> list[Shape]:
+        values = result.profiles.values
+        colour_by = APR if APR in values else values.columns[0]
+        return segments("Cleaned channels", result.profiles, values, colour_by)
+
+    def tracks(self, result: CleanedReadings, readings: BlastHoles, hole: str) -> list[Track]:
+        rows, profiles = readings.readings_of(hole), result.profiles
+        if not len(rows):
+            return []
+        cells = profiles.cells_of(hole)
+        tops, bottoms = edges_around(
+            readings.depths[rows], np.array([0, len(rows)]), profiles.cell_length
+        )
+        causes = np.array(["", *(name for name, _ in REMOVALS.values())], object)
+        tracks = [block_track("Removed", tops, bottoms, causes[result.faults[rows].max(axis=1)])]
+        for name, cleaned in profiles.values.items():
+            if name not in readings.values:
+                title = f"{name} (MPa)" if name == SPECIFIC_ENERGY else name
+                edges = profiles.edges[0][cells], profiles.edges[1][cells]
+                tracks.append(Track(title, *edges, cleaned.iloc[cells].to_frame()))
+                continue
+            raw, kept = readings.values[name].iloc[rows], cleaned.to_numpy()[result.cell_of[rows]]
+            curves = pd.DataFrame({"Raw": _within_view(raw.to_numpy(), kept), "Cleaned": kept})
+            tracks.append(Track(readings.titled(name), tops, bottoms, curves))
+        return tracks
+
+
+def _within_view(raw: Array, cleaned: Array) -> Array:
+    """A spike is cut off at the edge of the track, or it would flatten the rest of the curve."""
+    if np.isnan(cleaned).all():
+        return raw
+    low, high = np.nanmin(cleaned), np.nanmax(cleaned)
+    margin = 1.5 * (high - low) or np.inf
+    return raw.clip(low - margin, high + margin)
+
+
+def _removals(readings: BlastHoles, faults: Array) -> list[Finding]:
+    findings = []
+    for fault, (name, cause) in REMOVALS.items():
+        hit = (faults == fault).any(axis=1)
+        lost = "That value is" if fault <= Fault.SPIKE else "The reading is"
+        findings.append(
+            Finding(
+                name,
+                f"{cause} {lost} set aside, and its depth still gets a label.",
+                count=int(hit.sum()),
+                holes=readings.holes[np.unique(readings.hole_of[hit])],
+            )
+        )
+    return findings
+
+
+def _changes(readings: BlastHoles, profiles: Profiles) -> list[Finding]:
+    findings = [
+        Finding("Empty channel", f"{name} has no usable value, and is left out.", "warning")
+        for name in readings.values
+        if name not in profiles.values
+    ]
+    bias = np.abs(profiles.rig_factors.drop(columns=APR, errors="ignore").to_numpy() - 1)
+    if bias.any():
+        message = f"Their channels were scaled to agree, by up to {bias.max():.0%}."
+        findings.append(Finding("Rigs evened out", message, count=len(profiles.rig_names)))
+    if APR not in profiles.values:
+        needs = "the penetration rate, the force or feed pressure, and the torque or its pressure"
+        findings.append(Finding("No APR", f"It needs {needs}."))
+    if SPECIFIC_ENERGY not in profiles.values:
+        lacking = [
+            each.title.lower() + (" with its unit in the heading" * (each.title in profiles.values))
+            for each in ENERGY_PARTS
+            if not (each.title in profiles.values and readings.units[each.title])
+        ]
+        needs = ", ".join(lacking) or "the bit diameter"
+        findings.append(Finding("No specific energy", f"It needs {needs}. Labelling does not."))
+    return findings

@@ -1,0 +1,176 @@
+"""From a model and a bench's cleaned channels to a unit for every cell.
+
+Each hole is first read on its own, with the logs as its only guide. Then, in a few rounds, the
+bias of its rig and bit is taken out, and it is read again knowing where its neighbours met each
+contact.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array, Record
+from orebox.mwd import chain
+from orebox.mwd.channels import to_signals
+from orebox.mwd.classifier import WINDOWS, window_inputs
+from orebox.mwd.model import UnitModel
+from orebox.mwd.profiles import Profiles, group_means
+from orebox.mwd.surfaces import expected_elevations
+
+ROUNDS = 4
+CHUNK_CELLS = 20_000
+STEEP = -0.5  # a hole that falls at 30 degrees or more crosses layers in their order
+CONTACT_DOUBT = 0.15  # metres: no contact, logged or found, is known better
+STRANGE = 5.0  # in standard deviations of the training readings
+
+
+class Decoding(Record):
+    thinnest: float
+    use_neighbours: bool
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """`strange` marks the cells whose readings are unlike any that the model learnt from."""
+
+    units: Array
+    probabilities: Array
+    strange: Array
+
+
+def decode(model: UnitModel, profiles: Profiles, decoding: Decoding, feedback: Feedback) -> Decoded:
+    signals = _signals(model, profiles)
+    drift = _first_drift(model, profiles, signals)
+    exits = np.zeros((len(profiles.holes), len(model.units), 3))
+    for turn in range(ROUNDS):
+        stage = feedback.part(turn / ROUNDS, (turn + 1) / ROUNDS, "Labelling")
+        bases, spreads = _expected_bases(model, profiles, exits, decoding.use_neighbours, stage)
+        likelihoods = _likelihoods(model, profiles, signals, drift, stage)
+        probabilities, exits = _posterior(model, profiles, likelihoods, bases, spreads, stage)
+        drift = model.classifier.signature.drift(signals, probabilities, profiles)
+    units = _labels(model, profiles, probabilities, decoding.thinnest)
+    return Decoded(units, probabilities, _strange(model, signals))
+
+
+def _signals(model: UnitModel, profiles: Profiles) -> Array:
+    """The model's channels, on the scale of the rigs that it learnt from."""
+    channels = list(model.classifier.channels)
+    signals = to_signals(profiles.values.reindex(columns=channels))
+    then = np.log(model.rig_factors.set_axis(model.rig_names))
+    now = np.log(profiles.rig_factors.set_axis(profiles.rig_names))
+    signals += (now - then).reindex(columns=channels).mean().fillna(0).to_numpy()
+    return signals
+
+
+def _first_drift(model: UnitModel, profiles: Profiles, signals: Array) -> Array:
+    """As much of each rig's bias as no mix of the units could explain."""
+    typical = model.classifier.signature.means
+    means = group_means(signals, profiles.rigs[profiles.hole_of], len(profiles.rig_names))
+    excess = means - means.clip(typical.min(axis=0), typical.max(axis=0))
+    return np.nan_to_num(excess)[profiles.rigs]
+
+
+def _likelihoods(
+    model: UnitModel, profiles: Profiles, signals: Array, drift: Array, feedback: Feedback
+) -> Array:
+    classifier = model.classifier
+    levelled = signals - drift[profiles.hole_of]
+    # Cells within one memory of each other repeat one opinion, so they share its weight.
+    weight = min(1.0, profiles.cell_length / (classifier.memory * profiles.metre))
+
+    def of_chunk(start: int, _: Feedback) -> Array:
+        cells = np.arange(start, min(start + CHUNK_CELLS, len(signals)))
+        evidence = np.zeros((len(cells), len(model.units)))
+        read = np.isfinite(levelled[cells]).any(axis=1)
+        inputs = window_inputs(levelled, profiles, classifier.approach, cells[read])
+        evidence[read] = classifier.evidence(inputs)
+        return np.exp(weight * evidence.clip(-30, 30))
+
+    return np.concatenate(list(feedback.map(of_chunk, range(0, len(signals), CHUNK_CELLS))))
+
+
+def _expected_bases(
+    model: UnitModel, profiles: Profiles, exits: Array, neighbours: bool, feedback: Feedback
+) -> tuple[Array, Array]:
+    """For each hole and layer, the elevation of the layer's base as the other holes have it."""
+    bases, spreads = np.full((2, len(profiles.holes), len(model.units)), np.nan)
+    steep = np.isfinite(profiles.collars).all(axis=1) & (profiles.directions[:, 2] <= STEEP)
+    holes = np.flatnonzero(steep & neighbours)
+    if not len(holes):
+        return bases, spreads
+    succession, doubt = model.succession, (CONTACT_DOUBT * profiles.metre) ** 2
+    middles = profiles.depths[(profiles.offsets[holes] + profiles.offsets[holes + 1]) // 2]
+    for unit in np.flatnonzero(succession.layers):
+        chance, moment, square = exits[holes, unit].T
+        found = np.abs(chance - 1) < 0.2
+        depths = np.divide(moment, chance, middles.copy(), where=found)
+        places = profiles.positions(holes, depths)
+        variances = (square[found] / chance[found] - depths[found] ** 2).clip(0)
+        logged = succession.contacts[succession.contact_units == unit]
+        bases[holes, unit], spreads[holes, unit] = expected_elevations(
+            np.vstack([places[found], logged]),
+            np.r_[variances, np.zeros(len(logged))] + doubt,
+            places,
+            np.where(found, np.cumsum(found) - 1, -1),
+            feedback,
+        )
+    return bases, np.sqrt(spreads**2 + doubt)
+
+
+def _posterior(
+    model: UnitModel,
+    profiles: Profiles,
+    likelihoods: Array,
+    bases: Array,
+    spreads: Array,
+    feedback: Feedback,
+) -> tuple[Array, Array]:
+    probabilities, exits = np.empty_like(likelihoods), np.zeros((*bases.shape, 3))
+    thickness = model.succession.thickness * profiles.metre / model.metre
+    for start, end, follows in _batches(model, profiles):
+        feedback.check()
+        chain.posterior(
+            likelihoods,
+            profiles.depths,
+            profiles.elevations,
+            profiles.offsets[start : end + 1],
+            follows,
+            thickness,
+            model.classifier.shares,
+            bases[start:end],
+            spreads[start:end],
+            probabilities,
+            exits[start:end],
+        )
+    return probabilities, exits
+
+
+def _labels(model: UnitModel, profiles: Profiles, probabilities: Array, thinnest: float) -> Array:
+    labels = np.empty(len(probabilities), np.int16)
+    for start, end, follows in _batches(model, profiles):
+        offsets = profiles.offsets[start : end + 1]
+        chain.best_labels(probabilities, profiles.edges[0], offsets, follows, thinnest, labels)
+    return labels
+
+
+def _batches(model: UnitModel, profiles: Profiles) -> list[tuple[int, int, Array]]:
+    """Runs of holes, with what may follow what in them. A flat or rising hole has no order."""
+    count = len(model.units)
+    anything = (1 - np.eye(count)) / max(1, count - 1)
+    flat = profiles.directions[:, 2] > STEEP
+    changes = np.diff(flat) | (np.diff(profiles.offsets[:-1] // (10 * CHUNK_CELLS)) > 0)
+    cuts = [0, *(np.flatnonzero(changes) + 1), len(flat)]
+    follows = np.array(model.succession.follows)
+    return [(start, end, anything if flat[start] else follows) for start, end in pairwise(cuts)]
+
+
+def _strange(model: UnitModel, signals: Array) -> Array:
+    classifier = model.classifier
+    shape = len(WINDOWS[classifier.approach]), -1
+    centre, spread = (
+        part.reshape(shape).mean(0) for part in (classifier.centre, classifier.spread)
+    )
+    lengths = classifier.process.length_scales.reshape(shape).min(axis=0)
+    return (np.abs(signals - centre) > spread * np.maximum(STRANGE, lengths)).any(axis=1)

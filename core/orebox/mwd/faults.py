@@ -1,0 +1,131 @@
+"""Finding the readings that say more about the rig than about the rock.
+
+Everything here works on readings sorted by hole and depth, with `offsets` between the holes.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.kernel import kernel
+from orebox.base.record import Array
+
+QUIETEST = 0.01  # the least noise credited to a channel, as a share of its value
+SMALLEST_SPIKE = 0.25
+SPIKE_REACH = 3
+COLLAR_ROUGHNESS = 3.0
+
+
+class Fault(IntEnum):
+    """A reading that has several is known by the last of them."""
+
+    NONE = 0
+    MISSING = 1
+    IMPOSSIBLE = 2
+    SPIKE = 3
+    ROD_CHANGE = 4
+    COLLAR = 5
+    DEPTH_JUMP = 6
+    REPEAT = 7
+    ABOVE_COLLAR = 8
+
+
+def robust_spread(deviations: Array) -> float:
+    """A normal spread from the 80th percentile, which rounded and held values do not fool."""
+    sizes = np.abs(deviations[np.isfinite(deviations)])
+    return max(float(np.quantile(sizes, 0.8)) / 1.2816, QUIETEST) if len(sizes) else QUIETEST
+
+
+def steps_down(values: Array, offsets: Array) -> Array:
+    """Each value less the one above it in its hole."""
+    steps = np.diff(values, prepend=np.nan)
+    steps[offsets[:-1]] = np.nan
+    return steps
+
+
+def spikes(signal: Array, offsets: Array, limit: float) -> Array:
+    """Values far from the median of their neighbours. A step in the rock moves that median too."""
+    deviations = signal - running_median(signal, offsets, SPIKE_REACH, 1)
+    noise = robust_spread(steps_down(signal, offsets))
+    return np.abs(deviations) > max(limit * noise, SMALLEST_SPIKE)
+
+
+def eased_off(effort: Array, rate: Array | None, offsets: Array, reach: int) -> Array:
+    """Short runs in which the rig pushes less and also drills slower, as after adding a rod.
+
+    Rock does not do that: where it is soft the push falls but the rate rises.
+    """
+    from scipy.ndimage import binary_propagation
+
+    def sag(signal: Array) -> Array:
+        deviations = running_median(signal, offsets, reach, max(1, reach // 10)) - signal
+        return deviations / robust_spread(deviations)
+
+    push = sag(effort)
+    pace = push if rate is None else sag(rate)
+    push, pace = np.where(np.isnan(push), pace, push), np.where(np.isnan(pace), push, pace)
+    both = np.minimum(push, pace)
+    return binary_propagation((both > 2) & (push + pace > 8), mask=(both > 1) & (push + pace > 4))
+
+
+def broken_collar(
+    signals: Array, effort: Array | None, depths: Array, offsets: Array, deepest: float
+) -> Array:
+    """The top of each hole, down to where the readings settle and the rig is at full push."""
+    gain, cost = (1 - COLLAR_ROUGHNESS**-2) / 2, np.log(COLLAR_ROUGHNESS)
+    evidence = np.zeros(len(depths))
+    for signal in signals.T:
+        steps = steps_down(signal, offsets)
+        squares = np.minimum((steps / robust_spread(steps)) ** 2, 16)
+        # A channel that stays smooth, such as a governed speed, must not outvote the rest.
+        evidence += np.nan_to_num(np.maximum(gain * squares - cost, -0.5))
+    evidence = np.r_[evidence[1:], 0]
+    if effort is not None:
+        shortfall = np.repeat(_hole_medians(effort, offsets), np.diff(offsets)) - effort
+        evidence += 3 * (shortfall > 0.45)
+    return _best_tops(evidence, depths, offsets, deepest)
+
+
+@kernel
+def running_median(values: Array, offsets: Array, reach: int, stride: int) -> Array:
+    """The median of every `stride`th value within `reach` places in the hole, leaving out NaN."""
+    medians = np.full(len(values), np.nan)
+    window = np.empty(2 * reach + 1)
+    for hole in range(len(offsets) - 1):
+        start, end = offsets[hole], offsets[hole + 1]
+        for row in range(start, end):
+            count = 0
+            for other in range(max(start, row - reach), min(end, row + reach + 1), stride):
+                value = values[other]
+                if not np.isnan(value):
+                    place = count
+                    while place and window[place - 1] > value:
+                        window[place] = window[place - 1]
+                        place -= 1
+                    window[place] = value
+                    count += 1
+            if count:
+                medians[row] = (window[(count - 1) // 2] + window[count // 2]) / 2
+    return medians
+
+
+def _hole_medians(values: Array, offsets: Array) -> Array:
+    holes = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return pd.Series(values).groupby(holes).median().to_numpy()
+
+
+@kernel
+def _best_tops(evidence: Array, depths: Array, offsets: Array, deepest: float) -> Array:
+    broken = np.zeros(len(depths), np.bool_)
+    for hole in range(len(offsets) - 1):
+        total, best, end = 0.0, 4.0, offsets[hole]
+        for row in range(offsets[hole], offsets[hole + 1]):
+            if depths[row] > deepest:
+                break
+            total += evidence[row]
+            if total > best:
+                best, end = total, row + 1
+        for row in range(offsets[hole], end):
+            broken[row] = True
+    return broken

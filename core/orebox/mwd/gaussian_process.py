@@ -1,0 +1,141 @@
+"""Gaussian process regression, with a squared exponential kernel and a length scale per input.
+
+Several outputs share one kernel. The hyperparameters are always handled as logarithms, in the
+order signal variance, length scales, noise variance.
+"""
+
+import numpy as np
+
+from orebox.base.record import Array, Record, check_shape
+
+MOST_CENTRES = 256
+CANDIDATE_CENTRES = 2000
+BLOCKS, BLOCK_ROWS = 6, 200
+CHUNK_ROWS = 1024
+SIGNAL_BOUNDS, LENGTH_BOUNDS, NOISE_BOUNDS = (1e-3, 10.0), (0.3, 100.0), (1e-3, 1.0)
+
+
+class GaussianProcess(Record):
+    """The posterior mean, as a weighted sum of kernels about some of the training inputs."""
+
+    hyperparameters: Array
+    centres: Array
+    weights: Array
+
+    def __post_init__(self) -> None:
+        check_shape(self.centres, None, len(self.hyperparameters) - 2)
+        check_shape(self.weights, len(self.centres), None)
+
+    @property
+    def length_scales(self) -> Array:
+        return np.exp(self.hyperparameters[1:-1])
+
+    def predict(self, inputs: Array) -> Array:
+        outputs = np.empty((len(inputs), self.weights.shape[1]))
+        for start in range(0, len(inputs), CHUNK_ROWS):
+            rows = slice(start, start + CHUNK_ROWS)
+            outputs[rows] = (
+                covariance(self.hyperparameters, inputs[rows], self.centres) @ self.weights
+            )
+        return outputs
+
+
+def covariance(hyperparameters: Array, left: Array, right: Array) -> Array:
+    lengths = np.exp(hyperparameters[1:-1])
+    left, right = left / lengths, right / lengths
+    exponent = left @ right.T
+    exponent += hyperparameters[0] - 0.5 * np.sum(left**2, axis=1)[:, np.newaxis]
+    exponent -= 0.5 * np.sum(right**2, axis=1)
+    return np.exp(exponent, out=exponent)
+
+
+def log_likelihood(hyperparameters: Array, inputs: Array, outputs: Array) -> tuple[float, Array]:
+    """The log marginal likelihood, summed over the outputs, and its gradient."""
+    from scipy.linalg.lapack import dpotri
+
+    rows, columns = outputs.shape
+    noise = np.exp(hyperparameters[-1])
+    signal = covariance(hyperparameters, inputs, inputs)
+    factor = np.linalg.cholesky(signal + noise * np.eye(rows))
+    lower = dpotri(factor, lower=True)[0]
+    inverse = lower + np.tril(lower, -1).T
+    weights = inverse @ outputs
+    log_determinant = 2 * np.log(np.diag(factor)).sum()
+    value = np.sum(outputs * weights) + columns * (log_determinant + rows * np.log(2 * np.pi))
+
+    sensitivity = weights @ weights.T - columns * inverse
+    weighted = sensitivity * signal
+    scaled = inputs / np.exp(hyperparameters[1:-1])
+    by_length = weighted.sum(axis=1) @ scaled**2 - np.sum(scaled * (weighted @ scaled), axis=0)
+    gradient = np.r_[weighted.sum() / 2, by_length, noise * np.trace(sensitivity) / 2]
+    return -value / 2, gradient
+
+
+def best_hyperparameters(inputs: Array, outputs: Array) -> Array:
+    """Maximise the marginal likelihood of standardised inputs.
+
+    Many rows are stood in for by a few random blocks, taken as independent. That is cheap, and it
+    keeps apart the neighbours down a hole, whose shared noise would pass for signal.
+    """
+    from scipy.optimize import minimize
+
+    rows = _spread_rows(len(inputs), BLOCKS * BLOCK_ROWS)
+    blocks = np.array_split(rows, -(-len(rows) // BLOCK_ROWS))
+
+    def loss(hyperparameters: Array) -> tuple[float, Array]:
+        parts = [log_likelihood(hyperparameters, inputs[each], outputs[each]) for each in blocks]
+        values, gradients = zip(*parts, strict=True)
+        return -sum(values) / len(rows), -np.sum(gradients, axis=0) / len(rows)
+
+    width = inputs.shape[1]
+    start = np.log([0.2, *[1.5 * np.sqrt(width)] * width, 0.1])
+    bounds = np.log([SIGNAL_BOUNDS, *[LENGTH_BOUNDS] * width, NOISE_BOUNDS])
+    options = {"maxiter": 50, "ftol": 1e-5}
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+
+
+def condition(
+    hyperparameters: Array, inputs: Array, outputs: Array, folds: Array
+) -> tuple[GaussianProcess, Array]:
+    """The process given the data, and each row's prediction with its own fold held out.
+
+    Every row counts, but the kernels stand only on as many rows as it takes to span the rest (the
+    projected process of Rasmussen and Williams). Up to `MOST_CENTRES` rows, that is exact.
+    """
+    from scipy.linalg import solve_triangular
+
+    candidates = inputs[_spread_rows(len(inputs), CANDIDATE_CENTRES)]
+    centres, factor = _spanning_centres(hyperparameters, candidates)
+    basis = solve_triangular(factor, covariance(hyperparameters, centres, inputs), lower=True).T
+    gram = basis.T @ basis + np.exp(hyperparameters[-1]) * np.eye(len(centres))
+    moments = basis.T @ outputs
+
+    held_out = np.empty(outputs.shape)
+    for fold in np.unique(folds):
+        own = basis[folds == fold]
+        rest = np.linalg.solve(gram - own.T @ own, moments - own.T @ outputs[folds == fold])
+        held_out[folds == fold] = own @ rest
+    weights = solve_triangular(factor.T, np.linalg.solve(gram, moments))
+    return GaussianProcess(hyperparameters, centres, weights), held_out
+
+
+def _spanning_centres(hyperparameters: Array, inputs: Array) -> tuple[Array, Array]:
+    """Pivoted Cholesky: the rows that the earlier ones explain least, and their factor."""
+    signal, noise = np.exp(hyperparameters[[0, -1]])
+    negligible = 1e-10 * signal if len(inputs) <= MOST_CENTRES else 1e-3 * noise
+    unexplained = np.full(len(inputs), signal)
+    factor = np.zeros((MOST_CENTRES, len(inputs)))
+    chosen: list[int] = []
+    for count in range(MOST_CENTRES):
+        row = int(unexplained.argmax())
+        if chosen and unexplained[row] < negligible:
+            break
+        column = covariance(hyperparameters, inputs[[row]], inputs)[0]
+        factor[count] = (column - factor[:count, row] @ factor[:count]) / np.sqrt(unexplained[row])
+        unexplained -= factor[count] ** 2
+        chosen.append(row)
+    return inputs[chosen], np.tril(factor[: len(chosen), chosen].T)
+
+
+def _spread_rows(count: int, most: int) -> Array:
+    return np.random.default_rng(0).permutation(count)[:most]

@@ -1,0 +1,165 @@
+"""Putting tables of readings and a table of collars together into blast holes."""
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.source import Source
+from orebox.drillholes.holes import match_holes
+from orebox.io.iredes import is_xml, read_iredes
+from orebox.io.names import listed
+from orebox.io.tables import read_tables
+from orebox.mwd.blast_holes import BlastHoles
+from orebox.mwd.channels import DIAMETER
+from orebox.mwd.collars import BlastCollars
+from orebox.mwd.columns import METRES, NotReadings, Part, read_part
+
+
+def read_parts(
+    sources: tuple[Source, ...], columns: dict[str, str], feedback: Feedback
+) -> list[Part]:
+    """Files and sheets of other kinds are passed over, so long as some hold readings."""
+    parts, passed_over = [], []
+    for place, source in enumerate(sources):
+        stage = feedback.part(place / len(sources), (place + 1) / len(sources), source.name)
+        for table in [read_iredes(source, stage)] if is_xml(source) else read_tables(source, stage):
+            try:
+                if table is None:
+                    raise NotReadings(f"{source.name} is XML, but not an IREDES MWD log (DRMWD).")
+                parts.append(read_part(table, columns))
+            except NotReadings as problem:
+                passed_over.append(str(problem))
+    for part in parts:
+        for finding in part.findings:
+            feedback.report(finding)
+    if not any(len(part.depths) for part in parts):
+        names = listed(source.name for source in sources)
+        raise InputError(next(iter(passed_over), f"{names}: no row has a hole and a depth."))
+    if passed_over:
+        message = f"They hold no readings. {' '.join(passed_over[:3])}"
+        feedback.report(Finding("Files passed over", message, "warning", len(passed_over)))
+    return [part for part in parts if len(part.depths)]
+
+
+def assemble(
+    parts: list[Part], collars: BlastCollars | None, length_unit: str | None, feedback: Feedback
+) -> BlastHoles:
+    keys = pd.concat([part.keys for part in parts], ignore_index=True)
+    firsts = np.cumsum([0, *(len(part.keys) for part in parts)])
+    key_of = np.concatenate(
+        [part.key_of + first for part, first in zip(parts, firsts, strict=False)]
+    )
+    key_of, used = pd.factorize(key_of)
+    keys = keys.iloc[used].reset_index(drop=True)
+    names, rows = _identify(keys, collars, feedback)
+    hole_of_key, holes = pd.factorize(names)
+    # A hole goes by the rig that drilled most of it.
+    by_length = np.lexsort((-np.bincount(key_of), hole_of_key))
+    main = by_length[np.unique(hole_of_key[by_length], return_index=True)[1]]
+    rigs, rig_names = pd.factorize(keys["rig"].str.upper().to_numpy(object)[main], sort=True)
+
+    xyz, directions = np.full((len(holes), 3), np.nan), np.tile([0.0, 0.0, -1.0], (len(holes), 1))
+    if collars is not None:
+        placed = rows[main] >= 0
+        xyz[placed], directions[placed] = (
+            each[rows[main][placed]] for each in (collars.xyz, collars.directions)
+        )
+    stated = [length_unit, collars and collars.length_unit, *(part.depth_unit for part in parts)]
+    unit = next((unit for unit in stated if unit in ("m", "ft")), None)
+    given = np.concatenate([part.depths for part in parts])
+    values, units = _channels(parts, feedback)
+    diameters = values.pop(DIAMETER.title, None)
+    if not values:
+        raise InputError("The readings have no channel, such as the penetration rate, to label by.")
+    return BlastHoles(
+        np.asarray(holes, object),
+        rigs,
+        tuple(rig_names),
+        xyz,
+        directions,
+        hole_of_key[key_of].astype(np.int32),
+        _depths(parts, given, unit or "m", feedback),
+        given,
+        pd.DataFrame(values, copy=False),
+        diameters if units.pop(DIAMETER.title, "") else None,
+        units,
+        {name: column for part in parts for name, column in part.columns.items()},
+        unit,
+    )
+
+
+def _identify(
+    keys: pd.DataFrame, collars: BlastCollars | None, feedback: Feedback
+) -> tuple[Array, Array]:
+    """Each key's hole, and its row among the collars or -1."""
+    bare, plans = keys["hole"].to_numpy(object), keys["plan"].to_numpy(object)
+    shared = (keys.groupby("hole")["plan"].transform("nunique") > 1).to_numpy()
+    full = np.where(plans != "", plans + "/" + bare, bare)
+    names = full if shared.any() else bare
+    message = "Their names repeat between plans, so every hole is named PLAN/HOLE."
+    feedback.report(Finding("Holes named by plan", message, count=len(set(bare[shared]))))
+    if collars is None:
+        return names, np.full(len(names), -1)
+
+    spelt = collars.holes if collars.plans is None else collars.plans + "/" + collars.holes
+    rows = match_holes(full, spelt)
+    once = np.flatnonzero(~pd.Index(collars.holes).duplicated(keep=False))
+    alone = np.r_[once, -1][match_holes(bare, collars.holes[once])]
+    rows = np.where((rows >= 0) | shared, rows, alone)
+    if (rows < 0).all():
+        raise InputError(
+            f"No hole in the readings ({listed(pd.unique(names), 3)}) is in {collars.file} "
+            f"({listed(spelt, 3)}). Check that the two files are of one bench, and name their "
+            "holes alike."
+        )
+    short = not shared.any() and len(once) == len(collars.holes)
+    matched = np.where(rows >= 0, (collars.holes if short else spelt)[rows], names)
+    respelt, lost = pd.unique(names[matched != names]), pd.unique(names[rows < 0])
+    undrilled = np.delete(collars.holes, rows[rows >= 0])
+    for rule, message, holes in (
+        ("Hole names matched", "They are now spelt as in the collars.", respelt),
+        ("Collars with no readings", "They are not labelled.", undrilled),
+    ):
+        feedback.report(Finding(rule, message, "note", len(holes), collars.file, holes=holes))
+    message = "They are labelled from their own readings alone, and are not drawn."
+    feedback.report(
+        Finding(
+            "Blast holes with no collar", message, "warning", len(lost), collars.file, holes=lost
+        )
+    )
+    return matched, rows
+
+
+def _depths(parts: list[Part], given: Array, unit: str, feedback: Feedback) -> Array:
+    factors = np.array([METRES[part.depth_unit or unit] / METRES[unit] for part in parts])
+    message = f"They are worked with in {unit}. The labels keep each reading's own depth."
+    feedback.report(Finding("Depths converted", message, count=int((factors != 1).any())))
+    negative = np.array([np.mean(part.depths < 0) > 0.9 for part in parts])
+    message = "They are taken to run down from the collar."
+    feedback.report(Finding("Negative depths", message, count=int(negative.any())))
+    factors[negative] *= -1
+    if (factors == 1).all():
+        return given
+    return given * np.repeat(factors, [len(part.depths) for part in parts])
+
+
+def _channels(parts: list[Part], feedback: Feedback) -> tuple[dict[str, Array], dict[str, str]]:
+    names = list(dict.fromkeys(name for part in parts for name in part.values))
+    values, units = {}, {}
+    for name in names:
+        values[name] = np.concatenate(
+            [p.values[name] if name in p.values else np.full(len(p.depths), np.nan) for p in parts]
+        )
+        stated = {part.units[name] for part in parts if name in part.units}
+        units[name] = min(stated)
+        message = f"Only some files state the unit of {name}. The rest are taken as {max(stated)}."
+        feedback.report(Finding("Unit not stated", message, "warning", count=len(stated) - 1))
+    unused = list(dict.fromkeys(name for part in parts for name in part.unused))
+    message = (
+        f"{listed(unused)}. To use one as a channel, name it among the columns of the readings."
+    )
+    feedback.report(Finding("Columns not used", message, count=len(unused)))
+    return values, units

@@ -1,0 +1,208 @@
+"""The step that labels the blast holes."""
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table, Track
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.settings import setting
+from orebox.base.shapes import Points, Shape
+from orebox.base.source import Source
+from orebox.base.step import Step
+from orebox.mwd.blast_holes import BlastHoles
+from orebox.mwd.cleaning import CleanedReadings
+from orebox.mwd.decoding import Decoding, decode
+from orebox.mwd.display import block_track, segments
+from orebox.mwd.labels import Labels
+from orebox.mwd.model import UnitModel
+from orebox.mwd.profiles import Profiles
+
+THINNEST = 0.5  # metres
+
+
+class Labelling(Step[Labels]):
+    """Give every reading a rock unit and its probability, and find the contacts.
+
+    Each hole is read from top to bottom, in the order of units that the logs show, and with an eye
+    on where the holes around it met each contact. With a saved model, no logged holes are needed.
+    """
+
+    name = "labels"
+    title = "Label blast holes"
+    group = "Blast holes"
+
+    saved_model: Source | None = setting(
+        None, "Saved model", "A model saved from an earlier bench, to use instead of training one."
+    )
+    min_thickness: float | None = setting(
+        None,
+        "Thinnest unit",
+        "No unit is labelled over a shorter length of hole. Left blank, it is 0.5 m.",
+        unit="length",
+        ge=0,
+    )
+    uncertain_below: float = setting(
+        0.8, "Uncertain below", "A label of lower probability is marked uncertain.", ge=0, le=1
+    )
+    use_neighbours: bool = setting(
+        True,
+        "Use neighbouring holes",
+        "Expect each contact near where the logs and the blast holes around have it.",
+    )
+
+    def needs(self, name: str) -> bool:
+        return name != "classifier" or self.saved_model is None
+
+    def run(
+        self,
+        readings: BlastHoles,
+        cleaned: CleanedReadings,
+        classifier: UnitModel,
+        feedback: Feedback,
+    ) -> Labels:
+        model = UnitModel.load(self.saved_model) if self.saved_model else classifier
+        profiles = cleaned.profiles
+        _check_channels(model, profiles, feedback)
+        thinnest = THINNEST * profiles.metre if self.min_thickness is None else self.min_thickness
+        decoding = Decoding(thinnest, self.use_neighbours)
+        decoded = decode(model, profiles, decoding, feedback)
+        chosen = decoded.probabilities[np.arange(len(decoded.units)), decoded.units]
+        doubtful = chosen < self.uncertain_below
+        unread = _unread(model, profiles)
+        for finding in self._findings(model, profiles, doubtful, decoded.strange, unread):
+            feedback.report(finding)
+        return Labels(
+            model,
+            decoding,
+            profiles,
+            decoded.units,
+            decoded.probabilities.astype(np.float32),
+            doubtful | decoded.strange | unread[profiles.hole_of],
+            cleaned.cell_of,
+            readings.depths,
+            readings.given_depths,
+            cleaned.faults.all(axis=1),
+        )
+
+    def figures(self, result: Labels) -> list[Figure]:
+        tops, bottoms = result.profiles.edges
+        lengths, count = bottoms - tops, len(result.model.units)
+        total = np.bincount(result.units, lengths, count)
+        uncertain = np.bincount(result.units, lengths * result.uncertain, count)
+        summary = pd.DataFrame(
+            {
+                "Unit": result.model.units,
+                "Length drilled": total,
+                "Share (%)": 100 * total / total.sum(),
+                "Uncertain (%)": 100 * uncertain / np.where(total > 0, total, np.nan),
+            }
+        )
+        order = result.model.succession.order
+        summary = summary if order is None else summary.iloc[order].reset_index(drop=True)
+        return [
+            Table("Units", summary.round(1)),
+            Table("Labels per reading", result.readings),
+            Table("Intervals", result.intervals, "Exported, these import as a lithology table."),
+            Table("Contacts", result.contacts),
+        ]
+
+    def shapes(self, result: Labels) -> list[Shape]:
+        cells = pd.DataFrame(
+            {
+                "unit": result.names(result.units),
+                "probability": result.probability,
+                "uncertain": result.uncertain,
+            }
+        ).join(result.profiles.values)
+        shapes = segments("Labelled blast holes", result.profiles, cells, "unit")
+        contacts = result.contacts.dropna()
+        if len(contacts):
+            attributes = pd.DataFrame(
+                {
+                    "hole": contacts["hole"],
+                    "contact": contacts["above"] + " / " + contacts["below"],
+                    "elevation": contacts["z"],
+                }
+            ).reset_index(drop=True)
+            xyz = contacts[["x", "y", "z"]].to_numpy()
+            shapes.append(
+                Points(name="Contacts", xyz=xyz, attributes=attributes, colour_by="contact")
+            )
+        return shapes
+
+    def tracks(self, result: Labels, hole: str) -> list[Track]:
+        cells = result.profiles.cells_of(hole)
+        if cells.start == cells.stop:
+            return []
+        tops, bottoms = (edge[cells] for edge in result.profiles.edges)
+        units = np.array(result.model.units, object)
+        probabilities = pd.DataFrame(result.probabilities[cells], columns=units)
+        return [
+            Track("Probability", tops, bottoms, probabilities),
+            block_track("Label", tops, bottoms, units[result.units[cells]], "unit"),
+            block_track("Doubt", tops, bottoms, np.where(result.uncertain[cells], "Uncertain", "")),
+        ]
+
+    def _findings(
+        self, model: UnitModel, profiles: Profiles, doubtful: Array, strange: Array, unread: Array
+    ) -> list[Finding]:
+        def holes_of(cells: Array) -> Array:
+            return profiles.holes[np.unique(profiles.hole_of[cells])]
+
+        new_rigs = [rig for rig in profiles.rig_names if rig not in model.rig_names]
+        return [
+            Finding(
+                "Uncertain labels",
+                f"{doubtful.mean():.1%} of the drilled length has a probability under "
+                f"{self.uncertain_below:g}. It is labelled, and marked uncertain.",
+                count=int(doubtful.sum()),
+            ),
+            Finding(
+                "Unfamiliar readings",
+                "They are unlike any that the model learnt from, and are marked uncertain. The "
+                "rock may be one that it has not met, or a channel may be in another unit.",
+                "warning" if strange.mean() > 0.01 else "note",
+                count=int(strange.sum()),
+                holes=holes_of(strange),
+            ),
+            Finding(
+                "Holes with nothing to read",
+                "They have no clean reading that the model can use. Their labels come from the "
+                "holes around them, and are marked uncertain.",
+                "warning",
+                count=int(unread.sum()),
+                holes=profiles.holes[unread],
+            ),
+            Finding(
+                "New rig",
+                f"The model was not trained on {', '.join(rig or 'this rig' for rig in new_rigs)}. "
+                "Its bias is estimated from the holes beside it and the units that it seems to "
+                "meet. Check a few of its holes.",
+                "warning",
+                count=len(new_rigs),
+            ),
+        ]
+
+
+def _check_channels(model: UnitModel, profiles: Profiles, feedback: Feedback) -> None:
+    wanted = model.classifier.channels
+    missing = [name for name in wanted if name not in profiles.values]
+    if len(missing) == len(wanted):
+        raise InputError(
+            f"The model reads {', '.join(wanted)}, and these readings give only "
+            f"{', '.join(profiles.values)}. Name the columns when importing the readings, or "
+            "train a model on this bench."
+        )
+    message = (
+        f"The model was trained with {', '.join(missing)}, which these readings lack. It goes by "
+        "the other channels, and is less often right than its probabilities say."
+    )
+    feedback.report(Finding("Missing channel", message, "warning", count=len(missing)))
+
+
+def _unread(model: UnitModel, profiles: Profiles) -> Array:
+    read = profiles.values.filter(model.classifier.channels).notna().any(axis=1)
+    return np.bincount(profiles.hole_of, read, len(profiles.holes)) == 0

@@ -1,0 +1,92 @@
+"""The labelled bench, and the three tables made from it."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.mwd.decoding import Decoding
+from orebox.mwd.model import UnitModel
+from orebox.mwd.profiles import Profiles, run_ends, run_starts
+
+
+class Labels(Record):
+    """A unit, and the probability of every unit, for each cell of `profiles`.
+
+    The fields from `cell_of` on have a row for each reading, in the order read.
+    """
+
+    model: UnitModel
+    decoding: Decoding
+    profiles: Profiles
+    units: Array
+    probabilities: Array
+    uncertain: Array
+    cell_of: Array
+    depths: Array
+    given_depths: Array
+    cleaned_out: Array
+
+    def __post_init__(self) -> None:
+        check_shape(self.probabilities, len(self.profiles.depths), len(self.model.units))
+        check_indices(self.units, len(self.model.units))
+        check_indices(self.cell_of, len(self.units))
+
+    @cached_property
+    def probability(self) -> Array:
+        """Of each cell's own label."""
+        return self.probabilities[np.arange(len(self.units)), self.units]
+
+    @cached_property
+    def readings(self) -> pd.DataFrame:
+        """A row for every reading, in the order read."""
+        cells = self.cell_of
+        holes = self.profiles.hole_of[cells]
+        table = pd.DataFrame(
+            {
+                "hole": pd.Categorical.from_codes(holes, self.profiles.holes),
+                "depth": self.given_depths,
+                "label": self.names(self.units[cells]),
+                "probability": self.probability[cells].astype(float).round(4),
+                "uncertain": self.uncertain[cells],
+                "cleaned_out": self.cleaned_out,
+            }
+        )
+        table[["x", "y", "z"]] = self.profiles.positions(holes, self.depths).round(3)
+        for unit, probabilities in zip(self.model.units, self.probabilities.T, strict=True):
+            table[f"p_{unit}"] = probabilities[cells].astype(float).round(4)
+        return table
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """Each run of one unit, as in a lithology table."""
+        first = run_starts(self.profiles, self.units)
+        last = run_ends(first, len(self.units))
+        tops, bottoms = self.profiles.edges
+        return pd.DataFrame(
+            {
+                "hole": self.profiles.holes[self.profiles.hole_of[first]],
+                "from": tops[first].round(3),
+                "to": bottoms[last].round(3),
+                "unit": self.names(self.units[first]).astype(str),
+                "probability": (
+                    np.add.reduceat(self.probability.astype(float), first) / (last + 1 - first)
+                ).round(4),
+            }
+        )
+
+    @cached_property
+    def contacts(self) -> pd.DataFrame:
+        """Where one unit gives way to the next down a hole."""
+        holes, (tops, bottoms) = self.profiles.hole_of, self.profiles.edges
+        upper = np.flatnonzero((np.diff(self.units) != 0) & (np.diff(holes) == 0))
+        depths = (bottoms[upper] + tops[upper + 1]) / 2
+        table = pd.DataFrame({"hole": self.profiles.holes[holes[upper]], "depth": depths.round(3)})
+        table[["x", "y", "z"]] = self.profiles.positions(holes[upper], depths).round(3)
+        table["above"] = self.names(self.units[upper]).astype(str)
+        table["below"] = self.names(self.units[upper + 1]).astype(str)
+        return table
+
+    def names(self, units: Array) -> pd.Categorical:
+        return pd.Categorical.from_codes(units, list(self.model.units))

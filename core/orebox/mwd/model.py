@@ -1,0 +1,112 @@
+"""A trained model: all that it takes to label a bench."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.record import Array, Record, check_shape
+from orebox.base.source import Source
+from orebox.io.archive import load_record, save_record
+from orebox.mwd.channels import APR
+from orebox.mwd.classifier import UnitClassifier, fit_classifier
+from orebox.mwd.profiles import Profiles, run_ends, run_starts
+from orebox.mwd.succession import Succession, learn_succession
+
+FEWEST_CELLS = 5
+CONTACT_MARGIN = 1.0  # metres
+
+
+class Recipe(Record):
+    """How a model is to be trained. `channels` are those for the multivariate approach."""
+
+    approach: str
+    channels: tuple[str, ...]
+    keep_order: bool
+
+
+class UnitModel(Record):
+    """`rig_factors` are those of the bench that it learnt on, and `cells` counts its examples."""
+
+    recipe: Recipe
+    units: tuple[str, ...]
+    cells: Array
+    classifier: UnitClassifier
+    succession: Succession
+    rig_names: tuple[str, ...]
+    rig_factors: pd.DataFrame
+    metre: float
+
+    def __post_init__(self) -> None:
+        check_shape(self.classifier.shares, len(self.units))
+        check_shape(self.succession.thickness, len(self.units))
+
+    def save(self, path: str | Path) -> None:
+        save_record(self, path)
+
+    @classmethod
+    def load(cls, file: Source | str | Path) -> "UnitModel":
+        return load_record(file if isinstance(file, Source) else Source.read(file), cls)
+
+
+def train_model(
+    profiles: Profiles,
+    examples: pd.Categorical,
+    sources: Array,
+    logs: pd.DataFrame,
+    recipe: Recipe,
+) -> UnitModel:
+    """Learn from the cells that have a unit in `examples`, taken from the log in `sources`.
+
+    A channel that those cells lack, or in which they do not vary, is left out.
+    """
+    channels = (APR,) if recipe.approach == "apr" else recipe.channels
+    if APR in channels and APR not in profiles.values:
+        raise InputError(
+            "APR needs the penetration rate, the force on the bit (or feed pressure) and the "
+            "torque (or rotation pressure), and the readings lack one. Choose the multivariate "
+            "approach, or name the missing column when importing the readings."
+        )
+    examples = examples.copy()
+    examples[_near_contacts(profiles, examples.codes)] = np.nan
+    paired = profiles.values.loc[examples.codes >= 0, list(channels)]
+    varied = paired.columns[(paired.count() >= FEWEST_CELLS) & (paired.nunique() > 1)]
+    usable = (examples.codes >= 0) & profiles.values[varied].notna().any(axis=1).to_numpy()
+    cells = np.bincount(examples.codes[usable], minlength=len(examples.categories))
+    learnt = cells >= FEWEST_CELLS
+    if not learnt.any():
+        raise InputError(
+            "Too few clean readings lie beside the logs to learn from. Raise the pairing "
+            "distance, or add logged holes."
+        )
+    units = tuple(map(str, examples.categories[learnt]))
+    codes = np.where(usable, examples.set_categories(units).codes, -1)
+    return UnitModel(
+        recipe,
+        units,
+        cells[learnt],
+        fit_classifier(profiles, tuple(varied), recipe.approach, codes, sources),
+        learn_succession(logs, units, recipe.keep_order),
+        profiles.rig_names,
+        profiles.rig_factors.reindex(columns=varied, fill_value=1.0),
+        profiles.metre,
+    )
+
+
+def _near_contacts(profiles: Profiles, units: Array) -> Array:
+    """A contact that dips lies higher or lower in the blast hole than in the log beside it.
+
+    So the cells next to one may have the wrong unit. A thin unit keeps its middle half.
+    """
+    first = run_starts(profiles, units)
+    last = run_ends(first, len(units))
+    run_of = np.repeat(np.arange(len(first)), last + 1 - first)
+    tops, bottoms = profiles.edges[0][first], profiles.edges[1][last]
+    margins = np.minimum(CONTACT_MARGIN * profiles.metre, (bottoms - tops) / 4)[run_of]
+    meets = (
+        (np.diff(profiles.hole_of[first]) == 0) & (units[first[1:]] >= 0) & (units[last[:-1]] >= 0)
+    )
+    return (np.r_[False, meets][run_of] & (profiles.depths - tops[run_of] < margins)) | (
+        np.r_[meets, False][run_of] & (bottoms[run_of] - profiles.depths < margins)
+    )

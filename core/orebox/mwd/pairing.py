@@ -1,0 +1,291 @@
+"""The step that pairs blast holes with logged holes."""
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table, Track
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record, check_shape
+from orebox.base.settings import setting
+from orebox.base.shapes import Segments, Shape
+from orebox.base.step import Step
+from orebox.drillholes.desurvey import Drillholes
+from orebox.drillholes.tables import Database
+from orebox.mwd.cleaning import CleanedReadings
+from orebox.mwd.profiles import Profiles
+from orebox.mwd.transfer import ENDS, STARTS, cut_up, near_bench, nearest_pieces
+
+REACH, PIECE, LONG_PIECE, SURROUNDINGS = 5.0, 0.1, 2.0, 100.0  # metres
+UNIT_WORDS = ("unit", "strat", "lith", "rock", "geol", "formation")
+
+
+class Pairs(Record):
+    """`logs` has the logged intervals in and around the bench, in short straight pieces.
+
+    `rows` has, for each cell, the row of `logs` that gives its unit, or -1. `links` has a row for
+    each pair of holes. `nearest` has, for each blast hole, the nearest logged hole and its distance.
+    """
+
+    column: str
+    logs: pd.DataFrame
+    rows: Array
+    links: pd.DataFrame
+    nearest: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        check_shape(self.rows, None)
+
+    def per_cell(self, column: str) -> pd.Categorical:
+        """The "unit" or "hole" of each cell's log, and NaN for a cell that has none."""
+        codes, names = pd.factorize(self.logs[column], sort=True)
+        taken = pd.Categorical.from_codes(np.r_[codes, -1][self.rows], names)
+        return taken.remove_unused_categories()
+
+
+class Pairing(Step[Pairs]):
+    """Give each reading the unit logged beside it in a nearby exploration hole.
+
+    Units are carried across by position in 3D, not by depth, so the holes may start at different
+    levels and lean different ways. The paired readings are what the model learns from.
+    """
+
+    name = "pairs"
+    title = "Pair with logs"
+    group = "Blast holes"
+
+    pairing_distance: float | None = setting(
+        None,
+        "Pairing distance",
+        "How far from a logged hole a reading may be and still take its unit. Left blank, it is 5 m.",
+        unit="length",
+        gt=0,
+    )
+    unit_column: str | None = setting(
+        None,
+        "Unit column",
+        "The column of the lithology table that names the units.",
+        choices="tables.codes",
+    )
+
+    def run(
+        self, cleaned: CleanedReadings, tables: Database, drillholes: Drillholes, feedback: Feedback
+    ) -> Pairs:
+        profiles = cleaned.profiles
+        column = self._column(tables, feedback)
+        metre = _metre(profiles, tables)
+        reach = self.pairing_distance or REACH * metre
+        low, high = _extent(profiles)
+        everything = _placed(drillholes.log(column), drillholes, LONG_PIECE * metre)
+        # The succession of units is learnt from a bench's height above and below as well.
+        margin = reach + np.array([SURROUNDINGS * metre, SURROUNDINGS * metre, high[2] - low[2]])
+        logs = near_bench(everything, low - margin, high + margin)
+        rows, distances = _nearest_rows(profiles, logs, (low, high), reach, metre, feedback)
+        if (rows < 0).all():
+            raise _out_of_reach(profiles, everything, reach)
+        links = _links(profiles, logs, rows, distances)
+        for finding in _findings(profiles, everything, links, reach):
+            feedback.report(finding)
+        return Pairs(column, logs, rows, links, _nearest_logs(profiles, logs))
+
+    def figures(self, result: Pairs) -> list[Figure]:
+        titles = ["Blast hole", "Logged hole", "Distance", "Length paired"]
+        links = result.links[["hole", "log", "distance", "length"]].set_axis(titles, axis=1)
+        cells = pd.DataFrame({"Unit": result.per_cell("unit"), "log": result.per_cell("hole")})
+        units = cells.groupby("Unit", observed=True)["log"].agg(["size", "nunique"]).reset_index()
+        return [
+            Table("Paired holes", links.round(2)),
+            Table("Examples of each unit", units.set_axis(["Unit", "Readings", "Logs"], axis=1)),
+        ]
+
+    def shapes(self, result: Pairs) -> list[Shape]:
+        links, logs = result.links, result.logs
+        return [
+            Segments(
+                name="Logs near the bench",
+                starts=logs[STARTS].to_numpy(),
+                ends=logs[ENDS].to_numpy(),
+                attributes=logs[["hole", "unit"]],
+                colour_by="unit",
+            ),
+            Segments(
+                name="Pairings",
+                starts=links[STARTS].to_numpy(),
+                ends=links[ENDS].to_numpy(),
+                attributes=links[["hole", "distance"]],
+            ),
+        ]
+
+    def tracks(self, result: Pairs, cleaned: CleanedReadings, hole: str) -> list[Track]:
+        """The nearest log, level with the blast hole."""
+        profiles = cleaned.profiles
+        found = np.flatnonzero((profiles.holes == hole) & (result.nearest["log"] != "").to_numpy())
+        if not len(found):
+            return []
+        name, distance = result.nearest.iloc[found[0]]
+        log = result.logs[result.logs["hole"] == name]
+        collar, down = profiles.collars[found[0]], profiles.directions[found[0]]
+        depths = np.sort([(log[end].to_numpy() - collar) @ down for end in (STARTS, ENDS)], axis=0)
+        depths = depths.clip(0, profiles.edges[1][profiles.cells_of(hole)][-1])
+        run = ((log["unit"] != log["unit"].shift()) | (log["from"] > log["to"].shift())).cumsum()
+        blocks = (
+            log.assign(top=depths[0], bottom=depths[1])
+            .groupby(run)
+            .agg({"top": "min", "bottom": "max", "unit": "first"})
+            .query("bottom > top")
+        )
+        title = f"Log {name}, {distance:.1f} {'m' if profiles.metre == 1 else 'ft'} away"
+        return [
+            Track(title, blocks["top"].to_numpy(), blocks["bottom"].to_numpy(), blocks[["unit"]])
+        ]
+
+    def _column(self, tables: Database, feedback: Feedback) -> str:
+        if not tables.codes:
+            raise InputError(
+                "There are no logged units to learn from. Import the logged holes with a lithology "
+                "table, or label the blast holes with a saved model."
+            )
+        codes = {code.casefold(): code for code in tables.codes}
+        if self.unit_column is not None:
+            if self.unit_column in tables.codes or self.unit_column.casefold() not in codes:
+                return self.unit_column
+            return codes[self.unit_column.casefold()]
+        likely = (code for word in UNIT_WORDS for key, code in codes.items() if word in key)
+        column = next(likely, tables.codes[0])
+        if len(codes) > 1:
+            message = f"The units are read from '{column}'. Set the unit column to use another."
+            feedback.report(Finding("Unit column", message))
+        return column
+
+
+def _metre(profiles: Profiles, tables: Database) -> float:
+    own = "m" if profiles.metre == 1 else "ft"
+    if tables.length_unit not in (None, own):
+        raise InputError(
+            f"The logged holes are in {tables.length_unit}, but the readings are taken to be in "
+            f"{own}. Set the length unit when importing the readings, or convert one of the two."
+        )
+    return profiles.metre
+
+
+def _extent(profiles: Profiles) -> tuple[Array, Array]:
+    holes = np.flatnonzero(np.isfinite(profiles.collars).all(axis=1))
+    if not len(holes):
+        raise InputError(
+            "The blast holes have no positions, so they cannot be paired with logs. Give the "
+            "blast-hole collars when importing the readings."
+        )
+    ends = profiles.offsets[holes], profiles.offsets[holes + 1] - 1
+    xyz = np.vstack([profiles.positions(holes, profiles.depths[cells]) for cells in ends])
+    return xyz.min(axis=0), xyz.max(axis=0)
+
+
+def _placed(log: pd.DataFrame, drillholes: Drillholes, length: float) -> pd.DataFrame:
+    log = log[log["value"].notna() & (log["value"] != "")]
+    rows, tops, bottoms = cut_up(log, length)
+    holes, units = (log[column].astype(str).to_numpy()[rows] for column in ("hole", "value"))
+    pieces = pd.DataFrame(
+        {"hole": holes, "from": tops.round(6), "to": bottoms.round(6), "unit": units}
+    )
+    pieces[STARTS], pieces[ENDS] = (drillholes.positions(holes, each) for each in (tops, bottoms))
+    return pieces
+
+
+def _nearest_rows(
+    profiles: Profiles,
+    logs: pd.DataFrame,
+    extent: tuple[Array, Array],
+    reach: float,
+    metre: float,
+    feedback: Feedback,
+) -> tuple[Array, Array]:
+    close = near_bench(logs.reset_index(), extent[0] - reach, extent[1] + reach)
+    rows, tops, bottoms = cut_up(close, PIECE * metre)
+    starts, ends = close[STARTS].to_numpy()[rows], close[ENDS].to_numpy()[rows]
+    top, bottom = close[["from", "to"]].to_numpy()[rows].T
+    fine = (
+        starts + ((at - top) / (bottom - top))[:, None] * (ends - starts) for at in (tops, bottoms)
+    )
+    pieces, distances = nearest_pieces(profiles, next(fine), next(fine), reach, feedback)
+    return np.r_[close["index"].to_numpy()[rows], -1][pieces].astype(np.int32), distances
+
+
+def _links(profiles: Profiles, logs: pd.DataFrame, rows: Array, distances: Array) -> pd.DataFrame:
+    """A row for each pair of holes, with a line between them near the top of the pairing."""
+    cells = np.flatnonzero(rows >= 0)
+    paired = pd.DataFrame(
+        {
+            "hole": profiles.holes[profiles.hole_of[cells]],
+            "log": logs["hole"].to_numpy()[rows[cells]],
+            "distance": distances[cells],
+            "length": (profiles.edges[1] - profiles.edges[0])[cells],
+            "cell": cells,
+        }
+    )
+    rules = {"distance": "min", "length": "sum", "cell": "first"}
+    links = paired.groupby(["hole", "log"], sort=False).agg(rules).reset_index()
+    first = links.pop("cell").to_numpy()
+    here = profiles.positions(profiles.hole_of[first], profiles.depths[first])
+    starts, ends = (logs[end].to_numpy()[rows[first]] for end in (STARTS, ENDS))
+    along = ends - starts
+    share = np.sum((here - starts) * along, axis=1) / np.sum(along**2, axis=1)
+    links[STARTS], links[ENDS] = here, starts + share[:, np.newaxis] * along
+    return links
+
+
+def _nearest_logs(profiles: Profiles, logs: pd.DataFrame) -> pd.DataFrame:
+    from scipy.spatial import KDTree
+
+    holes = np.flatnonzero(np.isfinite(profiles.collars).all(axis=1))
+    middles = (profiles.offsets[holes] + profiles.offsets[holes + 1]) // 2
+    xyz = profiles.positions(holes, profiles.depths[middles])
+    starts, ends = logs[STARTS].to_numpy(), logs[ENDS].to_numpy()
+    rows = KDTree((starts + ends) / 2).query(xyz)[1]
+    along, offset = (ends - starts)[rows], xyz - starts[rows]
+    share = (np.sum(offset * along, axis=1) / np.sum(along**2, axis=1)).clip(0, 1)
+    names, distances = (
+        np.full(len(profiles.holes), "", object),
+        np.full(len(profiles.holes), np.nan),
+    )
+    names[holes] = logs["hole"].to_numpy()[rows]
+    distances[holes] = np.linalg.norm(offset - share[:, np.newaxis] * along, axis=1)
+    return pd.DataFrame({"log": names, "distance": distances})
+
+
+def _out_of_reach(profiles: Profiles, logs: pd.DataFrame, reach: float) -> InputError:
+    closest = ""
+    if len(logs):
+        nearest = _nearest_logs(profiles, logs)
+        hole = int(np.nanargmin(nearest["distance"]))
+        name, distance = nearest.iloc[hole]
+        closest = f" The closest is {name}, {distance:,.1f} from {profiles.holes[hole]}."
+    return InputError(
+        f"No logged interval lies beside a blast hole within {reach:.3g}, so there is nothing to "
+        f"learn from.{closest} Check that both sets of collars use one grid and that the logs "
+        "reach the bench, raise the pairing distance, or label with a saved model."
+    )
+
+
+def _findings(
+    profiles: Profiles, logs: pd.DataFrame, links: pd.DataFrame, reach: float
+) -> list[Finding]:
+    paired, used = links["hole"].unique(), links["log"].nunique()
+    unused = np.setdiff1d(logs["hole"].unique().astype(str), links["log"].to_numpy(str))
+    message = f"Of {len(profiles.holes):,} blast holes, these lie within {reach:.3g} of a log."
+    return [
+        Finding("Paired holes", message, count=len(paired), holes=np.asarray(paired, object)),
+        Finding(
+            "Logs out of reach",
+            "No blast hole lies beside them, so they give no examples.",
+            count=len(unused),
+            holes=unused,
+        ),
+        Finding(
+            "Few logs",
+            f"Only {used} of the logged holes can be learnt from, so the probabilities may be too "
+            "sure. Add logs, or raise the pairing distance.",
+            "warning",
+            count=int(used < 5),
+        ),
+    ]

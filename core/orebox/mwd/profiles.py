@@ -1,0 +1,107 @@
+"""Cleaned channels down blast holes, on cells of one length."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.record import Array, Record, check_offsets, check_shape
+
+LONGEST_BRIDGE = 5  # in cells, each way: a longer gap in the readings stays a gap
+
+
+class Profiles(Record):
+    """Hole `h` has the cells `offsets[h]:offsets[h + 1]`, by increasing depth.
+
+    Only cells that hold a reading exist. `collars` is NaN for a hole with no position. `values`
+    has been divided by `rig_factors`, which has a row for each of `rig_names`. `metre` is one metre
+    in the unit of length.
+    """
+
+    holes: Array
+    rigs: Array
+    collars: Array
+    directions: Array
+    offsets: Array
+    depths: Array
+    values: pd.DataFrame
+    rig_names: tuple[str, ...]
+    rig_factors: pd.DataFrame
+    cell_length: float
+    metre: float
+
+    def __post_init__(self) -> None:
+        check_offsets(self.offsets, len(self.holes), len(self.depths))
+        check_shape(self.depths, len(self.values))
+        check_shape(self.collars, len(self.holes), 3)
+        check_shape(self.directions, len(self.holes), 3)
+
+    @cached_property
+    def hole_of(self) -> Array:
+        return np.repeat(np.arange(len(self.holes), dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def elevations(self) -> Array:
+        return self.collars[self.hole_of, 2] + self.depths * self.directions[self.hole_of, 2]
+
+    @cached_property
+    def edges(self) -> tuple[Array, Array]:
+        """The depths of each cell's top and bottom."""
+        return edges_around(self.depths, self.offsets, self.cell_length)
+
+    def positions(self, holes: Array, depths: Array) -> Array:
+        return self.collars[holes] + depths[:, np.newaxis] * self.directions[holes]
+
+    def cells_of(self, hole: str) -> slice:
+        """Empty for a hole that is not one of these."""
+        found = np.flatnonzero(self.holes == hole)
+        return slice(*self.offsets[found[0] : found[0] + 2]) if len(found) else slice(0, 0)
+
+    def only(self, wanted: Array) -> "Profiles":
+        """The holes marked in `wanted`."""
+        cells = wanted[self.hole_of]
+        return replace(
+            self,
+            holes=self.holes[wanted],
+            rigs=self.rigs[wanted],
+            collars=self.collars[wanted],
+            directions=self.directions[wanted],
+            offsets=np.r_[0, np.cumsum(np.diff(self.offsets)[wanted])],
+            depths=self.depths[cells],
+            values=self.values[cells].reset_index(drop=True),
+        )
+
+
+def run_starts(profiles: Profiles, *keys: Array) -> Array:
+    """The first cell of each run that has one hole, no gap, and one value of each key."""
+    tops, bottoms = profiles.edges
+    breaks = tops[1:] > bottoms[:-1]
+    for key in (profiles.hole_of, *keys):
+        breaks |= key[1:] != key[:-1]
+    return np.flatnonzero(np.r_[True, breaks])
+
+
+def run_ends(starts: Array, count: int) -> Array:
+    return np.r_[starts[1:], count] - 1
+
+
+def edges_around(depths: Array, offsets: Array, length: float) -> tuple[Array, Array]:
+    """Tops and bottoms that meet halfway between depths, from the collar to the last reading."""
+    halfway = (depths[:-1] + depths[1:]) / 2
+    tops, bottoms = np.r_[0.0, halfway], np.r_[halfway, 0.0]
+    first, last = offsets[:-1], offsets[1:] - 1
+    tops[first] = np.where(depths[first] <= 1.5 * length, 0, depths[first] - length / 2)
+    bottoms[last] = np.maximum(depths[last], tops[last] + length / 2)
+    reach = LONGEST_BRIDGE * length
+    return np.maximum(tops, depths - reach), np.minimum(bottoms, depths + reach)
+
+
+def group_means(values: Array, groups: Array, count: int) -> Array:
+    """The mean of each column in each group, leaving out NaN. NaN where nothing is left."""
+    means = np.full((count, values.shape[1]), np.nan)
+    for column, mean in zip(values.T, means.T, strict=True):
+        known = np.isfinite(column)
+        counts = np.bincount(groups[known], minlength=count)
+        np.divide(np.bincount(groups[known], column[known], count), counts, mean, where=counts > 0)
+    return means

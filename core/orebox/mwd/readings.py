@@ -1,0 +1,135 @@
+"""The step that imports the readings."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationInfo, field_validator
+
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, StripLog, Table, Track
+from orebox.base.settings import REQUIRED, setting
+from orebox.base.shapes import Points, Shape
+from orebox.base.source import Source
+from orebox.base.step import Step
+from orebox.mwd.blast_holes import BlastHoles
+from orebox.mwd.collars import AnglesFrom, read_collars
+from orebox.mwd.importing import assemble, read_parts
+from orebox.mwd.profiles import edges_around
+
+
+class Readings(Step[BlastHoles]):
+    """Import the measure-while-drilling readings of a bench, and the collars of its blast holes.
+
+    Readings come in any table, or in IREDES XML files. Channels such as the penetration rate, force
+    on bit and torque are recognised by name. Holes are straight: vertical, unless the collars give
+    an azimuth and dip or a toe. With no collars, the readings can still be cleaned and plotted.
+    """
+
+    name = "readings"
+    title = "Import readings"
+    group = "Blast holes"
+
+    readings: tuple[Source, ...] = setting(
+        REQUIRED, "Readings", "Tables or IREDES XML files, or a folder of them.", min_length=1
+    )
+    blast_collar: Source | None = setting(
+        None, "Blast-hole collars", "A table with each blast hole's name and position."
+    )
+    bench_unit: Literal["m", "ft"] | None = setting(
+        None,
+        "Length unit",
+        "The unit of the collars' coordinates. Left blank, it is read from the headings, and is "
+        "otherwise metres.",
+    )
+    blast_angles: AnglesFrom | None = setting(
+        None,
+        "Dips measured from",
+        "Left blank, they are from vertical if all lie between 0 and 40, and else from horizontal.",
+        advanced=True,
+    )
+    reading_columns: dict[str, str] = setting(
+        {},
+        "Columns of the readings",
+        "The column for the hole, depth, rig, plan or a channel, where its name is not recognised. "
+        "A name of your own adds a channel.",
+        advanced=True,
+    )
+    blast_columns: dict[str, str] = setting(
+        {},
+        "Columns of the collars",
+        "The column for the hole, plan, x, y, z, azimuth or dip, where its name is not recognised.",
+        advanced=True,
+    )
+
+    @field_validator("readings", mode="before")
+    @classmethod
+    def _file_or_folder(cls, given: Any, info: ValidationInfo) -> Any:
+        if info.context or not isinstance(given, str | Path):
+            return given
+        if not Path(given).is_dir():
+            return [given]
+        return sorted(path for path in Path(given).glob("[!.]*") if path.is_file())
+
+    def run(self, feedback: Feedback) -> BlastHoles:
+        parts = read_parts(self.readings, self.reading_columns, feedback.part(0, 0.85))
+        collars = self.blast_collar and read_collars(
+            self.blast_collar, self.blast_columns, self.blast_angles, feedback.part(0.85, 0.9)
+        )
+        return assemble(parts, collars, self.bench_unit, feedback)
+
+    def figures(self, result: BlastHoles) -> list[Figure]:
+        values = result.values
+        spread = values.iloc[:: 1 + len(values) // 200_000].quantile([0.05, 0.5, 0.95]).to_numpy()
+        channels = pd.DataFrame(
+            {
+                "Channel": list(values),
+                "Column": [result.columns[name] for name in values],
+                "Unit": [result.units[name] or "not stated" for name in values],
+                "Readings": values.count().to_numpy(),
+                **dict(zip(("5% below", "Median", "5% above"), spread, strict=True)),
+            }
+        )
+        order, offsets = result.by_depth
+        holes = pd.DataFrame(
+            {
+                "Hole": result.holes,
+                "Rig": np.array(result.rig_names, object)[result.rigs],
+                "Readings": np.diff(offsets),
+                "From": result.depths[order[offsets[:-1]]],
+                "To": result.depths[order[offsets[1:] - 1]],
+            }
+        )
+        note = f"{len(values):,} readings, about {result.spacing:.2g} apart."
+        hole = str(result.holes[0])
+        return [
+            Table("Channels", channels, note),
+            Table("Blast holes", holes),
+            StripLog(f"Hole {hole}", _raw_tracks(result, hole)),
+        ]
+
+    def shapes(self, result: BlastHoles) -> list[Shape]:
+        placed = np.isfinite(result.collars).all(axis=1)
+        if not placed.any():
+            return []
+        rigs = np.array(result.rig_names, object)[result.rigs]
+        attributes = pd.DataFrame({"hole": result.holes[placed], "rig": rigs[placed]})
+        return [
+            Points(name="Blast-hole collars", xyz=result.collars[placed], attributes=attributes)
+        ]
+
+    def tracks(self, result: BlastHoles, hole: str, cleaned: Any) -> list[Track]:
+        """Once they are cleaned, the raw channels are drawn with the cleaned ones instead."""
+        return [] if cleaned else _raw_tracks(result, hole)
+
+
+def _raw_tracks(readings: BlastHoles, hole: str) -> list[Track]:
+    rows = readings.readings_of(hole)
+    if not len(rows):
+        return []
+    edges = edges_around(readings.depths[rows], np.array([0, len(rows)]), readings.spacing)
+    return [
+        Track(readings.titled(name), *edges, values.iloc[rows].to_frame("Raw"))
+        for name, values in readings.values.items()
+    ]

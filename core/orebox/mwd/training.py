@@ -1,0 +1,132 @@
+"""The step that trains the model."""
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Axis, Chart, Figure, Series, Table
+from orebox.base.findings import Finding
+from orebox.base.settings import setting
+from orebox.base.step import Step
+from orebox.mwd.channels import APR, DERIVED, is_scaled
+from orebox.mwd.classifier import WINDOWS, Approach
+from orebox.mwd.cleaning import CleanedReadings
+from orebox.mwd.model import Recipe, UnitModel, train_model
+from orebox.mwd.pairing import Pairs
+from orebox.mwd.profiles import Profiles
+
+
+class UnitTraining(Step[UnitModel]):
+    """Learn what each logged unit is like to drill, with a Gaussian process.
+
+    The multivariate approach uses every channel. The APR approach uses only the shape of the
+    adjusted penetration rate, which finds a soft-to-hard contact but seldom tells subtle units
+    apart. The model can be saved, and labels the next bench without logs.
+    """
+
+    name = "classifier"
+    title = "Train on the logs"
+    group = "Blast holes"
+
+    approach: Approach = setting(
+        "multivariate", "Approach", "Learn from all the channels, or from the APR signature alone."
+    )
+    channels: tuple[str, ...] = setting(
+        (),
+        "Channels",
+        "The channels for the multivariate approach. With none chosen, it uses all of them.",
+        choices="readings.channels",
+        advanced=True,
+    )
+    keep_order: bool = setting(
+        True,
+        "Keep the logged order",
+        "Where the logs always have one unit above another, never label them the other way up.",
+    )
+
+    def run(self, cleaned: CleanedReadings, pairs: Pairs, feedback: Feedback) -> UnitModel:
+        recipe = Recipe(self.approach, self._channels(cleaned.profiles), self.keep_order)
+        examples, sources = pairs.per_cell("unit"), pairs.per_cell("hole").codes
+
+        def train(recipe: Recipe, _: Feedback) -> UnitModel:
+            return train_model(cleaned.profiles, examples, sources, pairs.logs, recipe)
+
+        # On a worker the algebra has one thread: quicker at this size, and the same everywhere.
+        [model] = feedback.map(train, [recipe])
+        for finding in _findings(model, pairs):
+            feedback.report(finding)
+        return model
+
+    def figures(self, result: UnitModel) -> list[Figure]:
+        classifier = result.classifier
+        lengths = classifier.process.length_scales
+        names = list(classifier.channels)
+        if classifier.approach == "apr":
+            names = [
+                f"{abs(below):g} m {'below' if below > 0 else 'above'}" if below else f"{APR} here"
+                for below in WINDOWS["apr"]
+            ]
+        relevance = 100 / lengths / np.sum(1 / lengths)
+        places = np.arange(len(names))
+        note = (
+            "Relevance is the inverse of the length scale: the change in a channel, in standard "
+            "deviations, that it takes to change the answer."
+        )
+        table = pd.DataFrame(
+            {"Channel": names, "Length scale": lengths, "Relevance (%)": relevance}
+        )
+        return [
+            Chart(
+                "Relevance of each channel",
+                Axis("", ticks=list(zip(places.tolist(), names, strict=True))),
+                Axis("Relevance (%)"),
+                [Series("bars", np.arange(len(names) + 1) - 0.5, relevance)],
+                note=note,
+            ),
+            Table("Length scales", table.round(2), note),
+            _units_table(result),
+        ]
+
+    def _channels(self, profiles: Profiles) -> tuple[str, ...]:
+        known = {name.casefold(): name for name in profiles.values}
+        if unknown := [name for name in self.channels if name.casefold() not in known]:
+            raise InputError(
+                f"There is no channel '{unknown[0]}'. Choose from {', '.join(known.values())}."
+            )
+        # The derived channels add nothing to those they come from, and would blur their relevance.
+        measured = tuple(name for name in profiles.values if name not in DERIVED)
+        return tuple(dict.fromkeys(known[name.casefold()] for name in self.channels)) or measured
+
+
+def _units_table(model: UnitModel) -> Table:
+    table = pd.DataFrame({"Unit": model.units, "Examples": model.cells})
+    for name, means in zip(
+        model.classifier.channels, model.classifier.signature.means.T, strict=True
+    ):
+        table[name] = np.exp(means) if is_scaled(name) else means
+    order = model.succession.order
+    if order is None:
+        return Table("What each unit reads", table, "The units may follow in more than one order.")
+    note = "The units are listed, and labelled, in this order from the top down."
+    return Table("What each unit reads", table.iloc[order].reset_index(drop=True), note)
+
+
+def _findings(model: UnitModel, pairs: Pairs) -> list[Finding]:
+    unlearnt = sorted(set(pairs.logs["unit"]) - set(model.units))
+    return [
+        Finding(
+            "Units not learnt",
+            f"The logs in and around the bench show {', '.join(unlearnt)}, with too few clean "
+            "readings beside them to learn from. No reading will be labelled so.",
+            "warning",
+            count=len(unlearnt),
+        ),
+        Finding(
+            "A single unit",
+            f"Every paired reading is in {model.units[0]}, so the model has nothing to tell it "
+            "from, and gives every reading that label. Add logs that meet the other units.",
+            "warning",
+            count=int(len(model.units) == 1),
+        ),
+    ]
