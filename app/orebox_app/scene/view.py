@@ -3,16 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QListWidget, QVBoxLayout, QWidget
-from pyvistaqt import QtInteractor
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QWidget
 
-from orebox.base.shapes import Shape
+from orebox.base.shapes import Cells, Points, Shape
+from orebox_app.scene.adapters.request import HARDWARE_BUDGET, SOFTWARE_BUDGET
+from orebox_app.scene.camera import Camera
+from orebox_app.scene.columns import HOLE
+from orebox_app.scene.compose import Found
+from orebox_app.scene.layer import Layer
+from orebox_app.scene.mesh import box_corners
+from orebox_app.scene.opengl import drawn_in_software
+from orebox_app.scene.overlay.box_ranges import LARGEST, BoxRanges
+from orebox_app.scene.palette import DARK, LIGHT
+from orebox_app.scene.state import ViewState
+from orebox_app.scene.widgets.bars import CutoffBar
+from orebox_app.scene.widgets.canvas import Canvas
+from orebox_app.scene.widgets.gestures import Gestures
+from orebox_app.scene.widgets.latest import Latest
+from orebox_app.scene.widgets.layer_panel import LayerPanel
+from orebox_app.scene.widgets.model import SceneModel
+from orebox_app.scene.widgets.toolbar import Toolbar
+from orebox_app.widgets import column
+
+if TYPE_CHECKING:
+    from orebox.estimators.estimator import Explanation
+
+# Boxes whose handles come closer to their centre than this are hard to drag.
+LEAST_BOX_PIXELS = 90
 
 
 class SceneView(QWidget):
+    """Ask `opengl_problem` before making one. Put `layer_panel` wherever it should be shown."""
+
     hole_picked = Signal(str)
     block_picked = Signal(object, object)
     box_ranges_changed = Signal(object)
@@ -20,28 +50,135 @@ class SceneView(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.layer_panel = QListWidget()
-        self._groups: dict[str, Sequence[Shape]] = {}
-        self._plotter = QtInteractor(self, multi_samples=0)
-        QVBoxLayout(self).addWidget(self._plotter)
+        software = drawn_in_software()
+        self.model = SceneModel(self, SOFTWARE_BUDGET if software else HARDWARE_BUDGET)
+        self.canvas = Canvas(self.model, multisampled=not software)
+        self.gestures = Gestures(self.canvas, self.model)
+        self.toolbar = Toolbar(self.model, self.canvas, self.gestures)
+        self.cutoff_bar = CutoffBar(self.model)
+        self.layer_panel = LayerPanel(self.model)
+        self._picked_from: Layer | None = None
+        layout = column(self.toolbar, self.canvas, self.cutoff_bar, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.canvas.glass)
+        self.toolbar.add_key("Esc", lambda: self.gestures.cancel() or self._deselect())
+        self.gestures.clicked.connect(self._pick)
+        self.gestures.boxes_changed.connect(self.box_ranges_changed)
+        self.gestures.boxes_released.connect(self.box_ranges_released)
+        self.layer_panel.zoom_asked.connect(self._zoom_to)
+
+    @property
+    def busy(self) -> bool:
+        """Whether the picture is still catching up with what was asked."""
+        return self.model.worker.busy or self.gestures.clicks.busy or self.canvas.moving
 
     def set_shapes(self, group: str, shapes: Sequence[Shape], stale: bool = False) -> None:
-        self._groups[group] = shapes
-        self.layer_panel.clear()
-        self.layer_panel.addItems([s.name for group in self._groups.values() for s in group])
+        """Replace a group's layers. The user's choices stay with layers of the same name."""
+        self.model.set_shapes(group, shapes, stale)
+        if self._picked_from and self._picked_from not in self.model.scene.layers:
+            self._picked_from = self.gestures.block = None
 
-    def select_hole(self, hole: str | None) -> None: ...
+    def select_hole(self, hole: str | None) -> None:
+        if hole != self.model.scene.hole:
+            self.model.update(hole=hole)
 
-    def highlight(self, explanation: Any) -> None: ...
+    def highlight(self, explanation: Explanation | None) -> None:
+        """Light up the boxes and samples behind an estimate."""
+        shapes = [] if explanation is None else _shapes_of(explanation)
+        if shapes or self.model.scene.highlights:
+            layers = [Layer(f"highlight {n}", shape) for n, shape in enumerate(shapes)]
+            self.model.update(highlights=layers)
 
     def state(self) -> dict[str, Any]:
-        return {}
+        camera = self.canvas.camera if self.canvas.camera_chosen else None
+        return self.model.state.replace(camera=camera).model_dump(
+            mode="json", exclude_defaults=True
+        )
 
-    def restore(self, state: Any) -> None: ...
+    def restore(self, state: object) -> None:
+        """Go back to what `state` gave, or to the defaults for `{}`. A damaged one is ignored."""
+        try:
+            restored = ViewState.model_validate(state)
+        except ValidationError:
+            return
+        self.model.choose(restored.replace(camera=None))
+        if restored.camera:
+            self.canvas.look(restored.camera)
+        else:
+            facing = restored.section or Camera()
+            self.canvas.camera_chosen = False
+            self.canvas.face(facing.azimuth, facing.dip)
 
     def set_dark(self, dark: bool) -> None:
-        self._plotter.set_background("#20242b" if dark else "white")
+        self.canvas.stage.palette = DARK if dark else LIGHT
+        self.canvas.redraw()
 
-    def show_box_ranges(self, centre: Any, axes: Any, ranges: Any) -> None: ...
+    def set_length_unit(self, unit: str | None) -> None:
+        """For the scale bar."""
+        if (unit or "") != self.model.scene.length_unit:
+            self.model.update(length_unit=unit or "")
 
-    def hide_box_ranges(self) -> None: ...
+    def show_box_ranges(self, centre: ArrayLike, axes: ArrayLike, ranges: ArrayLike) -> None:
+        """Draw the smallest and largest box. `ranges` is a (least, most) for each row of `axes`."""
+        if self.gestures.holding_handle:
+            return
+        pairs = tuple((low, high) for low, high in np.asarray(ranges, float).tolist())
+        boxes = BoxRanges(np.array(centre, float), np.array(axes, float), pairs)
+        if self.gestures.boxes is None:
+            self._bring_within_reach(boxes)
+        self.gestures.show_boxes(boxes)
+
+    def hide_box_ranges(self) -> None:
+        self.gestures.show_boxes(None)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        for worker in (*self.findChildren(Latest), *self.layer_panel.findChildren(Latest)):
+            worker.stop()
+        self.canvas.shut()
+        super().closeEvent(event)
+
+    def _bring_within_reach(self, boxes: BoxRanges) -> None:
+        viewport, corners = self.canvas.viewport, boxes.corners(LARGEST)
+        pixels = max(high for _, high in boxes.ranges) / 2 / viewport.pixel
+        if pixels < LEAST_BOX_PIXELS or not viewport.holds(corners).all():
+            self.canvas.frame(boxes.centre + 1.3 * (corners - boxes.centre))
+
+    def _pick(self, found: Found | None) -> None:
+        if found is None or found.layer is None:
+            self._deselect()
+        elif isinstance(blocks := found.layer.shape, Cells):
+            centroid = found.layer.grid.centres(np.array([found.row]))[0]
+            self._picked_from, self.gestures.block = (
+                found.layer,
+                box_corners(centroid, blocks.steps),
+            )
+            self.canvas.glass.update()
+            self.block_picked.emit(tuple(centroid.tolist()), found.attributes)
+        elif isinstance(hole := found.attributes.get(HOLE), str | int):
+            self.select_hole(str(hole))
+            self.hole_picked.emit(str(hole))
+
+    def _deselect(self) -> None:
+        self._picked_from = self.gestures.block = None
+        self.select_hole(None)
+        self.highlight(None)
+        self.canvas.glass.update()
+
+    def _zoom_to(self, layer: Layer) -> None:
+        if part := self.model.part(layer):
+            self.canvas.frame(part[1].extent)
+
+
+def _shapes_of(explanation: Explanation) -> list[Shape]:
+    import pandas as pd
+
+    shapes: list[Shape] = []
+    if explanation.boxes is not None:
+        shapes.append(replace(explanation.boxes, colour_by=None, visible=True))
+    if (samples := explanation.samples) is not None:
+        grades = pd.DataFrame({samples.name: samples.values})
+        shapes.append(
+            Points(name="Samples", xyz=samples.xyz, attributes=grades, colour_by=samples.name)
+        )
+    return shapes

@@ -17,7 +17,8 @@ class Shape:
     """A layer. `attributes` has a row for each item, and the user can colour by any column.
 
     Layers coloured by columns of one name share a legend. A column named "hole" makes the items
-    open that hole's strip log when clicked.
+    open that hole's strip log when clicked. One named "tree" lets the user look at one tree at a
+    time, and a bool column named "uncertain" marks stretches of a hole whose category is in doubt.
     """
 
     name: str
@@ -51,8 +52,8 @@ class Triangles(Shape):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Cuboids(Shape):
-    """`edges[n, k]` is the whole vector along the k-th side of box n. A column named "tree"
-    lets the user look at one tree at a time, and one named "branch" at one branch."""
+    """`edges[n, k]` is the whole vector along the k-th side of box n. A column named "branch"
+    lets the user look at one branch at a time."""
 
     centres: Array
     edges: Array
@@ -70,7 +71,8 @@ class Ellipsoid(Shape):
 class Cells(Shape):
     """Some blocks of a regular grid. `cells` ascends, and is i + nx * (j + ny * k).
 
-    The rows of `steps` are the vectors along one block's three sides.
+    The rows of `steps` are the vectors along one block's three sides. The cut-off applies to the
+    column `colour_by`.
     """
 
     corner: Triple

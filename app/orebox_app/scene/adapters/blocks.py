@@ -1,0 +1,133 @@
+"""Block models: the exposed faces of the blocks that pass, or their exact cut on a section."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from orebox.base.record import Array
+from orebox.base.shapes import Cells
+from orebox_app.scene.adapters.request import Drawing, Request
+from orebox_app.scene.grid import Grid
+from orebox_app.scene.layer import thinned
+from orebox_app.scene.mesh import BEHIND, BOX_CORNERS, BOX_FACES, Mesh, box_corners
+from orebox_app.scene.picking import Hit, Pointer
+from orebox_app.scene.section import Section
+
+EXTENT_BLOCKS = 4000
+
+
+def draw_cells(shape: Cells, request: Request) -> Drawing:
+    if not len(shape.cells):
+        return Drawing(np.empty((0, 3)))
+    grid, budget = request.layer.grid, request.budget
+    kept = request.kept(len(shape.cells))
+    still = _Shown(grid, kept, request).within(budget.still)
+    moving = still.within(budget.moving)
+    meshes = [still.mesh()]
+    if moving is not still:
+        meshes = [meshes[0].but(shown="still"), moving.mesh().but(shown="moving")]
+    if request.style.outlines:
+        lines = meshes[0].outlines(colours="#30343a", lift=1, opacity=request.opacity)
+        meshes.append(lines)
+    note = ""
+    if still.grid.group > 1:
+        note = (
+            f"{shape.name}: too many faces, so {still.grid.group} blocks are drawn as one along "
+            "each side. Raise the cut-off or take a section to see every block."
+        )
+    return Drawing(_extent(grid), meshes, still.picker(), int(np.count_nonzero(kept)), note)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shown:
+    """The blocks or groups of one grid that are to be drawn."""
+
+    grid: Grid
+    kept: Array
+    request: Request
+
+    def within(self, budget: int) -> _Shown:
+        """These blocks, in groups as large as it takes to need no more than `budget` faces."""
+        faces = len(self.places) if self.request.slice else self._sides[1]
+        if faces <= budget:
+            return self
+        return _Shown(self.grid.coarser, self.kept, self.request).within(budget)
+
+    @cached_property
+    def places(self) -> Array:
+        kept = self.kept if self.grid.rows is None else self.kept[self.grid.rows]
+        section = self.request.section
+        return np.flatnonzero(kept & _reached(self.grid, section) if section else kept)
+
+    def mesh(self) -> Mesh:
+        request, grid = self.request, self.grid
+        if request.slice:
+            cut, polygons = request.slice.cut_boxes(grid.centres(self.places), grid.steps)
+            colours = request.colours(grid.shape_rows(self.places[cut]))
+            return Mesh.at(polygons, colours, opacity=request.opacity, lit=False, tier=BEHIND)
+        from orebox_app.scene.adapters.faces import face_corners
+
+        steps = np.require(grid.steps, float, "C")
+        order = 1 if np.linalg.det(steps) > 0 else -1
+        quads = BOX_CORNERS[BOX_FACES[:, ::order]] @ steps
+        origin = grid.centres(np.array([len(grid.cells) // 2]))[0]
+        shift = grid.shape.corner - origin
+        corners, owners = face_corners(self._cells, *self._sides, grid.counts, steps, shift, quads)
+        colours = request.colours(grid.shape_rows(self.places[owners]))
+        return Mesh(origin, corners, colours, opacity=request.opacity, closed=True)
+
+    def picker(self) -> Callable[[Pointer], Hit | None]:
+        grid, section = self.grid, self.request.slice
+        drawn = np.zeros(len(grid.cells) + 1, bool)
+        drawn[self.places] = True
+        rank = 1 if section or self.request.opacity < 0.6 else 0
+
+        def pick(pointer: Pointer) -> Hit | None:
+            if section is None:
+                places, entries = grid.along(pointer.start, pointer.viewport.forward)
+            elif (point := section.met_by(pointer.start, pointer.viewport.forward)) is not None:
+                entries = point[np.newaxis]
+                places = grid.at(entries + section.normal * 1e-7 * _depth(grid, section))
+            else:
+                return None
+            met = np.flatnonzero(drawn[places])
+            if not len(met):
+                return None
+            return Hit(int(grid.shape_rows(places[met])[0]), entries[met[0]], rank)
+
+        return pick
+
+    @cached_property
+    def _cells(self) -> Array:
+        return self.grid.cells[self.places]
+
+    @cached_property
+    def _sides(self) -> tuple[Array, int]:
+        from orebox_app.scene.adapters.faces import exposed_sides
+
+        return exposed_sides(self._cells, self.grid.counts)
+
+
+def _depth(grid: Grid, section: Section) -> float:
+    """How far one block reaches through a section."""
+    return float(np.abs(grid.steps @ section.normal).sum())
+
+
+def _reached(grid: Grid, section: Section) -> Array:
+    """The blocks that a section's middle plane touches and, if it is solid, those behind."""
+    from orebox_app.scene.adapters.faces import between
+
+    first = float(section.beyond(grid.shape.corner + grid.steps.sum(axis=0) / 2))
+    depth = _depth(grid, section)
+    low, high = -0.4999999 * depth - first, np.inf if section.solid else 0.51 * depth - first
+    return between(grid.cells, grid.counts, grid.steps @ section.normal, low, high)
+
+
+def _extent(grid: Grid) -> Array:
+    places = np.random.default_rng(0).integers(len(grid.cells), size=EXTENT_BLOCKS)
+    centres = thinned(grid.centres(np.append(places, [0, -1])), EXTENT_BLOCKS // 8)
+    return box_corners(centres, grid.steps).reshape(-1, 3)

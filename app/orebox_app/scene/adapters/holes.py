@@ -1,0 +1,124 @@
+"""Dots and lines: samples, collars, hole traces and the intervals along them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from orebox.base.record import Array
+from orebox.base.shapes import Labels, Points, Segments
+from orebox_app.scene.adapters.request import Drawing, Request
+from orebox_app.scene.columns import HOLE, UNCERTAIN
+from orebox_app.scene.layer import thinned
+from orebox_app.scene.legend import CategoryLegend
+from orebox_app.scene.mesh import IN_PLACE, ON_TOP, Mesh
+from orebox_app.scene.picking import Hit, Pointer, nearest_line
+
+
+def draw_labels(shape: Labels, request: Request) -> Drawing:
+    """The overlay writes them."""
+    return Drawing(thinned(np.asarray(shape.xyz, float)), count=len(shape.xyz))
+
+
+def draw_points(shape: Points, request: Request) -> Drawing:
+    kept = request.kept(len(shape.xyz)) & np.isfinite(shape.xyz).all(axis=1)
+    if request.section:
+        kept &= request.section.holds(shape.xyz)
+    rows = np.flatnonzero(kept)
+    dots = shape.xyz[rows, np.newaxis]
+    mesh = _mesh(request, dots, rows)
+    meshes = _within_budget(request, _cased(request, [mesh]))
+    return Drawing(thinned(shape.xyz), meshes, _picker(mesh, dots, rows), len(rows))
+
+
+def draw_segments(shape: Segments, request: Request) -> Drawing:
+    rows, lines = _lines(shape, request, request.kept(len(shape.starts)))
+    mesh = _mesh(request, lines, rows)
+    doubted = _uncertain(request, rows)
+    parts = [mesh]
+    if doubted.any():
+        marked = mesh.taken(doubted).but(colours="ink", size=mesh.size + 1, lit=False)
+        parts = [mesh.taken(~doubted), marked]
+    meshes = _cased(request, [*parts, *(_caps(part) for part in parts)])
+    return Drawing(
+        np.vstack([thinned(shape.starts), thinned(shape.ends)]),
+        _within_budget(request, meshes),
+        _picker(mesh, lines, rows),
+        len(rows),
+        hole_tops=_hole_tops(request, lines, rows) if request.section else {},
+        keys={UNCERTAIN: "ink"} if doubted.any() else {},
+    )
+
+
+def draw_selected(shape: Segments, request: Request, hole: str) -> Drawing:
+    """One hole, wide and glowing, over all else. Its extent is its own."""
+    rows, lines = _lines(shape, request, request.categories(HOLE).among((hole,)))
+    mesh = _mesh(request, lines, rows)
+    mesh = mesh.but(size=mesh.size + 2, lift=mesh.lift + 20, tier=ON_TOP, opacity=1.0)
+    meshes = [mesh, _caps(mesh), mesh.casing("accent", 2), _caps(mesh).casing("accent", 2)]
+    return Drawing(lines.reshape(-1, 3), meshes, count=len(rows))
+
+
+def _lines(shape: Segments, request: Request, kept: Array) -> tuple[Array, Array]:
+    rows = np.flatnonzero(kept & np.isfinite(shape.starts + shape.ends).all(axis=1))
+    if request.section is None:
+        return rows, np.stack([shape.starts[rows], shape.ends[rows]], axis=1)
+    inside, lines = request.section.clip(shape.starts[rows], shape.ends[rows])
+    return rows[inside], lines
+
+
+def _mesh(request: Request, corners: Array, rows: Array) -> Mesh:
+    # Wider layers are lifted further, so that assays cover the trace that they lie on.
+    looks = {"size": request.size, "lift": request.size / 2, "opacity": request.opacity}
+    lit = corners.shape[1] == 1
+    return Mesh.at(corners, request.colours(rows), tier=request.tier, lit=lit, **looks)
+
+
+def _caps(lines: Mesh) -> Mesh:
+    """A dot where each unbroken run starts, since a line seen end on is not drawn at all."""
+    starts = np.ones(len(lines), bool)
+    starts[1:] = np.abs(lines.corners[1:, 0] - lines.corners[:-1, 1]).max(axis=1) > 0.05
+    caps = lines.taken(starts)
+    return caps.but(corners=caps.corners[:, :1])
+
+
+def _cased(request: Request, meshes: list[Mesh]) -> list[Mesh]:
+    over_blocks = request.section or request.tier != IN_PLACE
+    if not over_blocks or request.size == 1 or request.opacity < 1:
+        return meshes
+    return [*meshes, *(mesh.casing("#1c2128") for mesh in meshes)]
+
+
+def _within_budget(request: Request, meshes: list[Mesh]) -> list[Mesh]:
+    stride = -(-sum(map(len, meshes)) // request.budget.moving)
+    if stride <= 1:
+        return meshes
+    rough = [mesh.taken(slice(None, None, stride)).but(shown="moving") for mesh in meshes]
+    return [*(mesh.but(shown="still") for mesh in meshes), *rough]
+
+
+def _uncertain(request: Request, rows: Array) -> Array:
+    """The stretches whose category is in doubt, when categories are shown."""
+    legend = request.legend
+    marked = request.layer.numeric.get(UNCERTAIN) is False
+    if not (marked and isinstance(legend, CategoryLegend)) or legend.title == UNCERTAIN:
+        return np.zeros(len(rows), bool)
+    return request.categories(UNCERTAIN).among(("yes",))[rows]
+
+
+def _hole_tops(request: Request, lines: Array, rows: Array) -> dict[str, Array]:
+    if request.layer.numeric.get(HOLE) is not False:
+        return {}
+    holes = request.categories(HOLE)
+    codes, firsts = np.unique(holes.codes[rows], return_index=True)
+    tops = zip(codes, lines[firsts, 0], strict=True)
+    return {holes.names[code]: top for code, top in tops if code >= 0}
+
+
+def _picker(mesh: Mesh, corners: Array, rows: Array) -> Callable[[Pointer], Hit | None]:
+    def pick(pointer: Pointer) -> Hit | None:
+        found = nearest_line(pointer, corners, mesh.size)
+        return found and Hit(int(rows[found[0]]), found[1], -mesh.tier, mesh.lift)
+
+    return pick

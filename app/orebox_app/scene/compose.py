@@ -1,0 +1,222 @@
+"""From layers and the user's choices to all that is drawn. It needs neither Qt nor VTK."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from orebox.base.record import Array
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Triangles
+from orebox_app.scene.adapters import blocks, holes, solids
+from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Drawing, Request
+from orebox_app.scene.columns import HOLE, TREE, Categories, in_natural_order
+from orebox_app.scene.layer import Layer
+from orebox_app.scene.legend import Legend, legend_for
+from orebox_app.scene.mesh import IN_FRONT, IN_PLACE, ON_TOP, Mesh
+from orebox_app.scene.picking import Pointer
+from orebox_app.scene.rounding import significant
+from orebox_app.scene.state import LayerStyle, ViewState
+
+ADAPTERS: dict[type, Callable[[Any, Request], Drawing]] = {
+    Points: holes.draw_points,
+    Segments: holes.draw_segments,
+    Labels: holes.draw_labels,
+    Triangles: solids.draw_triangles,
+    Ellipsoid: solids.draw_ellipsoid,
+    Cuboids: solids.draw_cuboids,
+    Cells: blocks.draw_cells,
+}
+
+# A whole model is an opaque brick of its lowest grades, so it first shows its richest blocks.
+FIRST_SHOWN_SHARE = 0.15
+FEW_ITEMS = 100
+OUTLYING_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`highlights` are drawn over the layers, whole, and `hole` is the selected one."""
+
+    layers: Sequence[Layer] = ()
+    state: ViewState = field(default_factory=ViewState)
+    highlights: Sequence[Layer] = ()
+    hole: str | None = None
+    length_unit: str = ""
+    budget: Budget = HARDWARE_BUDGET
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A place under the pointer, and the item there, if any."""
+
+    position: Array
+    layer: Layer | None = None
+    row: int = 0
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """A scene, ready to draw. `parts` holds the visible layers by their keys."""
+
+    scene: Scene = field(default_factory=Scene)
+    parts: dict[str, tuple[Request, Drawing]] = field(default_factory=dict)
+    selection: Sequence[Drawing] = ()
+
+    @property
+    def meshes(self) -> list[Mesh]:
+        drawings = [*(drawing for _, drawing in self.parts.values()), *self.selection]
+        return [mesh for drawing in drawings for mesh in drawing.meshes if len(mesh)]
+
+    @cached_property
+    def extent(self) -> Array:
+        """Points that span the visible layers."""
+        extents = [d.extent for request, d in self.parts.values() if request.tier != ON_TOP]
+        return np.vstack([np.empty((0, 3)), *extents])
+
+    @cached_property
+    def bulk(self) -> Array:
+        """The extent, less a few far-flung holes that would leave the deposit a speck."""
+        if len(self.extent) < FEW_ITEMS:
+            return self.extent
+        plan = self.extent[:, :2]
+        low, high = np.quantile(plan, [OUTLYING_SHARE, 1 - OUTLYING_SHARE], axis=0)
+        margin = 0.25 * (high - low).max()
+        return self.extent[((plan >= low - margin) & (plan <= high + margin)).all(axis=1)]
+
+    @cached_property
+    def legends(self) -> list[Legend]:
+        return list(dict.fromkeys(r.legend for r, _ in self.parts.values() if r.legend))
+
+    @cached_property
+    def labels(self) -> tuple[Array, list[str]]:
+        """Where to write what. On a section, a hole's name moves to where the hole enters."""
+        section = self.scene.state.section
+        tops = {hole: top for _, d in self.parts.values() for hole, top in d.hole_tops.items()}
+        places, texts = [], []
+        for request, drawing in self.parts.values():
+            if isinstance(shape := request.layer.shape, Labels) and drawing.count:
+                inside = section.holds(shape.xyz) if section else np.ones(len(shape.xyz), bool)
+                for xyz, text, held in zip(shape.xyz, map(str, shape.texts), inside, strict=False):
+                    if held or text in tops:
+                        places.append(xyz if held else tops[text])
+                        texts.append(text)
+        return np.reshape(places, (-1, 3)), texts
+
+    def pick(self, pointer: Pointer) -> Found | None:
+        """The item under the pointer or, failing that, the place on the section."""
+        viewport, section = pointer.viewport, self.scene.state.section
+        hits = [
+            ((hit.rank, viewport.project(hit.position)[2] - hit.lift), request.layer, hit)
+            for request, drawing in reversed(self.parts.values())
+            if request.tier != ON_TOP and (hit := drawing.pick(pointer))
+        ]
+        if hits:
+            _, layer, hit = min(hits, key=lambda entry: entry[0])
+            return Found(hit.position, layer, hit.row, layer.attributes_of(hit.row))
+        place = section.met_by(pointer.start, viewport.forward) if section else None
+        return None if place is None else Found(place)
+
+
+def compose(scene: Scene, earlier: Composition | None = None) -> Composition:
+    """Prepare a scene, keeping the drawings of `earlier` that nothing has changed."""
+    parts = {}
+    for request in _requests(scene):
+        known = earlier.parts.get(request.layer.key) if earlier else None
+        parts[request.layer.key] = known if known and known[0] == request else _drawn(request)
+    selection = [
+        holes.draw_selected(request.layer.shape, request, scene.hole)
+        for request, drawing in parts.values()
+        if scene.hole is not None
+        and drawing.count
+        and isinstance(request.layer.shape, Segments)
+        and request.layer.numeric.get(HOLE) is False
+    ]
+    composition = Composition(scene, parts, selection)
+    _ = composition.labels, composition.bulk  # worked out here, in the worker
+    return composition
+
+
+def numbered(layers: Sequence[Layer], name: str) -> tuple[str, ...]:
+    """The trees or branches of these layers, in order."""
+    columns = [layer.column(name) for layer in layers if name in layer.numeric]
+    return in_natural_order({n for c in columns if isinstance(c, Categories) for n in c.names})
+
+
+def _drawn(request: Request) -> tuple[Request, Drawing]:
+    shape = request.layer.shape
+    try:
+        return request, ADAPTERS[type(shape)](shape, request)
+    except Exception as error:  # A plugin's faulty shape must not take the other layers with it.
+        logging.getLogger(__name__).debug("Cannot draw %s", shape.name, exc_info=True)
+        return request, Drawing(np.empty((0, 3)), note=f"{shape.name} cannot be drawn: {error}")
+
+
+def _requests(scene: Scene) -> list[Request]:
+    state = scene.state
+    styles = {layer: layer.settled(state.style(layer.key)) for layer in scene.layers}
+    trees = numbered(scene.layers, TREE)
+    tree = trees[min(state.tree, len(trees)) - 1] if state.tree and trees else None
+    requests = []
+    for layer, style in styles.items():
+        if style.visible:
+            in_front = state.holes_in_front and isinstance(layer.shape, Points | Segments)
+            request = Request(
+                layer,
+                style,
+                _legend(layer, style.colour_by, styles, state),
+                state.section,
+                tree=tree if TREE in layer.numeric else None,
+                tier=IN_FRONT if in_front else IN_PLACE,
+                stale=layer.stale,
+                budget=scene.budget,
+            )
+            requests.append(replace(request, cutoff=_cutoff(request, state)))
+    for layer in scene.highlights:
+        style = layer.settled(LayerStyle(size=7, opacity=_glow(layer)))
+        legend = _legend(layer, style.colour_by, styles, state)
+        requests.append(Request(layer, style, legend, tier=ON_TOP))
+    return requests
+
+
+def _glow(layer: Layer) -> float:
+    """The opacity of a highlight: all its boxes together tint the view, and do not hide it."""
+    return 0.1 / max(1, len(layer.shape.centres)) if isinstance(layer.shape, Cuboids) else 1.0
+
+
+def _legend(
+    layer: Layer, name: str | None, styles: dict[Layer, LayerStyle], state: ViewState
+) -> Legend | None:
+    """Hidden layers count too, so that switching one off recolours nothing."""
+    if not name:
+        return None
+    sharing = [
+        other
+        for other, style in styles.items()
+        if style.colour_by == name and other.numeric[name] == layer.numeric[name]
+    ]
+    return legend_for(
+        name, [other.column(name) for other in sharing or [layer]], state.legend(name)
+    )
+
+
+def _cutoff(request: Request, state: ViewState) -> float | None:
+    """The user's cut-off or, where blocks would hide each other, a suggested one."""
+    name, shape = request.style.cutoff_by, request.layer.shape
+    if name is None or not isinstance(shape, Cells):
+        return None
+    grades = request.numbers(name)
+    if name in state.cutoffs:
+        return state.cutoffs[name]
+    flat = min(shape.counts) == 1 or len(shape.cells) <= FEW_ITEMS
+    if flat or state.section or name != shape.colour_by:
+        return None
+    exact = grades.quantile(1 - FIRST_SHOWN_SHARE)
+    low, high = grades.quantile(1 - 1.4 * FIRST_SHOWN_SHARE), grades.quantile(0.9)
+    rounded = (significant(exact, digits) for digits in range(1, 5))
+    return next((cutoff for cutoff in rounded if low <= cutoff <= high), exact)

@@ -1,0 +1,79 @@
+"""The blocks of a sparse grid. Memory follows the blocks, however wide the grid is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from orebox.base.record import Array
+from orebox.base.shapes import Cells
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A shape's cells, or groups of them with `group` blocks along each side.
+
+    A group stands for its first block, whose row in the shape is in `rows`. Taking one block
+    rather than any or all of them keeps the share of the ground above a cut-off right on average.
+    """
+
+    shape: Cells
+    cells: Array
+    group: int = 1
+    rows: Array | None = None
+
+    @classmethod
+    def of(cls, shape: Cells) -> Grid:
+        return cls(shape, np.require(shape.cells, np.int64, "C"))
+
+    @property
+    def counts(self) -> Array:
+        return -(-np.array(self.shape.counts, np.int64) // self.group)
+
+    @property
+    def steps(self) -> Array:
+        return self.shape.steps * np.minimum(self.group, self.shape.counts)[:, np.newaxis]
+
+    @cached_property
+    def coarser(self) -> Grid:
+        nx, ny, _ = self.counts
+        wide, deep = (nx + 1) // 2, (ny + 1) // 2
+        line, i = np.divmod(self.cells, nx)
+        # Most blocks share a group with the one before them, and need not be sorted.
+        leads = np.flatnonzero(np.diff(line * wide + i // 2, prepend=-1))
+        k, j = np.divmod(line[leads], ny)
+        groups = i[leads] // 2 + wide * (j // 2 + deep * (k // 2))
+        cells, firsts = np.unique(groups, return_index=True)
+        return Grid(self.shape, cells, 2 * self.group, self.shape_rows(leads[firsts]))
+
+    def shape_rows(self, places: Array) -> Array:
+        return places if self.rows is None else self.rows[places]
+
+    def centres(self, places: Array) -> Array:
+        indices = np.unravel_index(self.cells[places], tuple(self.counts), order="F")
+        return self.shape.corner + (np.column_stack(indices) + 0.5) @ self.steps
+
+    def at(self, xyz: Array) -> Array:
+        """The place in `cells` of the block at each point, or -1."""
+        indices = np.floor((xyz - self.shape.corner) @ np.linalg.inv(self.steps))
+        inside = ((indices >= 0) & (indices < self.counts)).all(axis=1)
+        i, j, k = np.where(inside[:, np.newaxis], indices, 0).astype(np.int64).T
+        cells = i + self.counts[0] * (j + self.counts[1] * k)
+        places = np.searchsorted(self.cells, cells).clip(max=len(self.cells) - 1)
+        return np.where(inside & (self.cells[places] == cells), places, -1)
+
+    def along(self, start: Array, direction: Array) -> tuple[Array, Array]:
+        """The places of the blocks on a whole line, in order, and where the line enters each."""
+        inverse = np.linalg.inv(self.steps)
+        index, rate = (start - self.shape.corner) @ inverse, direction @ inverse
+        crossings = [
+            (np.arange(count + 1) - index[axis]) / rate[axis]
+            for axis, count in enumerate(self.counts)
+            if abs(rate[axis]) > 1e-12
+        ]
+        times = np.unique(np.concatenate(crossings))
+        places = self.at(start + np.outer((times[:-1] + times[1:]) / 2, direction))
+        met = places >= 0
+        return places[met], start + np.outer(times[:-1][met], direction)

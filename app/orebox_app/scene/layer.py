@@ -1,0 +1,75 @@
+"""A shape in the view, with what has been worked out about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from orebox.base.record import Array
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Segments, Shape, Triangles
+from orebox_app.scene.columns import Column, is_numeric, summed_up
+from orebox_app.scene.grid import Grid
+from orebox_app.scene.state import ONE_COLOUR, LayerStyle
+
+OPACITIES: dict[type[Shape], float] = {Triangles: 0.35, Ellipsoid: 0.3, Cuboids: 0.1}
+
+
+@dataclass(eq=False)
+class Layer:
+    """`column` and `grid` can be slow, and are for the worker. The rest is always quick."""
+
+    key: str
+    shape: Shape
+    stale: bool = False
+    known: dict[str, Column] = field(default_factory=dict)
+
+    @cached_property
+    def numeric(self) -> dict[str, bool]:
+        """For each column's name, whether it holds numbers rather than categories."""
+        table = self.shape.attributes
+        return {} if table is None else {name: is_numeric(part) for name, part in table.items()}
+
+    def column(self, name: str) -> Column:
+        if name not in self.known:
+            assert self.shape.attributes is not None
+            self.known[name] = summed_up(self.shape.attributes[name])
+        return self.known[name]
+
+    def attributes_of(self, row: int) -> dict[str, object]:
+        table = self.shape.attributes
+        if table is None:
+            return {}
+        return {name: part.iloc[row : row + 1].tolist()[0] for name, part in table.items()}
+
+    @cached_property
+    def grid(self) -> Grid:
+        assert isinstance(self.shape, Cells)
+        return Grid.of(self.shape)
+
+    def settled(self, style: LayerStyle) -> LayerStyle:
+        """The user's style, with this shape's defaults where it is silent or no longer applies."""
+        shape, numeric = self.shape, self.numeric
+        colours = (style.colour_by, shape.colour_by, ONE_COLOUR)
+        colour_by = next(name for name in colours if name in numeric or name == ONE_COLOUR)
+        grades = (style.cutoff_by, shape.colour_by, *numeric) if isinstance(shape, Cells) else ()
+        thin = isinstance(shape, Segments) and colour_by == ONE_COLOUR
+        size = 6 if isinstance(shape, Points) else 1 if thin else 3
+        return style.replace(
+            visible=shape.visible if style.visible is None else style.visible,
+            colour_by=colour_by,
+            cutoff_by=next((name for name in grades if numeric.get(name or "")), None),
+            opacity=OPACITIES.get(type(shape), 1.0) if style.opacity is None else style.opacity,
+            size=style.size or size,
+            hidden={n: left for n, left in style.hidden.items() if numeric.get(n) is False},
+            limits={n: ends for n, ends in style.limits.items() if numeric.get(n)},
+        )
+
+
+def thinned(xyz: Array, most: int = 4000) -> Array:
+    """Few enough points to frame quickly, with the outermost on each axis among them."""
+    xyz = xyz[np.isfinite(xyz).all(axis=1)]
+    if len(xyz) <= most:
+        return xyz
+    return np.vstack([xyz[:: len(xyz) // most], xyz[xyz.argmin(axis=0)], xyz[xyz.argmax(axis=0)]])

@@ -1,0 +1,113 @@
+"""The smallest and the largest box, with a handle on each face."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from orebox.base.record import Array
+from orebox_app.scene.camera import Viewport
+from orebox_app.scene.mesh import BOX_EDGES, BOX_FACES, box_corners
+from orebox_app.scene.overlay.pen import Pen, circle, rectangle
+from orebox_app.scene.palette import Palette
+from orebox_app.scene.rounding import round_step, significant, written
+
+Ranges = tuple[tuple[float, float], ...]
+
+SIDE_NAMES = ("length", "width", "height")
+SIDE_COLOURS = ("#d55e00", "#009e73", "#0072b2")
+SMALLEST, LARGEST = 0, 1
+GRAB_PIXELS = 12
+# A side that points nearly at the camera would leap at the least movement of the mouse.
+LEAST_FORESHORTENING = 0.2
+
+
+class Handle(NamedTuple):
+    side: int
+    box: int
+    sign: int
+
+
+@dataclass(frozen=True, eq=False)
+class BoxRanges:
+    """`ranges` holds the least and most whole length along each row of `axes`."""
+
+    centre: Array
+    axes: Array
+    ranges: Ranges
+
+    def corners(self, box: int) -> Array:
+        return box_corners(self.centre, self.axes * np.array(self.ranges)[:, box, np.newaxis])
+
+    def handles(self, viewport: Viewport) -> dict[Handle, Array]:
+        """The pixel of each handle that can be dragged from here, the largest box's first."""
+        seen = np.hypot(*(self.axes @ viewport.basis[:2].T).T) > LEAST_FORESHORTENING
+        return {
+            Handle(side, box, sign): viewport.project(
+                self.centre + sign * self.ranges[side][box] / 2 * self.axes[side]
+            )[:2]
+            for box, side, sign in product((LARGEST, SMALLEST), range(3), (1, -1))
+            if seen[side]
+        }
+
+    def handle_at(self, viewport: Viewport, x: float, y: float) -> Handle | None:
+        gaps = {h: np.hypot(*(at - (x, y))) for h, at in self.handles(viewport).items()}
+        near = [handle for handle, gap in gaps.items() if gap <= GRAB_PIXELS]
+        return min(near, key=gaps.__getitem__, default=None)
+
+    def dragged(self, handle: Handle, viewport: Viewport, across: float, down: float) -> BoxRanges:
+        """With a handle moved by so many pixels, to a round length. It pushes the other box."""
+        along = viewport.basis[:2] @ self.axes[handle.side] * handle.sign / viewport.pixel
+        low, high = self.ranges[handle.side]
+        length = (low, high)[handle.box] + 2 * float(along @ (across, down) / (along @ along))
+        step = round_step(4 * viewport.pixel)
+        length = significant(max(round(length / step), 1) * step, 12)
+        moved = (min(low, length), length) if handle.box else (length, max(high, length))
+        ranges = tuple(moved if n == handle.side else pair for n, pair in enumerate(self.ranges))
+        return replace(self, ranges=ranges)
+
+    def draw(self, pen: Pen, viewport: Viewport, active: Handle | None, palette: Palette) -> None:
+        for box in (LARGEST, SMALLEST):
+            self._draw_box(pen, viewport, box, active, palette)
+        handles = self.handles(viewport)
+        for handle, place in handles.items():
+            if handle.box == LARGEST:
+                inner = handles[handle._replace(box=SMALLEST)]
+                pen.line([inner, place], SIDE_COLOURS[handle.side], 3)
+        for handle, (x, y) in reversed(handles.items()):
+            radius = (6 if handle.box else 5) + 2 * (handle == active)
+            pen.fill(circle(x, y, radius + 1.5), "#ffffff")
+            pen.fill(circle(x, y, radius), SIDE_COLOURS[handle.side])
+            if handle.box == SMALLEST:
+                pen.fill(circle(x, y, radius - 2.5), "#ffffff")
+        for side in {handle.side for handle in handles}:
+            ends = [handles[Handle(side, LARGEST, sign)] for sign in (1, -1)]
+            outer, other = sorted(ends, key=lambda end: end[1] - end[0])
+            self._draw_label(pen, side, outer, outer - other)
+
+    def _draw_box(
+        self, pen: Pen, viewport: Viewport, box: int, active: Handle | None, palette: Palette
+    ) -> None:
+        corners = viewport.project(self.corners(box))
+        farthest, flat = corners[:, 2].argmax(), corners[:, :2]
+        for face, quad in enumerate(BOX_FACES):
+            held = active is not None and (active.box, active.side) == (box, face // 2)
+            if held:
+                pen.fill(flat[quad], SIDE_COLOURS[face // 2] + "50")
+            elif farthest not in quad:
+                pen.fill(flat[quad], palette.sky + ("48" if box else "60"))
+        for edge in BOX_EDGES:
+            hidden = farthest in edge
+            pen.line(flat[edge], palette.ink + ("50" if hidden else "e0"), 1 if hidden else 1.5)
+
+    def _draw_label(self, pen: Pen, side: int, place: Array, outward: Array) -> None:
+        low, high = self.ranges[side]
+        text = f"{SIDE_NAMES[side].capitalize()} {written(low)} to {written(high)}"
+        width = pen.measure(text, True) + 12
+        outward = outward / max(float(np.abs(outward).max()), 1e-9)
+        x, y = place + outward * (width / 2 + 12, 22)
+        pen.fill(rectangle(x - width / 2, y - 10, width, 20), SIDE_COLOURS[side])
+        pen.text(x - width / 2 + 6, y, text, "#ffffff", True)

@@ -1,0 +1,36 @@
+"""Round numbers for axes, legends and handles."""
+
+import math
+
+import numpy as np
+
+from orebox.base.record import Array
+
+
+def significant(value: float, digits: int = 2) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def round_step(most: float) -> float:
+    """The largest 1, 2 or 5 times a power of ten that is no more than `most`."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return significant(max(n for n in (1, 2, 5) if n * power <= most * (1 + 1e-9)) * power)
+
+
+def round_values(low: float, high: float, most: float) -> Array:
+    """Evenly spaced round numbers from `low` to `high`, about `most` of them or fewer."""
+    if not high > low:
+        return np.array([low])
+    step = round_step(2.4 * (high - low) / max(most, 1))
+    return np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step + 0.0
+
+
+def written(value: float, digits: int = 4) -> str:
+    """A number with thousands marked, which keeps all its whole digits."""
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:,.0f}"
+    return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+
+
+def coordinate(value: float) -> str:
+    return f"{round(value, 3) + 0.0:,.3f}".rstrip("0").rstrip(".")

@@ -1,0 +1,135 @@
+"""Meshes as VTK actors, in a window or off the screen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints, vtkUnsignedCharArray
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPlane, vtkPolyData
+from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper
+
+from orebox.base.record import Array
+from orebox_app.scene.camera import Viewport
+from orebox_app.scene.legend import rgb
+from orebox_app.scene.mesh import ON_TOP, Mesh
+from orebox_app.scene.palette import LIGHT, Palette
+
+# From over the left shoulder, so that a block's three visible faces differ. With these shares, a
+# face that looks at the camera has the legend's own colour.
+LIGHT_FROM = (-0.25, 0.5, 1.0)
+AMBIENT, DIFFUSE = 0.55, 0.516
+
+
+class Stage:
+    def __init__(self, renderer: Any) -> None:
+        self._renderer = renderer
+        self._actors: dict[Mesh, vtkActor] = {}
+        self.palette: Palette = LIGHT
+        light = vtkLight()
+        light.SetLightTypeToCameraLight()
+        light.SetPosition(*LIGHT_FROM)
+        renderer.RemoveAllLights()
+        renderer.AddLight(light)
+        renderer.GradientBackgroundOn()
+        renderer.GetActiveCamera().ParallelProjectionOn()
+
+    def show(self, meshes: Sequence[Mesh]) -> None:
+        for mesh in self._actors.keys() - set(meshes):
+            self._renderer.RemoveViewProp(self._actors.pop(mesh))
+        for mesh in meshes:
+            if mesh not in self._actors:
+                self._actors[mesh] = actor_of(mesh)
+                self._renderer.AddViewProp(self._actors[mesh])
+
+    def aim(self, viewport: Viewport, *, moving: bool = False, scale: float = 1) -> None:
+        """Get ready to draw, with `scale` pixels of the picture for each of the viewport's."""
+        self._renderer.SetBackground(*self._colour("ground"))
+        self._renderer.SetBackground2(*self._colour("sky"))
+        focus, forward = np.array(viewport.camera.focus), viewport.forward
+        shown = {
+            m: a for m, a in self._actors.items() if m.shown != ("still" if moving else "moving")
+        }
+        reach = viewport.camera.height + max(
+            (_reach(mesh, actor, focus) for mesh, actor in shown.items()), default=0
+        )
+        camera = self._renderer.GetActiveCamera()
+        distance = (2 * ON_TOP + 2) * reach
+        camera.SetFocalPoint(*focus)
+        camera.SetPosition(*(focus - distance * forward))
+        camera.SetViewUp(*-viewport.basis[1])
+        camera.SetParallelScale(viewport.camera.height / 2)
+        camera.SetClippingRange(reach / 2, distance + 3.5 * reach)
+        for mesh, actor in self._actors.items():
+            actor.SetVisibility(mesh in shown)
+            nearer = mesh.lift * viewport.pixel + mesh.tier * 2 * reach
+            actor.SetPosition(*(mesh.origin - nearer * forward))
+            look = actor.GetProperty()
+            look.SetLineWidth(mesh.size * scale)
+            look.SetPointSize(mesh.size * scale)
+            if isinstance(mesh.colours, str):
+                look.SetColor(*self._colour(mesh.colours))
+            if mesh.clipped_by:
+                plane = actor.GetMapper().GetClippingPlanes().GetItem(0)
+                plane.SetOrigin(*(mesh.clipped_by.point - nearer * forward))
+
+    def capture(self, viewport: Viewport, scale: float) -> Array:
+        """The picture as rows of RGB from the top, `scale` times the viewport's size."""
+        window = self._renderer.GetRenderWindow()
+        before = window.GetSize()
+        width, height = round(viewport.width * scale), round(viewport.height * scale)
+        window.SetSize(width, height)
+        self.aim(viewport, scale=scale)
+        window.Render()
+        pixels = vtkUnsignedCharArray()
+        window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
+        window.SetSize(*before)
+        return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
+
+    def _colour(self, name: str) -> Array:
+        return rgb([getattr(self.palette, name, name)])[0] / 255
+
+
+def actor_of(mesh: Mesh) -> vtkActor:
+    mapper = vtkPolyDataMapper()
+    mapper.SetInputData(_poly_data(mesh))
+    mapper.SetColorModeToDirectScalars()
+    if mesh.clipped_by:
+        plane = vtkPlane()
+        plane.SetNormal(*mesh.clipped_by.normal)
+        mapper.AddClippingPlane(plane)
+    actor = vtkActor()
+    actor.SetMapper(mapper)
+    look = actor.GetProperty()
+    look.SetOpacity(mesh.opacity)
+    look.SetAmbient(AMBIENT if mesh.lit else 1)
+    look.SetDiffuse(DIFFUSE if mesh.lit else 0)
+    look.SetBackfaceCulling(mesh.closed)
+    dots = mesh.corners.shape[1] == 1
+    look.SetRenderPointsAsSpheres(dots)
+    look.SetLighting(mesh.lit or dots)
+    return actor
+
+
+def _poly_data(mesh: Mesh) -> vtkPolyData:
+    items, corners, _ = mesh.corners.shape
+    points, cells, data = vtkPoints(), vtkCellArray(), vtkPolyData()
+    points.SetData(numpy_to_vtk(mesh.corners.reshape(-1, 3)))
+    indices = np.arange(items * corners + 1, dtype=np.int64)
+    offsets = numpy_to_vtkIdTypeArray(indices[::corners].copy(), deep=True)
+    cells.SetData(offsets, numpy_to_vtkIdTypeArray(indices[:-1], deep=True))
+    data.SetPoints(points)
+    {1: data.SetVerts, 2: data.SetLines}.get(corners, data.SetPolys)(cells)
+    if not isinstance(mesh.colours, str):
+        data.GetPointData().SetScalars(
+            numpy_to_vtk(mesh.colours.repeat(corners, axis=0), deep=True)
+        )
+    return data
+
+
+def _reach(mesh: Mesh, actor: vtkActor, focus: Array) -> float:
+    """How far from the focus the mesh extends, at most."""
+    bounds = np.reshape(actor.GetMapper().GetInput().GetPoints().GetBounds(), (3, 2)).T
+    return float(np.linalg.norm(np.abs(bounds + mesh.origin - focus).max(axis=0)))

@@ -1,0 +1,1 @@
+"""The view's Qt parts. Each reads the `SceneModel`, and tells it what the user chose."""

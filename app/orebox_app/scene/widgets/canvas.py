@@ -1,0 +1,138 @@
+"""The picture: VTK's rendering, with the overlay on a sheet of glass above it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+from pyvistaqt import QtInteractor
+
+from orebox.base.record import Array
+from orebox_app.scene.camera import Camera, Viewport
+from orebox_app.scene.overlay.furniture import draw_furniture
+from orebox_app.scene.overlay.legends import LEGEND_PIXELS
+from orebox_app.scene.overlay.pen import Pen
+from orebox_app.scene.stage import Stage
+from orebox_app.scene.widgets.model import SceneModel
+from orebox_app.scene.widgets.qt_pen import QtPen
+
+REST_MILLISECONDS = 250
+SCREENSHOT_PIXELS = 4000
+
+
+class Canvas(QWidget):
+    """Until the user moves the camera, it keeps the data framed."""
+
+    redrawn = Signal()
+
+    def __init__(self, model: SceneModel, multisampled: bool) -> None:
+        super().__init__()
+        self.setMinimumSize(200, 140)
+        self.camera = Camera()
+        self.camera_chosen = False
+        self.marks: Callable[[Pen], None] = lambda pen: None
+        self._model = model
+        self._framed: object = None
+        self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
+        self._rest.timeout.connect(self.redraw)
+        self._plotter = QtInteractor(self, multi_samples=8 if multisampled else 0)
+        self._plotter.setAcceptDrops(False)
+        self._plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.stage = Stage(self._plotter.renderer)
+        self.glass = _Glass(self)
+        model.composed.connect(self._show_composition)
+
+    @property
+    def viewport(self) -> Viewport:
+        return Viewport(self.camera, max(self.width(), 1), max(self.height(), 1))
+
+    @property
+    def moving(self) -> bool:
+        return self._rest.isActive()
+
+    def look(self, camera: Camera, *, moving: bool = False) -> None:
+        """Move the camera for the user. While it is `moving`, large layers are drawn roughly."""
+        self.camera, self.camera_chosen = camera, True
+        if moving:
+            self._rest.start()
+        self.redraw()
+
+    def face(self, azimuth: float, dip: float) -> None:
+        """Turn the camera, keeping the data framed if it was."""
+        self.camera = self.camera.turned(azimuth, dip)
+        self._keep_framed()
+
+    def frame(self, xyz: Array) -> None:
+        self.look(self.viewport.framing(xyz, LEGEND_PIXELS))
+
+    def frame_all(self) -> None:
+        composition = self._model.composition
+        self.frame(composition.extent)
+        self.camera_chosen = len(composition.bulk) < len(composition.extent)
+
+    def redraw(self) -> None:
+        self.stage.aim(self.viewport, moving=self.moving, scale=self.devicePixelRatioF())
+        self._plotter.update()
+        self.glass.update()
+        self.redrawn.emit()
+
+    def draw_overlay(self, painter: QPainter) -> Pen:
+        pen = QtPen(painter)
+        draw_furniture(pen, self.viewport, self._model.composition, self.stage.palette)
+        return pen
+
+    def screenshot(self) -> QImage:
+        """The view as it stands, some thousands of pixels across."""
+        scale = max(1, SCREENSHOT_PIXELS // max(self.width(), self.height()))
+        self._plotter.render_window.MakeCurrent()
+        pixels = self.stage.capture(self.viewport, scale)
+        height, width, _ = pixels.shape
+        image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+        with QPainter(image) as painter:
+            painter.scale(scale, scale)
+            self.draw_overlay(painter)
+        self.redraw()
+        return image
+
+    def shut(self) -> None:
+        self._rest.stop()
+        self._plotter.close()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._plotter.setGeometry(self.rect())
+        self.glass.setGeometry(self.rect())
+        self._keep_framed()
+
+    def _keep_framed(self) -> None:
+        if not self.camera_chosen:
+            self.camera = self.viewport.framing(self._model.composition.bulk, LEGEND_PIXELS)
+        self.redraw()
+
+    def _show_composition(self) -> None:
+        composition = self._model.composition
+        self.stage.show(composition.meshes)
+        layers, extent = composition.scene.layers, composition.extent
+        if layers is self._framed or not len(extent):
+            self.redraw()
+            return
+        self._framed = layers
+        reach = 3 * np.ptp(extent, axis=0).max() + 3 * self.camera.height
+        if np.abs(extent - self.camera.focus).max(axis=1).min() > reach:
+            self.camera_chosen = False  # These are the data of another place.
+        self._keep_framed()
+
+
+class _Glass(QWidget):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setAccessibleName("3D view")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        canvas = self.parent()
+        assert isinstance(canvas, Canvas)
+        with QPainter(self) as painter:
+            canvas.marks(canvas.draw_overlay(painter))

@@ -1,0 +1,69 @@
+"""The scene that was asked for, and the last composition of it that is ready."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from orebox.base.shapes import Shape
+from orebox_app.scene.adapters.request import Budget, Drawing, Request
+from orebox_app.scene.compose import Composition, Scene, compose
+from orebox_app.scene.layer import Layer
+from orebox_app.scene.state import LayerStyle, ViewState
+from orebox_app.scene.widgets.latest import Latest
+
+
+class SceneModel(QObject):
+    """`changed` fires at once on any choice, and again after `composed`, when it can be drawn."""
+
+    changed = Signal()
+    composed = Signal()
+
+    def __init__(self, parent: QObject, budget: Budget) -> None:
+        super().__init__(parent)
+        self.scene = Scene(budget=budget)
+        self.composition = Composition(self.scene)
+        self.worker = Latest(self)
+        self.worker.done.connect(self._adopt)
+        self._groups: dict[str, list[Layer]] = {}
+
+    @property
+    def state(self) -> ViewState:
+        return self.scene.state
+
+    def style(self, layer: Layer) -> LayerStyle:
+        return layer.settled(self.state.style(layer.key))
+
+    def part(self, layer: Layer) -> tuple[Request, Drawing] | None:
+        """How this layer is now drawn, if it is."""
+        part = self.composition.parts.get(layer.key)
+        return part if part and part[0].layer is layer else None
+
+    def set_shapes(self, group: str, shapes: Sequence[Shape], stale: bool) -> None:
+        earlier = {layer.key: layer for layer in self._groups.get(group, ())}
+        layers: dict[str, Layer] = {}
+        for shape in shapes:
+            key = f"{group}/{shape.name}"
+            while key in layers:
+                key += "+"
+            same = key in earlier and earlier[key].shape is shape
+            layers[key] = earlier[key] if same else Layer(key, shape)
+            layers[key].stale = stale
+        if layers or earlier:
+            self._groups[group] = list(layers.values())
+            self.update(layers=[layer for group in self._groups.values() for layer in group])
+
+    def choose(self, state: ViewState) -> None:
+        if state != self.state:
+            self.update(state=state)
+
+    def update(self, **changes: Any) -> None:
+        scene = self.scene = replace(self.scene, **changes)
+        self.worker.submit(lambda: compose(scene, self.composition))
+        self.changed.emit()
+
+    def _adopt(self, composition: Composition) -> None:
+        self.composition = composition
+        self.composed.emit()
+        self.changed.emit()
