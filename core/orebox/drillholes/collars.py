@@ -1,0 +1,58 @@
+"""Collars: one for each hole, at a position that can be believed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.drillholes.database import DEEPEST
+from orebox.drillholes.positions import check_positions
+
+if TYPE_CHECKING:
+    from orebox.base.record import Array
+    from orebox.drillholes.rows import Rows
+    from orebox.drillholes.tables import Tables
+
+
+def check_collars(rows: Rows, unit: str | None, step: Tables) -> Array:
+    """Leave one row for each usable hole, and return the names of the holes set aside."""
+    rows.drop(rows["name"] == "", "No hole name", "The row was left out.")
+    if not len(rows):
+        raise InputError(f"{rows.files}: no row has a hole name. Give --columns collar:hole=NAME.")
+    named = pd.unique(rows["name"])
+    _drop_repeats(rows)
+    check_positions(rows, unit, step)
+    depths = rows.fields.get("depth", np.full(len(rows), np.nan))
+    impossible = (depths < 0) | (depths > DEEPEST)
+    rows.note(impossible, "Impossible hole depth", "The depth was taken from the other tables.")
+    rows.fields["depth"] = np.where(impossible | (depths == 0), np.nan, depths)
+    return named[~pd.Index(named).isin(rows["name"])]
+
+
+def angles_at(collars: Rows) -> Rows:
+    """A station at each collar that states a dip."""
+    own = {"hole": np.arange(len(collars)), "depth": np.zeros(len(collars))}
+    absent = {"azimuth": np.full(len(collars), np.nan)}
+    rows = replace(collars, fields=absent | collars.fields | own)
+    rows.keep(~np.isnan(rows["dip"]))
+    return rows
+
+
+def _drop_repeats(rows: Rows) -> None:
+    """Each hole keeps its first row that has a position."""
+    holes, names = pd.factorize(rows["name"])
+    if len(names) == len(rows):
+        return
+    places = np.column_stack([rows[axis] for axis in "xyz" if axis in rows.fields])
+    placed = ~np.isnan(places).any(axis=1)
+    order = np.argsort(~placed, kind="stable")
+    chosen = order[np.unique(holes[order], return_index=True)[1]][holes]
+    repeated = chosen != np.arange(len(rows))
+    moved = placed & (np.abs(places - places[chosen]) > 0.01).any(axis=1)
+    message = "An earlier row puts this hole somewhere else. The earlier position was used."
+    rows.drop(moved, "Conflicting collars", message)
+    rows.drop(repeated[~moved], "Repeated collars", "The hole's collar counts once.", "note")

@@ -1,0 +1,127 @@
+"""Composites: every grade on one set of lengths, or the raw intervals, or points."""
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record
+from orebox.drillholes.database import POSITION_COLUMNS, Intervals, counting, frame
+from orebox.drillholes.intervals import uncovered
+from orebox.drillholes.traces import Traces
+from orebox.io.names import find_name, listed
+
+LONG_RUN = 5
+MOST_UNSAMPLED_POINTS = 500_000
+
+
+class Composites(Record):
+    """`table` has hole, from, to, x, y, z and domain where they apply, then grades, then codes.
+
+    `hole_indices` is each row's collar, or -1 for a point. `lengths` is the assayed length behind
+    each grade. `length` is 0 for raw intervals, whose commonest length is then `support`.
+    """
+
+    table: pd.DataFrame
+    grades: tuple[str, ...]
+    codes: tuple[str, ...]
+    has_domains: bool
+    length: float
+    support: float
+    hole_indices: Array
+    lengths: dict[str, Array]
+    balance: pd.DataFrame
+    traces: Traces
+    hole_depths: Array
+
+    def grade_named(self, given: str | None) -> str:
+        """The grade that the user means. With none given, the first that has values."""
+        if not self.grades:
+            raise InputError(
+                "The tables have no grade column. Give --assay or --points, or mark a column as a "
+                "grade with --column-kinds NAME=grade or in the import dialog."
+            )
+        if given is None:
+            filled = (name for name in self.grades if self.table[name].notna().any())
+            return next(filled, self.grades[0])
+        if name := find_name(given, self.grades):
+            return name
+        hint = ""
+        if code := find_name(given, self.codes):
+            hint = f" {code} was read as a code; --column-kinds {code}=grade reads it as a grade."
+        raise InputError(
+            f"'{given}' is not one of the grades. Give --grade one of: "
+            f"{listed(self.grades, 60)}.{hint}"
+        )
+
+    def measured(self, grade: str) -> Array:
+        """Whether each row has a value of this grade, of which there must be some."""
+        rows = self.table[grade].notna().to_numpy()
+        if not rows.any():
+            remedy = ", or lower --min-coverage or --composite" if self.length else ""
+            raise InputError(
+                f"No sample has a value of {grade}. Check the findings, choose another with "
+                f"--grade{remedy}."
+            )
+        return rows
+
+    def rows(self, grade: str | None, feedback: Feedback | None = None) -> pd.DataFrame:
+        """Hole, from, to, x, y, z and one grade, for each row that has a value of it."""
+        name = self.grade_named(grade)
+        rows = self.measured(name)
+        if feedback:
+            feedback.report(self.blanks(name, int(rows.sum())))
+        table = self.table.reindex(columns=[*POSITION_COLUMNS, name])[rows]
+        return table.assign(hole=table["hole"].astype(object).fillna("")).reset_index(drop=True)
+
+    def blanks(self, grade: str, used: int) -> Finding:
+        what = "composites" if self.length else "rows"
+        message = f"These {what} have no value of {grade}, and are not among its samples."
+        return Finding("No grade", message, count=len(self.table) - used)
+
+    def unsampled(self, grade: str) -> Array:
+        """Points along the runs of drilling, five samples long or more, that lack this grade."""
+        rows = self.table[self.grade_named(grade)].notna().to_numpy() & (self.hole_indices >= 0)
+        if not rows.any():
+            return np.empty((0, 3))
+        tops, bottoms = (self.table[end].to_numpy()[rows] for end in ("from", "to"))
+        gaps = uncovered(Intervals(self.hole_indices[rows], tops, bottoms, {}), self.hole_depths)
+        gaps = gaps.take(gaps.lengths >= LONG_RUN * self.support - 1e-6)
+        spacing = max(self.support, gaps.lengths.sum() / MOST_UNSAMPLED_POINTS)
+        counts = np.ceil(gaps.lengths / spacing - 1e-6).astype(int)
+        gap, place = counting(counts)
+        depths = gaps.tops[gap] + (place + 0.5) * gaps.lengths[gap] / counts[gap]
+        return self.traces.at(gaps.holes[gap], depths)
+
+
+def metal_balance(
+    tables: list[Intervals], grades: dict[str, Array], lengths: dict[str, Array]
+) -> pd.DataFrame:
+    """Length and metal, which is length times grade, before and after compositing."""
+    raw = {name: (table, column) for table in tables for name, column in table.grades.items()}
+    sums = np.array(
+        [
+            (*_totals(column, table.lengths), *_totals(grades[name], lengths[name]))
+            for name, (table, column) in raw.items()
+        ]
+    ).reshape(-1, 4)
+    length_in, metal_in, length_out, metal_out = sums.T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return frame(
+            {
+                "grade": np.array(list(raw), dtype=object),
+                "length assayed": length_in,
+                "length composited": length_out,
+                "mean before": metal_in / length_in,
+                "mean after": metal_out / length_out,
+                "metal before": metal_in,
+                "metal after": metal_out,
+                "metal kept, %": np.where(metal_in == metal_out, 100, 100 * metal_out / metal_in),
+            }
+        )
+
+
+def _totals(grades: Array, lengths: Array) -> tuple[float, float]:
+    present = ~np.isnan(grades)
+    return float(lengths[present].sum()), float((lengths * grades)[present].sum())

@@ -1,0 +1,225 @@
+"""The step that brings assays to one length."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Axis, Chart, Figure, Marker, Series, Table
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.settings import setting
+from orebox.base.step import Step
+from orebox.drillholes.composites import Composites, metal_balance
+from orebox.drillholes.cutting import (
+    Residual,
+    commonest_length,
+    cut,
+    majority,
+    overlaps,
+    sampled_runs,
+    split_at_contacts,
+    weighted_means,
+)
+from orebox.drillholes.database import (
+    POSITION_COLUMNS,
+    Database,
+    Intervals,
+    depth_keys,
+    frame,
+    stacked,
+)
+from orebox.drillholes.desurvey import Drillholes
+
+if TYPE_CHECKING:
+    from orebox.drillholes.domains import Domains
+
+
+class Compositing(Step[Composites]):
+    """Averages the assays over equal lengths, so that each sample stands for as much core.
+
+    A composite never crosses a domain contact. Ground with no assay does not dilute it, unless
+    the tables count such ground as zero. Points pass through unchanged.
+    """
+
+    name = "composites"
+    title = "Compositing"
+    group = "Samples"
+
+    length: float | None = setting(
+        None,
+        "Composite length",
+        "By default, the commonest length of the assays. 0 keeps the intervals as they are.",
+        unit="length",
+        flag="--composite",
+        ge=0,
+    )
+    residual: Residual = setting(
+        "merge",
+        "Short end pieces",
+        "What becomes of a last piece under half the length: it is merged with the composite above, "
+        "kept as its own, or dropped.",
+    )
+    min_coverage: float = setting(
+        50.0,
+        "Least coverage",
+        "A composite has a grade only if this much of its length was assayed.",
+        unit="percent",
+        ge=0,
+        le=100,
+    )
+
+    def run(
+        self, tables: Database, drillholes: Drillholes, domains: Domains, feedback: Feedback
+    ) -> Composites:
+        assays = [table for table in tables.intervals if table.grades and len(table.holes)]
+        usual = commonest_length(assays) if assays else 0.0
+        length = 0.0 if not usual else usual if self.length is None else self.length
+        zones = None if domains.intervals is None else _zones(domains.intervals, drillholes)
+        if length:
+            runs = sampled_runs(assays, length)
+            pieces = cut(split_at_contacts(runs, zones) if zones else runs, length, self.residual)
+            pieces, lengths = self._averaged(pieces, assays, drillholes, feedback)
+        else:
+            pieces, lengths = _raw(assays, zones)
+        balance = metal_balance(assays, pieces.values, lengths)
+        self._report(length, balance, feedback)
+        has_domains = zones is not None or domains.point_domains is not None
+        codes = tuple(name for name in tables.codes if not (has_domains and name == "domain"))
+        parts = [_located(pieces, drillholes, codes, feedback)] if assays else []
+        if tables.points is not None:
+            parts.append(_points(tables.points, domains.point_domains))
+        counts = [len(part["x"]) for part in parts]
+        columns = stacked(parts, counts) if parts else {axis: np.empty(0) for axis in "xyz"}
+        columns |= {g: np.full(sum(counts), np.nan) for g in tables.grades if g not in columns}
+        codes = tuple(name for name in codes if name in columns)
+        order = [*POSITION_COLUMNS, *["domain"] * has_domains, *tables.grades, *codes]
+        points = np.full(sum(counts) - len(pieces.holes), -1)
+        return Composites(
+            frame({name: columns[name] for name in order if name in columns}),
+            tables.grades,
+            codes,
+            has_domains,
+            length,
+            length or usual,
+            np.append(pieces.holes, points),
+            {} if len(points) else lengths,
+            balance,
+            drillholes.traces,
+            drillholes.collars["depth"].to_numpy(),
+        )
+
+    def figures(self, result: Composites, tables: Database) -> list[Figure]:
+        if not (result.hole_indices >= 0).any():
+            return []
+        raw = np.concatenate([table.lengths[table.assayed] for table in tables.intervals])
+        made = (result.table["to"] - result.table["from"]).to_numpy()[result.hole_indices >= 0]
+        longest = max(np.quantile(raw, 0.99) if len(raw) else 0, 1.5 * result.support, 1e-3)
+        edges = np.linspace(0, 1.07 * longest, 61)
+        counted = {"Assays": raw, "Composites": made} if result.length else {"Assays": raw}
+        bars = [
+            Series("bars", edges, np.histogram(np.minimum(sizes, edges[-1]), edges)[0], label)
+            for label, sizes in counted.items()
+        ]
+        marker = Marker(
+            "x",
+            result.support,
+            "Composite length" if result.length else "Commonest length",
+            lambda position: self.replace(length=max(0.0, float(f"{position:.2g}"))),
+        )
+        unit = f" ({tables.length_unit})" if tables.length_unit else ""
+        note = "The last bar includes anything longer. Drag the line to change the length."
+        return [
+            Chart("Lengths", Axis(f"Length{unit}"), Axis("Count"), bars, [marker], note),
+            Table("Metal balance", result.balance, "Metal is length times grade."),
+        ]
+
+    def _averaged(
+        self, pieces: Intervals, assays: list[Intervals], drillholes: Drillholes, feedback: Feedback
+    ) -> tuple[Intervals, dict[str, Array]]:
+        values, lengths = dict(pieces.values), {}
+        needed = pieces.lengths * self.min_coverage / 100 - 1e-6
+        for table in assays:
+            piece, row, shared = overlaps(pieces, table)
+            for name, column in table.grades.items():
+                feedback.progress(0.2 + 0.5 * len(lengths) / sum(len(t.grades) for t in assays))
+                means, lengths[name] = weighted_means(piece, shared, column[row], len(needed))
+                thin = (lengths[name] > 0) & (lengths[name] < needed)
+                means[thin], values[name] = np.nan, means
+                message = (
+                    f"Less than {self.min_coverage:g}% of these composites has a {name} assay, so "
+                    "they have no such grade. See --min-coverage."
+                )
+                holes = drillholes.names[pieces.holes[thin]]
+                feedback.report(Finding("Low coverage", message, count=len(holes), holes=holes))
+        graded = Intervals(pieces.holes, pieces.tops, pieces.bottoms, values)
+        if graded.assayed.all():
+            return graded, lengths
+        kept = np.flatnonzero(graded.assayed)
+        return graded.take(kept), {name: part[kept] for name, part in lengths.items()}
+
+    def _report(self, length: float, balance: pd.DataFrame, feedback: Feedback) -> None:
+        if length and self.length is None:
+            message = f"The assays' commonest length, {length:g}, was used. See --composite."
+            feedback.report(Finding("Composite length", message))
+        shares = dict(zip(balance["grade"], balance["metal kept, %"], strict=True))
+        if lost := {name: share for name, share in shares.items() if abs(share - 100) > 0.005}:
+            kept = ", ".join(f"{share:.2f}% of {name}" for name, share in lost.items())
+            message = (
+                f"The composites hold {kept}. The rest had low coverage, lay outside the domains "
+                "or was in dropped end pieces."
+            )
+            serious = min(lost.values()) < 95
+            feedback.report(Finding("Metal balance", message, "warning" if serious else "note"))
+
+
+def _zones(intervals: pd.DataFrame, drillholes: Drillholes) -> Intervals:
+    tops, bottoms = (intervals[end].to_numpy(float) for end in ("from", "to"))
+    names = {"domain": intervals["domain"].to_numpy(object)}
+    zones = Intervals(drillholes.indices(intervals["hole"]), tops, bottoms, names)
+    zones = zones.take(zones.bottom_keys > zones.top_keys)
+    return zones.take(np.argsort(zones.top_keys, kind="stable"))
+
+
+def _raw(assays: list[Intervals], zones: Intervals | None) -> tuple[Intervals, dict[str, Array]]:
+    """Every table's own intervals, each in the domain that holds most of it."""
+    if not assays:
+        return Intervals(np.empty(0, int), np.empty(0), np.empty(0), {}), {}
+    holes, tops, bottoms = (
+        np.concatenate([getattr(table, part) for table in assays])
+        for part in ("holes", "tops", "bottoms")
+    )
+    grades = stacked([table.grades for table in assays], [len(table.holes) for table in assays])
+    pieces = Intervals(holes, tops, bottoms, grades)
+    if len(assays) > 1:
+        pieces = pieces.take(np.argsort(depth_keys(holes, tops), kind="stable"))
+    if zones:
+        pieces.values["domain"] = majority(pieces, zones, "domain")
+        pieces = pieces.take(pieces.values["domain"] != "")
+    return pieces, dict.fromkeys(pieces.grades, pieces.lengths)
+
+
+def _located(
+    pieces: Intervals, drillholes: Drillholes, codes: tuple[str, ...], feedback: Feedback
+) -> dict[str, Array]:
+    feedback.progress(0.75)
+    x, y, z = drillholes.traces.at(pieces.holes, (pieces.tops + pieces.bottoms) / 2).T.copy()
+    names = drillholes.names[pieces.holes]
+    columns = {"hole": names, "from": pieces.tops, "to": pieces.bottoms, "x": x, "y": y, "z": z}
+    for table in drillholes.intervals:
+        for name in table.values.keys() & codes:
+            feedback.progress(0.9)
+            columns[name] = majority(pieces, table, name)
+    return columns | pieces.values
+
+
+def _points(points: pd.DataFrame, domains: Array | None) -> dict[str, Array]:
+    columns = {name: points[name].to_numpy() for name in points}
+    if domains is None:
+        return columns
+    names = np.asarray(domains, dtype=object)
+    inside = pd.notna(names) & (names != "")
+    return {name: column[inside] for name, column in (columns | {"domain": names}).items()}

@@ -1,0 +1,160 @@
+"""The user's tables once they have been read and checked."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.io.names import find_name, listed
+
+# Depths are compared to a ten-thousandth, which forgives single-precision exports.
+TICKS = 10_000
+DEEPEST = 1_000_000
+POSITION_COLUMNS = ("hole", "from", "to", "x", "y", "z")
+
+
+class Intervals(Record):
+    """One interval table: in order down each hole, with no overlaps. `holes` indexes the collars.
+
+    A grade is an array of numbers with NaN for missing, and a code one of texts with "".
+    """
+
+    holes: Array
+    tops: Array
+    bottoms: Array
+    values: dict[str, Array]
+
+    def __post_init__(self) -> None:
+        for column in (self.tops, self.bottoms, *self.values.values()):
+            check_shape(column, len(self.holes))
+
+    @cached_property
+    def top_keys(self) -> Array:
+        return depth_keys(self.holes, self.tops)
+
+    @cached_property
+    def bottom_keys(self) -> Array:
+        return depth_keys(self.holes, self.bottoms)
+
+    @property
+    def lengths(self) -> Array:
+        return self.bottoms - self.tops
+
+    @property
+    def grades(self) -> dict[str, Array]:
+        return {name: column for name, column in self.values.items() if column.dtype.kind == "f"}
+
+    @cached_property
+    def assayed(self) -> Array:
+        """Whether each interval has any grade."""
+        found = np.zeros(len(self.holes), bool)
+        for column in self.grades.values():
+            found |= ~np.isnan(column)
+        return found
+
+    def take(self, rows: Array | slice) -> "Intervals":
+        values = {name: column[rows] for name, column in self.values.items()}
+        return Intervals(self.holes[rows], self.tops[rows], self.bottoms[rows], values)
+
+
+class Stations(Record):
+    """Directions in order down each hole, with at least one for every hole. Down is negative."""
+
+    holes: Array
+    depths: Array
+    azimuths: Array
+    dips: Array
+
+
+class Database(Record):
+    """`collars` has hole, x, y, z and depth. `points` has x, y, z, any of hole, from and to, then
+    grades and codes. `accounts` has a line for each table: its rows, used and left out.
+    """
+
+    collars: pd.DataFrame
+    stations: Stations
+    intervals: tuple[Intervals, ...]
+    points: pd.DataFrame | None
+    grades: tuple[str, ...]
+    codes: tuple[str, ...]
+    length_unit: str | None
+    grade_units: dict[str, str]
+    dip_down: str | None
+    accounts: pd.DataFrame
+    columns: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        for part in (self.stations, *self.intervals):
+            check_indices(part.holes, len(self.collars))
+
+    def log(self, column: str) -> pd.DataFrame:
+        """The intervals that have a value of a grade or code: hole, from, to and value."""
+        return log_of(column, self.intervals, self.collars["hole"].to_numpy(object))
+
+
+def log_of(column: str, tables: tuple[Intervals, ...], holes: Array) -> pd.DataFrame:
+    known = {name: table for table in tables for name in table.values}
+    if (name := find_name(column, known)) is None:
+        raise InputError(f"No interval table has a column '{column}'. There are: {listed(known)}.")
+    table = known[name]
+    rows = filled(table.values[name])
+    return frame(
+        {
+            "hole": holes[table.holes[rows]],
+            "from": table.tops[rows],
+            "to": table.bottoms[rows],
+            "value": table.values[name][rows],
+        }
+    )
+
+
+def depth_keys(holes: Array, depths: Array) -> Array:
+    """Whole numbers that sort by hole and then by depth, so one search serves every hole."""
+    ticks = np.rint(np.clip(depths, 0, DEEPEST) * TICKS).astype(np.int64)
+    return holes.astype(np.int64) * (2 * DEEPEST * TICKS) + ticks
+
+
+def filled(column: Array) -> Array:
+    return ~np.isnan(column) if column.dtype.kind == "f" else column != ""
+
+
+def blanks(like: Array, count: int) -> Array:
+    return np.full(count, np.nan) if like.dtype.kind == "f" else np.full(count, "", object)
+
+
+def stacked(parts: list[dict[str, Array]], counts: list[int]) -> dict[str, Array]:
+    """Columns end to end, blank where a part lacks them."""
+    if len(parts) == 1:
+        return dict(parts[0])
+    like = {name: column for part in parts for name, column in part.items()}
+    return {
+        name: np.concatenate(
+            [
+                part[name] if name in part else blanks(like[name], count)
+                for part, count in zip(parts, counts, strict=True)
+            ]
+        )
+        for name in like
+    }
+
+
+def frame(columns: Mapping[str, Array]) -> pd.DataFrame:
+    """A DataFrame over these arrays, with no copying and no conversion of text."""
+    series = {name: pd.Series(part, dtype=part.dtype, copy=False) for name, part in columns.items()}
+    return pd.DataFrame(series, copy=False)
+
+
+def first_of_each(keys: Array) -> Array:
+    """Whether each item differs from the one before it."""
+    first = np.ones(len(keys), bool)
+    first[1:] = keys[1:] != keys[:-1]
+    return first
+
+
+def counting(counts: Array) -> tuple[Array, Array]:
+    """For groups of these sizes: each member's group, and its place in the group."""
+    groups = np.repeat(np.arange(len(counts)), counts)
+    return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]

@@ -1,0 +1,129 @@
+"""Which sign of dip points down, and what to make of the holes that point the other way."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from orebox.base.errors import InputError
+from orebox.base.findings import Finding
+from orebox.io.names import words
+
+if TYPE_CHECKING:
+    from orebox.base.record import Array
+    from orebox.drillholes.rows import Rows
+    from orebox.drillholes.tables import Tables
+
+STEEP = 30
+COVER = 15
+NEIGHBOURS = 12
+SAME_SITE = 3
+_ASK = "Give --dip-down negative or --dip-down positive ('Downward dips are' in the import dialog)"
+
+
+class UnclearDips(InputError):
+    """The tables do not show which way is down."""
+
+
+def turn_down_negative(rows: Rows, step: Tables) -> str:
+    """Put the dips in the project's convention, and return the one that they were in."""
+    means = _hole_means(rows["hole"], rows["dip"])
+    down = step.dip_down or _inferred(rows, means)
+    if down != "negative":
+        rows.fields["dip"] = -rows["dip"] if down == "positive" else rows["dip"] - 90
+    if down == "positive" and not step.dip_down:
+        message = (
+            f"{np.sum(means > 0):,} of {np.sum(np.abs(means) > 0):,} holes have positive dips, so "
+            "positive was read as down. --dip-down negative says otherwise."
+        )
+        rows.feedback.report(Finding("Dip sign", message, file=rows.files))
+    return down
+
+
+def _inferred(rows: Rows, means: Array) -> str:
+    positive, negative = int(np.sum(means > 0)), int(np.sum(means < 0))
+    column = rows.layouts[0].fields["dip"]
+    shallow = len(rows) and not negative and np.nanmedian(means) < 20
+    if shallow and any(word.startswith("inc") for word in words(column)):
+        raise UnclearDips(
+            f"{rows.files}: '{column}' is near 0, which is either level or straight down. "
+            f"{_ASK}, or --dip-down zero if it is measured from the vertical."
+        )
+    if negative >= 2 * positive:
+        return "negative"
+    if positive >= 2 * negative:
+        return "positive"
+    raise UnclearDips(
+        f"{rows.files}: {positive:,} holes have positive dips and {negative:,} have negative "
+        f"dips, so the sign that points down is unclear. {_ASK}."
+    )
+
+
+def check_up_holes(rows: Rows, collars: Array, step: Tables) -> None:
+    """Mend dips of the wrong sign, and keep real up-holes. The rows are in order by hole."""
+    holes, dips = rows["hole"], rows["dip"]
+    if not (dips > 0).any():
+        return
+    if step.up_holes != "keep":
+        steep = np.sign(dips) * (np.abs(dips) > STEEP)
+        usual = np.where(np.bincount(holes, steep) > 0, 1, -1)[holes]
+        stray = (steep == -usual) & ~_turns_gradually(holes, dips)[holes]
+        message = (
+            "The dip has the other sign from the rest of its hole, and was given their sign. "
+            "--up-holes keep leaves dips as written."
+        )
+        rows.note(stray, "Mixed dip signs in a hole", message, "warning")
+        dips = np.where(stray, -dips, dips)
+    means = _hole_means(holes, dips, len(collars))
+    turned = means > 0 if step.up_holes == "down" else np.zeros(len(means), bool)
+    if step.up_holes == "judge" and 2 * np.sum(means > 0) <= np.sum(means < 0):
+        turned = _into_the_air(collars, means)
+    message = (
+        "As written, the hole would climb from the surface into the air, so it was turned down. "
+        "--up-holes keep leaves dips as written."
+    )
+    if step.up_holes == "down":
+        message = "The hole was turned down, as asked."
+    rows.note(turned[holes], "Up-holes turned down", message, "warning")
+    message = "The hole points upward, and was kept so. --up-holes down turns every hole down."
+    rows.note(((means > 0) & ~turned)[holes], "Up-holes", message)
+    rows.fields["dip"] = np.where(turned[holes], -dips, dips)
+
+
+def _hole_means(holes: Array, dips: Array, count: int = 0) -> Array:
+    stations = np.bincount(holes, minlength=count)
+    return np.bincount(holes, dips, count) / np.where(stations, stations, np.nan)
+
+
+def _turns_gradually(holes: Array, dips: Array) -> Array:
+    """Whether each hole has stations near level, through which it could really have turned."""
+    return np.bincount(holes, np.abs(dips) <= STEEP) > 0
+
+
+def _into_the_air(collars: Array, dips: Array) -> Array:
+    """The steep up-holes that are neither under the ground nor part of a fan."""
+    found = dips > STEEP
+    if not found.any():
+        return found
+    from scipy.spatial import KDTree
+
+    downward, gentle = collars[~(dips > 0)], collars[(dips > 0) & ~found]
+    tree = KDTree(downward[:, :2])
+    near = downward[tree.query(collars[found, :2], range(1, min(len(downward), 40) + 1))[1]]
+    buried = np.array([_is_buried(offsets) for offsets in near - collars[found, np.newaxis]])
+    if len(gentle):
+        buried |= KDTree(gentle).query(collars[found])[0] < SAME_SITE
+    found[found] = ~buried
+    return found
+
+
+def _is_buried(offsets: Array) -> bool:
+    """Whether other collars, nearest first, are higher than the slope of the ground explains."""
+    if (offsets[:, 2] > COVER + np.hypot(offsets[:, 0], offsets[:, 1])).any():
+        return True
+    plan, heights = offsets[:NEIGHBOURS, :2], offsets[:NEIGHBOURS, 2]
+    centre, level = plan.mean(axis=0), heights.mean()
+    slope = np.linalg.lstsq(plan - centre, heights - level, rcond=0.05)[0]
+    roughness = np.std(heights - (plan - centre) @ slope)
+    return bool(level - centre @ slope > COVER + 2 * roughness + 0.1 * np.hypot(*centre))

@@ -1,0 +1,38 @@
+"""Hole names, which tables spell with other letter cases and stray spaces."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from orebox.base.record import Array
+
+
+def collar_names(spellings: Sequence[str] | Array) -> Array:
+    """Distinct spellings without their stray spaces, unless only those tell two of them apart."""
+    shared = Counter(text.strip() for text in spellings)
+    names = [
+        text if text.strip() and shared[text.strip()] > 1 else text.strip() for text in spellings
+    ]
+    return np.array(names, dtype=object)
+
+
+def match_holes(spellings: Sequence[str] | Array, collars: Sequence[str] | Array) -> Array:
+    """The collar that each spelling means, or -1. An exact match comes before a loose one."""
+    found = np.full(len(spellings), -1)
+    forms: tuple[Callable[[str], str], ...] = (str, str.strip, _loosely)
+    for form in forms:
+        if (found < 0).any():
+            index: dict[str, int] = {}
+            for place, name in enumerate(map(form, collars)):
+                index[name] = -1 if name in index else place
+            for place in np.flatnonzero(found < 0):
+                found[place] = index.get(form(spellings[place]), -1)
+    return found
+
+
+def _loosely(name: str) -> str:
+    plain = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r"^(\d+)\.0$", r"\1", re.sub("[‐‑–—−]", "-", plain))

@@ -1,0 +1,117 @@
+"""Checks on the coordinates of collars and points."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from orebox.base.errors import InputError
+from orebox.drillholes.layout import GEOGRAPHIC
+from orebox.io.names import match_columns
+
+if TYPE_CHECKING:
+    from orebox.base.record import Array
+    from orebox.drillholes.rows import Rows
+    from orebox.drillholes.tables import Tables
+
+# Prospects may be 100 km apart. These leave a margin, in metres and in feet.
+FAR_METRES = 150_000
+FAR_FEET = 500_000
+FAR_ELEVATION = 9_000
+LEAST_SWAP = 2_000
+NEIGHBOURHOOD = 10_000
+_SENTINELS = (-999, -9999, -99999, -999999, -999.25)
+
+
+def check_positions(rows: Rows, unit: str | None, step: Tables) -> None:
+    """Leave out rows that have no position, or one that is far from all the others."""
+    flat = np.array(["z" not in layout.fields for layout in rows.layouts])[rows["source"]]
+    rows.fields["z"] = np.where(flat, 0.0, rows.fields.get("z", 0.0))
+    absent = np.zeros(len(rows), bool)
+    for axis in "xyz":
+        values = rows[axis]
+        absent |= ~(np.abs(values) < 1e20)
+        if (marked := np.isin(values, _SENTINELS)).any():
+            absent |= marked & ~(~marked & (np.abs(values + 999) < 500)).any()
+    message = "East, north or elevation is missing or is not a number. The row was left out."
+    rows.drop(absent, "No position", message)
+    if not len(rows):
+        raise InputError(
+            f"{rows.files}: no row has numbers for its position. Check that the right columns "
+            "were taken, and name them with --columns x=NAME y=NAME z=NAME (z=none for 2D)."
+        )
+    if not step.local_grid:
+        _refuse_degrees(rows)
+    _check_far(rows, unit, step)
+
+
+def _refuse_degrees(rows: Rows) -> None:
+    x, y = rows["x"], rows["y"]
+    sizes = np.quantile(np.abs([x, y]), 0.9, axis=1)
+    if sizes.max() > 360 or sizes.min() > 90:
+        return
+    columns = [rows.layouts[0].fields[axis] for axis in "xy"]
+    if match_columns(columns, GEOGRAPHIC) or _look_like_degrees(x, y):
+        raise InputError(
+            f"{rows.files}: {' and '.join(columns)} look like degrees of longitude and latitude. "
+            "Give projected coordinates in metres or feet, such as UTM. If these already are, "
+            "give --local-grid ('Coordinates are a local grid' in the import dialog)."
+        )
+
+
+def _look_like_degrees(x: Array, y: Array) -> bool:
+    """A site in degrees is a speck, far from the origin, written with many decimals."""
+    extent = np.ptp(np.quantile([x, y], [0.05, 0.95], axis=1), axis=0).max()
+    if np.hypot(np.median(x), np.median(y)) < 5 * max(extent, 0.5):
+        return False
+
+    def finer_than(decimals: int) -> bool:
+        return all((np.abs(axis - axis.round(decimals)) > 1e-9).any() for axis in (x, y))
+
+    return (0 < extent < 0.5 and finer_than(0)) or (extent < 2 and finer_than(3))
+
+
+def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
+    if len(rows) < 3:
+        return
+    x, y, z = rows["x"], rows["y"], rows["z"]
+    east, north = np.median(x), np.median(y)
+    away, if_swapped = np.hypot(x - east, y - north), np.hypot(y - east, x - north)
+    spread = np.median(away)
+    swapped = (away > max(20 * spread, LEAST_SWAP)) & (if_swapped < away / 10)
+    swapped &= (away > FAR_METRES) | (if_swapped <= 3 * spread)
+    far = away > max(FAR_FEET if unit == "ft" else FAR_METRES, 20 * spread)
+    if unit is None:
+        far &= ~_has_company(x, y, far & (away <= FAR_FEET))
+    rise = np.abs(z - np.median(z))
+    far = (far | (rise > max(FAR_ELEVATION, 20 * np.median(rise)))) & ~swapped
+
+    remedy = "Mend the table, or give --far-collars keep"
+    if step.far_collars == "keep":
+        message = "The position is far from the others. It was kept, as asked."
+        rows.note(far | swapped, "Far-off positions", message, "warning")
+        return
+    if step.far_collars == "swap":
+        rows.note(swapped, "Swapped coordinates", "East and north were swapped back, as asked.")
+        rows.fields.update(x=np.where(swapped, y, x), y=np.where(swapped, x, y))
+    else:
+        message = f"East and north look swapped. The row was left out. {remedy} or swap."
+        rows.drop(swapped, "Swapped coordinates", message)
+        far = far[~swapped]
+    message = (
+        "The position is far from all the others, as after a lost decimal point or digit. "
+        f"The row was left out. {remedy}."
+    )
+    rows.drop(far, "Far-off positions", message)
+
+
+def _has_company(x: Array, y: Array, among: Array) -> Array:
+    """Whether each of some positions is in a group, which may be a prospect measured in feet."""
+    found = np.zeros(len(x), bool)
+    if among.any():
+        from scipy.spatial import KDTree
+
+        places = np.column_stack([x[among], y[among]])
+        found[among] = KDTree(places).query(places, k=[3])[0][:, 0] < NEIGHBOURHOOD
+    return found

@@ -1,0 +1,192 @@
+"""Which table is the collars, which the surveys, and which has no part to play."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.drillholes.layout import (
+    FIELDS,
+    NO_COLUMN,
+    Layout,
+    Role,
+    addressed,
+    fields_of,
+    is_metal,
+    lay_out,
+)
+from orebox.io.names import find_name, listed, words
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from orebox.drillholes.tables import Tables
+    from orebox.io.tables import TextTable
+
+_HINTS = {
+    "collar": ("collar", "colar", "header", "boca", "brocal"),
+    "survey": ("surv", "desv", "trayec", "trajet", "deviat"),
+    "assay": ("assay", "ensay", "ensaio", "ley", "teor", "anal", "sampl", "muestr", "amostr"),
+    "lithology": ("lith", "lito", "geol", "rock", "alter", "log"),
+    "points": ("point", "punto", "ponto", "sampl", "blast"),
+    "derived": ("comp", "block", "grid", "exhaustive", "truth", "target", "topo", "label", "qa"),
+}
+_ESSENTIAL: tuple[Role, ...] = ("collar", "survey", "assay")
+
+
+def best_for(role: Role, tables: list[TextTable], step: Tables) -> Layout:
+    """The sheet of a workbook that best suits a role."""
+    layouts = [lay_out(table, role, step.columns, step.column_kinds) for table in tables]
+
+    def fit(layout: Layout) -> tuple[int, bool, bool]:
+        guess = _alone(layout.table, step) if len(tables) > 1 else role
+        return -len(layout.missing), _named(layout.table, role), guess == role
+
+    return max(layouts, key=fit)
+
+
+def guess_layouts(tables: list[TextTable], given: list[Layout], step: Tables) -> list[Layout]:
+    """A layout for each table, judged by its columns and by the company that it keeps."""
+    stated = {table: role for table in tables if (role := _stated_role(table, step.roles))}
+    fixed = {layout.table: layout.role for layout in given} | stated
+    roles = {table: _alone(table, step) for table in tables} | fixed
+    for settle in (_settle_collars, _settle_points, _settle_rivals, _settle_by_name):
+        roles = roles | settle(roles, step) | fixed
+    return [lay_out(table, roles[table], step.columns, step.column_kinds) for table in tables]
+
+
+def check_choices(layouts: list[Layout], step: Tables) -> None:
+    """Refuse a choice that names a table or column which is not there."""
+    files = listed(layout.table.file for layout in layouts)
+    for key, role in step.roles.items():
+        if not any(_stated_role(layout.table, {key: role}) for layout in layouts):
+            raise InputError(f"--roles names '{key}', but the tables are {files}.")
+    columns = listed(dict.fromkeys(name for layout in layouts for name in layout.table.names), 40)
+    for key, name in step.columns.items():
+        if name.lower() not in NO_COLUMN and not any(
+            field in FIELDS[layout.role] and find_name(name, layout.table.names)
+            for layout in layouts
+            for field in addressed({key: name}, layout.table, layout.role)
+        ):
+            raise InputError(f"--columns {key}={name} fits none of {files}. They have {columns}.")
+    for key, kind in step.column_kinds.items():
+        if not any(
+            find_name(name, layout.table.names)
+            for layout in layouts
+            for name in addressed({key: kind}, layout.table, layout.role)
+        ):
+            raise InputError(f"--column-kinds names '{key}', but the columns are {columns}.")
+
+
+def _stated_role(table: TextTable, roles: Mapping[str, Role]) -> Role | None:
+    for name in (table.file, table.title):
+        for key, role in roles.items():
+            if key.casefold() == name.casefold():
+                return role
+    return None
+
+
+def _named(table: TextTable, hint: str) -> bool:
+    return any(word.startswith(_HINTS[hint]) for word in words(table.title))
+
+
+def seems_needed(name: str) -> bool:
+    """Whether a file's name says that the result would be wrong without it."""
+    return any(word.startswith(_HINTS[role]) for word in words(name) for role in _ESSENTIAL)
+
+
+def _alone(table: TextTable, step: Tables) -> Role:
+    logged = lay_out(table, "assay", step.columns, step.column_kinds)
+    surveyed = fields_of(table, "survey", step.columns).keys() >= {"hole", "azimuth", "dip"}
+    grades = logged.of_kind("grade")
+    if not len(table):
+        return "ignore"
+    if "x" in logged.fields and (logged.missing or _moves_down_the_hole(logged)):
+        if "hole" in logged.fields and _named(table, "collar"):
+            return "collar"
+        holes = table.labels(logged.fields["hole"])[1] if "hole" in logged.fields else ()
+        if len(holes) >= 0.7 * len(table):
+            return "collar"
+        return "survey" if surveyed and not any(map(is_metal, grades)) else "points"
+    if surveyed and (logged.missing or _named(table, "survey") or not any(map(is_metal, grades))):
+        return "survey" if not grades or not _named(table, "assay") else "assay"
+    if logged.missing:
+        return "ignore"
+    logs_rock = _named(table, "lithology") and not any(map(is_metal, grades))
+    return "assay" if grades and not logs_rock else "lithology"
+
+
+def _moves_down_the_hole(layout: Layout) -> bool:
+    """Whether an interval table's coordinates are those of its samples, and not of its collars."""
+    place = [layout.fields[field] for field in ("hole", "x", "y", "z") if field in layout.fields]
+    codes = pd.DataFrame({name: layout.table.labels(name)[0] for name in place})
+    return len(codes.drop_duplicates()) > 1.5 * codes[place[0]].nunique()
+
+
+def _having(roles: dict[TextTable, Role], *wanted: Role) -> list[TextTable]:
+    return [table for table, role in roles.items() if role in wanted]
+
+
+def _holes(table: TextTable, role: Role, step: Tables) -> set[str]:
+    column = fields_of(table, role, step.columns).get("hole")
+    return {name.strip().casefold() for name in table.labels(column)[1]} if column else set()
+
+
+def _settle_collars(roles: dict[TextTable, Role], step: Tables) -> dict[TextTable, Role]:
+    """Positions with hole names are collars if other tables log those holes, else points."""
+    logs = _having(roles, "survey", "assay", "lithology")
+    wanted = set().union(*(_holes(table, roles[table], step) for table in logs))
+    candidates = sorted(_having(roles, "collar"), key=lambda table: not _named(table, "collar"))
+    changed: dict[TextTable, Role] = {}
+    for table in candidates:
+        holes = _holes(table, "collar", step)
+        if not holes & wanted:
+            changed[table] = "points"
+        wanted -= holes
+    if candidates and len(changed) == len(candidates):
+        first = lay_out(candidates[0], "points", step.columns, step.column_kinds)
+        if logs or _named(first.table, "collar") or not first.of_kind("grade"):
+            del changed[first.table]
+    return changed
+
+
+def _settle_points(roles: dict[TextTable, Role], step: Tables) -> dict[TextTable, Role]:
+    """Beside drillholes, points are most likely made from them. Otherwise one set is taken."""
+    points = _having(roles, "points")
+    if not points or _having(roles, "assay", "lithology"):
+        return dict.fromkeys(points, "ignore")
+
+    def fit(table: TextTable) -> tuple[bool, ...]:
+        layout = lay_out(table, "points", step.columns, step.column_kinds)
+        graded, derived = bool(layout.of_kind("grade")), _named(table, "derived")
+        return graded, not derived, _named(table, "points"), "hole" in layout.fields
+
+    best = max(points, key=fit)
+    return {
+        table: "ignore" for table in points if table.names != best.names or fit(table) != fit(best)
+    }
+
+
+def _settle_rivals(roles: dict[TextTable, Role], step: Tables) -> dict[TextTable, Role]:
+    """Structural readings look like surveys, and composites like assays."""
+    surveys, assays = _having(roles, "survey"), _having(roles, "assay")
+    named = [table for table in surveys if _named(table, "survey")]
+    unnamed = [table for table in surveys if named and table not in named]
+    structural = [table for table in surveys if "".join(words(table.title)).count("struct")]
+    derived = [table for table in assays if _named(table, "derived")]
+    return dict.fromkeys(unnamed + structural + (derived if derived != assays else []), "ignore")
+
+
+def _settle_by_name(roles: dict[TextTable, Role], step: Tables) -> dict[TextTable, Role]:
+    """A survey.csv with strange headers must ask for its columns, not leave the holes vertical."""
+    if set(roles.values()) - {"ignore"} == {"points"}:
+        return {}
+    return {
+        table: role
+        for role in _ESSENTIAL
+        for table in _having(roles, "ignore")
+        if role not in roles.values() and _named(table, role) and not _named(table, "derived")
+        if len(table) and len(table.names) > 2
+    }

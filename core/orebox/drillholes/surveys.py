@@ -1,0 +1,86 @@
+"""Survey stations, from a survey table or wherever else the angles are."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from orebox.base.findings import Finding
+from orebox.drillholes.database import DEEPEST, Stations, depth_keys, first_of_each
+from orebox.drillholes.dips import check_up_holes, turn_down_negative
+from orebox.geometry.angles import direction
+
+if TYPE_CHECKING:
+    from orebox.base.record import Array
+    from orebox.drillholes.rows import Rows
+    from orebox.drillholes.tables import Tables
+
+DOGLEG_DEGREES = 10
+DOGLEG_LENGTH = 30
+
+
+def check_surveys(rows: Rows, collars: Array, step: Tables) -> str | None:
+    """Leave usable stations in order down each hole, and return the dip convention found."""
+
+    def discard(where: Array, rule: str, message: str) -> None:
+        # A collar whose angles are of no use is still a collar.
+        rows.note(where, rule, message, "warning", left_out=rows.layouts[0].role == "survey")
+        rows.keep(~where)
+
+    lowest, highest = (0, 180) if step.dip_down == "zero" else (-90, 90)
+    vertical = np.isin(rows["dip"], (lowest, highest))
+    absent = ~(np.abs(rows["azimuth"]) <= 360) | (rows["azimuth"] == -99)
+    rows.fields["azimuth"] = np.where(absent, np.where(vertical, 0, np.nan), rows["azimuth"])
+    usable = (rows["dip"] >= lowest) & (rows["dip"] <= highest) & ~np.isnan(rows["azimuth"])
+    message = "The dip or azimuth is missing or impossible. The station was not used."
+    discard(~usable, "No direction", message)
+    placed = (rows["depth"] >= 0) & (rows["depth"] <= DEEPEST)
+    discard(~placed, "No depth", "The depth is missing or negative. The station was not used.")
+    keys = depth_keys(rows["hole"], rows["depth"])
+    rows.keep(order := np.argsort(keys, kind="stable"))
+    message = "The hole already has a station at this depth. The first was used."
+    discard(~first_of_each(keys[order]), "Repeated stations", message)
+    if not len(rows):
+        return None
+    down = turn_down_negative(rows, step)
+    check_up_holes(rows, collars, step)
+    _check_doglegs(rows)
+    return down
+
+
+def stations_of(surveys: list[Rows], collars: Rows) -> Stations:
+    """Each hole's stations from the first source that has any, or else straight down."""
+    wanting = np.ones(len(collars), bool)
+    parts = []
+    for rows in surveys:
+        taken = wanting[rows["hole"]]
+        parts.append([rows[field][taken] for field in ("hole", "depth", "azimuth", "dip")])
+        wanting[rows["hole"]] = False
+        if rows.layouts[0].role == "collar":
+            holes = collars["name"][np.unique(rows["hole"][taken])]
+            message = "There are no survey rows, so the angles in the collar table were used."
+            collars.feedback.report(
+                Finding("No survey", message, "note", len(holes), rows.files, holes=holes)
+            )
+    message = (
+        "There is no usable survey and no angles at the collar. The hole is taken as vertical."
+    )
+    collars.note(wanting, "No survey", message, "warning" if surveys else "note")
+    count = wanting.sum()
+    parts.append([np.flatnonzero(wanting), np.zeros(count), np.zeros(count), np.full(count, -90.0)])
+    columns = [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
+    order = np.argsort(columns[0], kind="stable")
+    return Stations(*(column[order] for column in columns))
+
+
+def _check_doglegs(rows: Rows) -> None:
+    vectors = direction(rows["azimuth"], rows["dip"])
+    turns = np.degrees(np.arccos(np.clip(np.sum(vectors[1:] * vectors[:-1], axis=1), -1, 1)))
+    allowed = DOGLEG_DEGREES * np.maximum(1, np.diff(rows["depth"]) / DOGLEG_LENGTH)
+    sharp = np.append(False, turns > allowed) & ~first_of_each(rows["hole"])
+    message = (
+        f"The hole turns by more than {DOGLEG_DEGREES}° in {DOGLEG_LENGTH} units of length to "
+        "reach this station. It was kept; check its azimuth and dip."
+    )
+    rows.note(sharp, "Doglegs", message, "warning")

@@ -1,0 +1,139 @@
+"""The step that picks one grade, and makes its samples."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.settings import setting
+from orebox.base.shapes import Points, Segments, Shape
+from orebox.base.step import Step
+from orebox.drillholes.composites import Composites
+from orebox.drillholes.database import frame
+from orebox.drillholes.desurvey import Drillholes
+from orebox.grades.samples import Samples
+
+COINCIDENT = 0.001
+
+
+class GradeChoice(Step[Samples]):
+    """Chooses the grade to estimate.
+
+    Samples at the same position, such as those of a wedge and its parent hole, become one sample
+    with their mean grade.
+    """
+
+    name = "grade"
+    title = "Grade"
+    group = "Samples"
+    per_estimate = True
+
+    grade: str | None = setting(
+        None, "Grade", "The column to estimate. By default, the first.", choices="tables.grades"
+    )
+
+    def run(self, composites: Composites, feedback: Feedback, imputation: Any = None) -> Samples:
+        name = composites.grade_named(self.grade)
+        if self.grade is None and len(composites.grades) > 1:
+            message = f"No grade was chosen, so the first, {name}, was used. See --grade."
+            feedback.report(Finding("Grade", message))
+        samples = samples_of(composites, name, imputation)
+        feedback.report(composites.blanks(name, len(samples)))
+        feedback.progress(0.5)
+        return merge_coincident(samples, feedback)
+
+    def shapes(
+        self, result: Samples, composites: Composites, drillholes: Drillholes
+    ) -> list[Shape]:
+        table, name = composites.table, result.name
+        rows = table[name].notna().to_numpy()
+        shown = [key for key in ("hole", name, "domain", *composites.codes) if key in table]
+
+        def attributes(where: Array) -> pd.DataFrame:
+            return frame({key: table[key].to_numpy()[where] for key in shown})
+
+        shapes: list[Shape] = []
+        if (cores := rows & (composites.hole_indices >= 0)).any():
+            depths = (table[end].to_numpy()[cores] for end in ("from", "to"))
+            ends = drillholes.segments(composites.hole_indices[cores], *depths)
+            shapes.append(
+                Segments(name="Samples", attributes=attributes(cores), colour_by=name, **ends)
+            )
+        if (points := rows & ~cores).any():
+            xyz = table[["x", "y", "z"]].to_numpy()[points]
+            title = "Point samples" if shapes else "Samples"
+            shapes.append(
+                Points(name=title, xyz=xyz, attributes=attributes(points), colour_by=name)
+            )
+        return shapes
+
+
+def merged_samples(composites: Composites, grade: str, imputation: Any = None) -> Samples:
+    """What the step gives for any grade, without its findings."""
+    return merge_coincident(samples_of(composites, grade, imputation), Feedback())
+
+
+def samples_of(composites: Composites, grade: str, imputation: Any = None) -> Samples:
+    """The rows that have this grade, or were given one by imputation. Nothing is merged."""
+    table, name = composites.table, composites.grade_named(grade)
+    rows, values, imputed = composites.measured(name), table[name].to_numpy(), None
+    lengths = composites.lengths.get(name)
+    if imputation is not None and name in imputation.flags:
+        imputed, values = imputation.flags[name].to_numpy(), imputation.table[name].to_numpy()
+        rows = ~np.isnan(values)
+        if lengths is not None:
+            lengths = np.where(imputed, table["to"] - table["from"], lengths)
+    return Samples(
+        table[["x", "y", "z"]].to_numpy()[rows],
+        values[rows],
+        holes=_hole_names(table)[rows] if "hole" in table else None,
+        domains=table["domain"].to_numpy(object)[rows] if composites.has_domains else None,
+        lengths=None if lengths is None else lengths[rows],
+        imputed=None if imputed is None else imputed[rows],
+        name=name,
+    )
+
+
+def merge_coincident(samples: Samples, feedback: Feedback) -> Samples:
+    """Samples of one domain within a millimetre become one, weighted by length.
+
+    A measured grade is never mixed with an imputed one.
+    """
+    cells = np.rint(samples.xyz / COINCIDENT).astype(np.int64)
+    mixed = cells @ np.array([0x1F3D5B79A3C1E687, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D])
+    ordered = np.sort(mixed)
+    suspects = np.flatnonzero(np.isin(mixed, ordered[1:][ordered[1:] == ordered[:-1]]))
+    if not len(suspects):
+        return samples
+    keys = cells[suspects]
+    if samples.domains is not None:
+        keys = np.column_stack([keys, pd.factorize(samples.domains[suspects])[0]])
+    _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    group, leaders = group.ravel(), suspects[first]
+    weights = np.ones(len(suspects)) if samples.lengths is None else samples.lengths[suspects]
+    imputed = None if samples.imputed is None else samples.imputed.copy()
+    if imputed is not None:
+        measured = np.bincount(group, ~imputed[suspects]) > 0
+        weights = weights * ~(imputed[suspects] & measured[group])
+        imputed[leaders] = ~measured
+    values = samples.values.copy()
+    values[leaders] = np.bincount(group, weights * values[suspects]) / np.bincount(group, weights)
+    merged = suspects[np.bincount(group)[group] > 1]
+    message = f"Samples that share a position were merged into one with their mean {samples.name}."
+    holes = None if samples.holes is None else samples.holes[merged]
+    feedback.report(Finding("Coincident samples", message, count=len(merged), holes=holes))
+    kept = np.delete(np.arange(len(samples)), np.setdiff1d(suspects, leaders))
+    return samples.replace(values=values, imputed=imputed).take(kept)
+
+
+def _hole_names(table: pd.DataFrame) -> Array:
+    """A point with no hole name is a hole of its own."""
+    names = table["hole"].to_numpy(object, copy=True)
+    nameless = np.flatnonzero(names == "")
+    names[nameless] = [f"point {row + 1}" for row in nameless]
+    return names

@@ -1,0 +1,146 @@
+"""Text tables with commas, semicolons, tabs, bars or spaces between the cells."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from charset_normalizer import from_bytes
+from pyarrow import csv as arrow_csv
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.source import Source
+from orebox.io.sheet import Sheet, check_size, columns_of
+
+SEPARATORS = "\t;|, "
+SAMPLE_BYTES = 200_000
+BLOCK_BYTES = 4_000_000
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+
+
+def utf8(source: Source) -> bytes:
+    found = from_bytes(
+        source.data, cp_isolation=ENCODINGS, threshold=20, preemptive_behaviour=False
+    ).best()
+    text = found.output() if found is not None else b"\0"
+    if text[:SAMPLE_BYTES].count(b"\0") * 50 > len(text[:SAMPLE_BYTES]):
+        raise InputError(f"{source.name} is not a table. Save it as CSV (UTF-8) or as a workbook.")
+    return text
+
+
+def read_delimited(file: str, text: bytes, feedback: Feedback) -> Sheet:
+    lines = text[:SAMPLE_BYTES].decode(errors="ignore").splitlines()[:300]
+    separator = max(SEPARATORS, key=lambda mark: _regularity(lines, mark))
+    sheet = split_cells(file, text, separator, _usual_width(lines, separator)[0], feedback)
+    return replace(sheet, decimal="," if separator == ";" else None)
+
+
+def split_cells(file: str, text: bytes, separator: str, width: int, feedback: Feedback) -> Sheet:
+    """Arrow reads the rows of the usual width, and hands us the few others."""
+    line_count = text.count(b"\n") or text.count(b"\r")
+    check_size(file, line_count, width)
+    if separator == " ":
+        text = _replaced(_replaced(text, r"[ \t]+", " "), r"(?m)^ | (\r|$)", r"\1")
+    elif f'{separator} "'.encode() in text[:SAMPLE_BYTES]:
+        text = _replaced(text, f'([{separator}]) +"', r'\1"')
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        odd[row.number] = _cells(row.text, separator)
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    batches = []
+    try:
+        for batch in arrow_csv.open_csv(
+            pa.BufferReader(text if text.endswith((b"\n", b"\r")) else text + b"\n"),
+            arrow_csv.ReadOptions(use_threads=False, block_size=BLOCK_BYTES, column_names=names),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=b'"' in text,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ):
+            batches.append(batch)
+            feedback.progress(min(1, len(batches) * BLOCK_BYTES / len(text)))
+    except pa.ArrowException as error:
+        row = sum(map(len, batches)) + len(odd) + 1
+        raise InputError(
+            f"{file} cannot be split into rows from about row {row:,}. Look there for a "
+            "quotation mark that is never closed."
+        ) from error
+    table = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
+    sheet = _with_odd_rows(file, [column.combine_chunks() for column in table.columns], odd)
+    if len(sheet.lines) <= line_count and b'"' in text:
+        _check_quotes(file, sheet, separator, width)
+    return sheet
+
+
+def _with_odd_rows(file: str, columns: list[pa.Array], odd: dict[int, list[str]]) -> Sheet:
+    regular = len(columns[0])
+    lines = np.arange(1, regular + len(odd) + 1)
+    widths = np.full(len(lines), len(columns))
+    if not odd:
+        return Sheet(columns, lines, widths=widths)
+    places = np.array(list(odd)) - 1
+    widths[places] = [len(cells) for cells in odd.values()]
+    check_size(file, len(lines), widths.max())
+    order = np.argsort(np.concatenate([np.delete(lines - 1, places), places]), kind="stable")
+    extra = columns_of(list(odd.values()))
+    width = max(len(columns), len(extra))
+    columns += [pa.repeat("", regular)] * (width - len(columns))
+    extra += [pa.repeat("", len(odd))] * (width - len(extra))
+    merged = [pa.concat_arrays(pair).take(order) for pair in zip(columns, extra, strict=True)]
+    return Sheet(merged, lines, widths=widths)
+
+
+def _check_quotes(file: str, sheet: Sheet, separator: str, width: int) -> None:
+    """A quotation mark left open swallows whole rows into one cell."""
+    mark = re.escape(separator) if separator == "|" else separator
+    swallowed = rf"[\r\n]([^\r\n{mark}]*{mark}){{{min(max(width - 1, 2), 500)}}}"
+    for column in sheet.columns:
+        if (row := pc.index(pc.match_substring_regex(column, swallowed), True).as_py()) >= 0:
+            raise InputError(
+                f"{file}, row {sheet.lines[row]}: a quotation mark is opened and not closed, "
+                "which hides the rows after it. Close it or remove it."
+            )
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        line = " ".join(line.split())
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return [line]
+
+
+def _usual_width(lines: list[str], separator: str) -> tuple[int, int]:
+    """The commonest number of cells in the lines that have several, and how many have it."""
+    widths = Counter(len(_cells(line, separator)) for line in lines)
+    several = [(count, width) for width, count in widths.items() if width > 1]
+    count, width = max(several, default=(0, 1))
+    return width, count
+
+
+def _regularity(lines: list[str], separator: str) -> tuple[bool, float]:
+    """A separator gives many lines of one width, and leaves no stronger one inside its cells."""
+    width, count = _usual_width(lines, separator)
+    filled = [line for line in lines if line.strip()]
+    split = sum(separator in line.strip(" ") for line in filled)
+    if separator == " ":
+        return 2 * count > len(filled), 0.3 * count
+    # Decimal commas and commas in remarks are common; stray tabs and semicolons are not.
+    weight = 0.7 if separator == "," else 1.0
+    return 2 * split > len(filled), weight * (count + split) / 2 * (1 if width > 2 else 0.5)
+
+
+def _replaced(text: bytes, pattern: str, replacement: str) -> bytes:
+    whole = pa.array([text], pa.large_binary())
+    return pc.replace_substring_regex(whole, pattern, replacement)[0].as_py()

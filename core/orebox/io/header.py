@@ -1,0 +1,73 @@
+"""Finding a table's header among titles, remarks and a row of units."""
+
+import re
+from dataclasses import dataclass
+
+from orebox.io.names import ALIASES, match_columns, unit_named
+
+ROWS_SEARCHED = 60
+
+_NUMBER = re.compile(r"[-+<>−]?\s*[.,]?\d[\d.,' ]*([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Header:
+    """`row` is the header's place among the rows given, and `body` that of the first data."""
+
+    names: list[str]
+    units: list[str]
+    row: int | None
+    body: int
+
+
+def find_header(rows: list[list[str]]) -> Header:
+    """The header of these first rows, none of them empty. Its names may be blank or repeated."""
+    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
+    blank = [""] * len(rows[0])
+    last = next((place for place in range(len(rows)) if _is_data(rows[place:][:8])), len(rows))
+    place = max(range(min(last + 1, len(rows))), key=lambda place: _likeness(rows[place]))
+    names = rows[place]
+    if 2 * _count_numbers(names) >= _count_filled(names):
+        return Header(blank, blank, None, 0)
+    if place and _count_filled(rows[place - 1]) > 1 and not _count_numbers(rows[place - 1]):
+        names = [name or above for name, above in zip(names, rows[place - 1], strict=True)]
+    below = rows[place + 1] if place + 1 < len(rows) else blank
+    if _is_units(below):
+        return Header(names, below, place, place + 2)
+    return Header(names, blank, place, place + 1)
+
+
+def distinct_names(names: list[str]) -> list[str]:
+    found: dict[str, None] = {}
+    for place, given in enumerate(names, 1):
+        name, copy = given or f"column {place}", 1
+        while name in found:
+            copy += 1
+            name = f"{given} ({copy})"
+        found[name] = None
+    return list(found)
+
+
+def _is_data(rows: list[list[str]]) -> bool:
+    return all(_count_numbers(row) > 1 for row in rows)
+
+
+def _likeness(row: list[str]) -> tuple[int, int]:
+    texts = [cell for cell in row if cell and len(cell) < 80 and not _NUMBER.fullmatch(cell)]
+    known = len(match_columns(texts, ALIASES))
+    return known if known > 1 else 0, len(texts) - _count_numbers(row)
+
+
+def _is_units(row: list[str]) -> bool:
+    units = sum(
+        bool(unit_named(cell) or re.fullmatch(r"[(\[].*[)\]]|\S+/\S+|-+", cell)) for cell in row
+    )
+    return not _count_numbers(row) and units > 0 and 3 * units >= _count_filled(row)
+
+
+def _count_numbers(row: list[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+
+
+def _count_filled(row: list[str]) -> int:
+    return sum(map(bool, row))

@@ -1,0 +1,160 @@
+"""Columns by name, whatever the language, letter case, grid prefix or unit suffix."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+
+def _each(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# Earlier spellings win. Those of x and y run in step, so that both come from one grid.
+ALIASES = {
+    "hole": _each(
+        "holeid bhid dhid holename holeno holenumber holenum holecode hole drillhole drillholeid "
+        "drillholename borehole boreholeid boreholename ddh ddhid furo idfuro nomefuro sondaje "
+        "idsondaje sondeo sondagem taladro barreno pozo poco perforacion idhole dhname dh bh "
+        "hid collarid well wellid wellname siteid"
+    ),
+    "x": _each("easting east este leste x xcollar xcoord xloc xlocation xpos xc xpt xm eastings e"),
+    "y": _each("northing north norte y ycollar ycoord yloc ylocation ypos yc ypt ym northings n"),
+    "z": _each(
+        "elevation elev rl cota z zcollar zcoord zloc zlocation zpos zc zpt zm elevacion elevacao "
+        "altitude altitud reducedlevel elv height altura"
+    ),
+    "from": _each(
+        "from depthfrom fromdepth mfrom fromm ftfrom sampfrom geolfrom de desde start startdepth "
+        "top topdepth inicio inicial"
+    ),
+    "to": _each(
+        "to depthto todepth mto tom ftto sampto geolto ate hasta end enddepth bottom bottomdepth "
+        "base fin fim final a"
+    ),
+    "depth": _each(
+        "depth at md measureddepth surveydepth profundidad profundidade prof distance dist "
+        "distancia"
+    ),
+    "azimuth": _each("azimuth azimut azimute azim azi azm az brg bearing rumbo rumo direcao"),
+    "dip": _each(
+        "dip inclination inclinacion inclinacao incl inc mergulho buzamiento manteo plunge"
+    ),
+}
+
+# Words that qualify a column without changing what it is.
+QUALIFIERS = frozenset(
+    _each(
+        "utm gda mga amg agd wgs nad psad sad sirgas etrs nztm bng local mine mina grid zone coord "
+        "coords coordinate coordenada coordenadas collar collared loc location position pos best "
+        "orig original actual true mid centre center centroid world depth prof profundidad "
+        "profundidade interval intervalo sample samp survey hole dh in of do da del de the"
+    )
+)
+
+UNITS = {
+    spelling: unit
+    for unit, spellings in {
+        "m": "m meter meters metre metres metro metros mts masl msnm",
+        "ft": "ft feet foot pies pes",
+        "degrees": "deg degree degrees grados graus",
+        "%": "pct percent perc pc porc porcentaje wtpct",
+        "ppm": "ppm mgkg",
+        "g/t": "gpt gt gmt gpmt grt gton",
+        "ppb": "ppb",
+        "oz/t": "opt ozt ozton ozst",
+        "t/m3": "gcm3 tm3 gcc",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """A name as plain lower-case words: "GDA2020_mNorth" is gda, 2020, m, north."""
+    plain = unicodedata.normalize("NFKD", name.replace("%", " pct ").replace("°", " deg "))
+    plain = "".join(letter for letter in plain if not unicodedata.combining(letter))
+    plain = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", plain)
+    return tuple(re.findall(r"[^\W\d_]+|\d+", plain.casefold()))
+
+
+def unit_named(text: str) -> str | None:
+    """The unit that the whole of a text spells, such as "(metres)" or "g/t"."""
+    return UNITS.get("".join(words(text)))
+
+
+def split_unit(name: str) -> tuple[tuple[str, ...], str | None]:
+    """A name's words without its unit, and that unit."""
+    parts = words(name)
+    for size in (3, 2, 1):
+        if len(parts) > size and (unit := UNITS.get("".join(parts[-size:]))):
+            return parts[:-size], unit
+    if len(parts) > 1 and parts[0] in ("m", "ft", "pct"):
+        return parts[1:], UNITS[parts[0]]
+    if joined := re.fullmatch(r"([a-z]{1,4})(ppm|ppb|pct|gpt)", "".join(parts)):
+        return (joined[1],), UNITS[joined[2]]
+    return parts, None
+
+
+def match_columns(names: Iterable[str], fields: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The column that best fits each field, given its spellings in lower case with no spaces.
+
+    A column serves one field at most, and a field with no fitting column is left out.
+    """
+    fits = sorted(
+        (fit, place, field, name)
+        for place, name in enumerate(names)
+        for field, aliases in fields.items()
+        if (fit := _fit(name, aliases))
+    )
+    found: dict[str, str] = {}
+    for *_, field, name in fits:
+        if field not in found and name not in found.values():
+            found[field] = name
+    return {field: found[field] for field in fields if field in found}
+
+
+def _fit(name: str, aliases: Sequence[str]) -> tuple[int, int] | None:
+    """How well a name fits, smaller being better: by closeness, then by the alias's place."""
+    stem = split_unit(name)[0]
+    for whole in ("".join(words(name)), "".join(stem)):
+        if whole in aliases:
+            return (0 if len(whole) > 1 or whole in "xyz" else 2), aliases.index(whole)
+    named = [word for word in stem if word in aliases]
+    others = [word for word in stem if word not in aliases and not word.isdigit()]
+    if named and QUALIFIERS.issuperset(others):
+        # "Depth" alone is a depth, but in "Depth_From" it only qualifies.
+        weak = QUALIFIERS.issuperset(named)
+        return (3 if weak else 1), min(map(aliases.index, named))
+    if len(others) == 1 and (clear := _CLEAR_WORDS.intersection(named)):
+        return 4, min(map(aliases.index, clear))
+    return None
+
+
+# Words that give a column away whatever its prefix.
+_CLEAR_WORDS = frozenset(
+    _each("east easting este leste x north northing norte y elevation rl cota z from to azimuth")
+)
+
+
+def find_name(given: str, names: Iterable[str]) -> str | None:
+    """The one name that a user means, who may leave out letter case, the unit or a description."""
+    names = list(names)
+    wanted = words(given)
+    for same in (
+        lambda name: name == given,
+        lambda name: name.casefold() == given.strip().casefold(),
+        lambda name: "".join(words(name)) == "".join(wanted),
+        lambda name: "".join(split_unit(name)[0]) == "".join(wanted),
+        lambda name: len(name.split()) > 2 and words(name.split()[0]) == wanted,
+    ):
+        if found := [name for name in names if same(name)]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def listed(names: Iterable[str], most: int = 20) -> str:
+    """Names for a message."""
+    shown = [name[:60] for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return (", ".join(shown[:most]) + more) or "none"

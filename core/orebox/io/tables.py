@@ -1,0 +1,198 @@
+"""Any table file as named columns of text, from which numbers and labels are then read."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePath
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.source import Source
+from orebox.io.delimited import read_delimited, utf8
+from orebox.io.geoeas import read_geoeas
+from orebox.io.header import ROWS_SEARCHED, Header, distinct_names, find_header
+from orebox.io.names import listed, split_unit, unit_named
+from orebox.io.numbers import Numbers, UnclearNumber, decimal_mark, parse_numbers
+from orebox.io.parquet import read_parquet
+from orebox.io.sheet import Sheet
+from orebox.io.workbook import read_workbook
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".gslib", ".eas", ".out", ".xyz", ".prn")
+TABLE_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES, ".parquet", ".pq")
+SAMPLE_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class TextTable:
+    """`file` names it in messages, with its sheet if any; `title` is the sheet or the file's stem.
+
+    `lines` numbers the rows as the user's editor does. `units` holds a row of units as written.
+    `notes` are findings about the reading, for the caller to report.
+    """
+
+    file: str
+    title: str
+    columns: dict[str, pa.Array]
+    lines: Array
+    units: dict[str, str] = field(default_factory=dict)
+    notes: tuple[Finding, ...] = ()
+    usual_decimal: str | None = None
+    stated_decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark: as stated, else as the table's cells show, else as is usual."""
+        if self.stated_decimal or self.usual_decimal == "." or not self.columns:
+            return self.stated_decimal or self.usual_decimal
+        cells = pa.concat_arrays([self.sample(name) for name in self.columns])
+        shown = decimal_mark(cells)
+        has_commas = pc.any(pc.match_substring_regex(cells, r"^[\s<>+-]*[\d.]+,\d+\s*$")).as_py()
+        return shown or (self.usual_decimal if has_commas else None)
+
+    def with_decimal(self, mark: str | None) -> "TextTable":
+        return replace(self, stated_decimal=mark) if mark else self
+
+    def sample(self, name: str) -> pa.Array:
+        """Cells from all along a column."""
+        return self.columns[name].take(np.arange(0, len(self), len(self) // SAMPLE_ROWS + 1))
+
+    def numbers(self, name: str) -> Numbers:
+        try:
+            return parse_numbers(self.columns[name], self.decimal)
+        except UnclearNumber as error:
+            cell, why = error.args
+            row = max(0, pc.index(pc.match_substring(self.columns[name], cell), True).as_py())
+            place = f"{self.file}, row {self.lines[row]}, column '{name}'"
+            raise InputError(f"{place}: '{cell}' is unclear, because {why}.") from None
+
+    def labels(self, name: str) -> tuple[Array, Array]:
+        """Each row's place among the column's distinct texts, and those texts exactly as given."""
+        encoded = self.columns[name].dictionary_encode()
+        return encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False)
+
+    def texts(self, name: str) -> Array:
+        """Each row's text, without spaces round it."""
+        codes, distinct = self.labels(name)
+        return np.array([text.strip() for text in distinct], dtype=object)[codes]
+
+    def unit(self, name: str) -> str | None:
+        """The unit that a row of units or the column's name states."""
+        return unit_named(self.units.get(name, "")) or split_unit(name)[1]
+
+    def head(self, rows: int) -> pd.DataFrame:
+        cells = {name: column[:rows].to_pylist() for name, column in self.columns.items()}
+        return pd.DataFrame(cells, index=self.lines[:rows])
+
+
+def read_tables(source: Source, feedback: Feedback | None = None) -> list[TextTable]:
+    """The tables in a file: one for each filled sheet of a workbook, otherwise one."""
+    sheets = [_without_empty_rows(sheet) for sheet in _sheets(source, feedback or Feedback())]
+    tables = [_table(source, sheet) for sheet in sheets if len(sheet.lines)]
+    if not tables:
+        raise InputError(f"{source.name} is empty. Export the table again.")
+    return tables
+
+
+def read_table(source: Source, feedback: Feedback | None = None) -> TextTable:
+    """The table in a file, or the longest in a workbook."""
+    return max(read_tables(source, feedback), key=len)
+
+
+def table_files(folder: Path) -> list[Path]:
+    """The files directly in a folder that may hold tables."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in TABLE_SUFFIXES
+        and path.is_file()
+        and not path.name.lower().startswith((".", "~$", "licen", "readme"))
+    )
+
+
+def _sheets(source: Source, feedback: Feedback) -> list[Sheet]:
+    if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(source, feedback)
+    if source.data.startswith(b"PAR1"):
+        return [read_parquet(source, feedback)]
+    text = utf8(source)
+    if not text or text.isspace():
+        return []
+    return [read_geoeas(source.name, text, feedback) or read_delimited(source.name, text, feedback)]
+
+
+def _without_empty_rows(sheet: Sheet) -> Sheet:
+    empty = np.arange(len(sheet.lines))
+    for column in sheet.columns:
+        empty = empty[_blank(column if len(empty) == len(column) else column.take(empty))]
+    if not len(empty):
+        return sheet
+    kept = np.delete(np.arange(len(sheet.lines)), empty)
+    return replace(
+        sheet,
+        columns=[column.take(kept) for column in sheet.columns],
+        lines=sheet.lines[kept],
+        widths=None if sheet.widths is None else sheet.widths[kept],
+    )
+
+
+def _table(source: Source, sheet: Sheet) -> TextTable:
+    file = f"{source.name} [{sheet.name}]" if sheet.name else source.name
+    header = _header(sheet)
+    names = distinct_names(header.names)
+    lines = sheet.lines[header.body :]
+    columns = {
+        name: column[header.body :]
+        for name, given, column in zip(names, header.names, sheet.columns, strict=True)
+        if given or not _blank(column[header.body :]).all()
+    }
+    notes = []
+    if sheet.widths is not None and (sheet.header or header.row is not None):
+        width = len(sheet.header) if sheet.header else sheet.widths[header.row]
+        _check_long_rows(file, [columns[name] for name in names[width:] if name in columns], lines)
+        named = max(place for place, name in enumerate(header.names, 1) if name)
+        if (short := lines[sheet.widths[header.body :] < named]).size:
+            message = "These rows have fewer cells than the header. The last were read as blank."
+            notes.append(Finding("Short rows", message, "warning", len(short), file, short))
+    if repeats := [new for new, old in zip(names, header.names, strict=True) if old and new != old]:
+        message = f"Columns share a name. The later ones were named {listed(repeats)}."
+        notes.append(Finding("Repeated column names", message, "warning", len(repeats), file))
+    units = {name: unit for name, unit in zip(names, header.units, strict=True) if unit}
+    title = sheet.name or PurePath(source.name).stem
+    return TextTable(file, title, columns, lines, units, tuple(notes), sheet.decimal)
+
+
+def _header(sheet: Sheet) -> Header:
+    if sheet.header is not None:
+        blank = [""] * len(sheet.columns)
+        return Header((sheet.header + blank)[: len(blank)], blank, None, 0)
+    first = zip(*(column[:ROWS_SEARCHED].to_pylist() for column in sheet.columns), strict=True)
+    return find_header([list(row) for row in first])
+
+
+def _check_long_rows(file: str, beyond: list[pa.Array], lines: Array) -> None:
+    """Cells past the header's end mean that a row's values may be in the wrong columns."""
+    if beyond:
+        row = min(int(_blank(column).argmin()) for column in beyond)
+        raise InputError(
+            f"{file}, row {lines[row]}: there are more cells than the header has names. Look for "
+            "a decimal comma or a comma in a remark, and put that cell in quotation marks; or add "
+            "the missing name to the header."
+        )
+
+
+def _blank(cells: pa.Array) -> Array:
+    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).to_numpy(zero_copy_only=False)

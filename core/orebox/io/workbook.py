@@ -1,0 +1,62 @@
+"""Workbooks: xlsx, xls and ods, with a table on each sheet."""
+
+import re
+import zipfile
+import zlib
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.source import Source
+from orebox.io.sheet import Sheet, check_size, columns_of
+
+MOST_UNPACKED_BYTES = 2_000_000_000
+
+
+def read_workbook(source: Source, feedback: Feedback) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if source.data.startswith(b"PK"):
+            _check_extent(source)
+        book = CalamineWorkbook.from_filelike(BytesIO(source.data))
+        return [_sheet(book.get_sheet_by_name(name), feedback) for name in book.sheet_names]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
+        raise InputError(
+            f"{source.name} is not a readable workbook ({error}). If it has a password, remove "
+            "it; otherwise save it again, as xlsx or CSV."
+        ) from error
+
+
+def _sheet(sheet: Any, feedback: Feedback) -> Sheet:
+    rows = []
+    for row in sheet.iter_rows() if sheet.height else ():
+        rows.append([_text(cell) for cell in row])
+        if len(rows) % 2000 == 0:
+            feedback.progress(min(1, len(rows) / sheet.height))
+    return Sheet(columns_of(rows), np.arange(len(rows)) + 1, sheet.name, decimal=".")
+
+
+def _text(cell: Any) -> str:
+    """A cell as the spreadsheet shows it, which is to 15 digits."""
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+
+def _check_extent(source: Source) -> None:
+    """A sheet is loaded as a full rectangle, so one stray far cell could exhaust the memory."""
+    with zipfile.ZipFile(BytesIO(source.data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
+            raise InputError(f"{source.name} unpacks to over 2 GB. Save its sheets as CSV.")
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                with archive.open(name) as part:
+                    corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+                if corner:
+                    letters = enumerate(reversed(corner[1]))
+                    width = sum((letter - 64) * 26**place for place, letter in letters)
+                    if int(corner[2]) * width > 50_000_000:
+                        last = (corner[1] + corner[2]).decode()
+                        check_size(f"{source.name} (used up to cell {last})", int(corner[2]), width)
