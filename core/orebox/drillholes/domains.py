@@ -24,6 +24,7 @@ from orebox.drillholes.contacts import crossed_runs, logged_runs, markers
 from orebox.geometry.kdtree import KDTree, build_tree, nearest
 from orebox.geometry.solids import Solid, Solids, close
 from orebox.io.meshes import read_mesh
+from orebox.io.names import find_name, listed
 
 if TYPE_CHECKING:
     from orebox.drillholes.database import Database
@@ -131,25 +132,26 @@ class Domaining(Step[Domains]):
         return domains
 
     def _column(self, tables: Database) -> str:
-        wanted = str(self.domain_code)
-        alike = [code for code in tables.codes if code.casefold() == wanted.strip().casefold()]
-        if wanted not in tables.codes and len(alike) != 1:
-            known = f"Choose from {', '.join(tables.codes)}." if tables.codes else "There are none."
-            raise InputError(f"There is no column of codes named '{wanted}'. {known}")
-        return wanted if wanted in tables.codes else alike[0]
+        if column := find_name(str(self.domain_code), tables.codes):
+            return column
+        raise InputError(
+            f"There is no column of codes named '{self.domain_code}'. The columns of codes are: "
+            f"{listed(tables.codes)}."
+        )
 
     def _from_code(
         self, column: str, tables: Database, drillholes: Drillholes, feedback: Feedback
     ) -> Domains:
         rest = self.outside_domain or UNLOGGED
         if tables.points is not None:
-            codes = tables.points[column].astype(object).fillna(rest).to_numpy()
-            found = self._grouped(codes, feedback)
+            codes = tables.points[column].to_numpy(object)
+            found = self._grouped(np.where(codes == "", rest, codes), feedback)
             places, labels = tables.points[["x", "y", "z"]].to_numpy(float), found
             intervals, point_domains = None, found
         else:
-            log = drillholes.log(column).dropna().astype({"hole": object, "value": object})
-            found = self._grouped(np.append(log.pop("value"), rest), feedback)
+            log = drillholes.log(column)
+            log = log[log["value"] != ""]
+            found = self._grouped(np.append(log.pop("value").to_numpy(object), rest), feedback)
             runs = logged_runs(log.assign(domain=found[:-1]), drillholes.collars, found[-1])
             places, owners = markers(runs, drillholes.positions)
             labels = runs["domain"].to_numpy(object)[owners]

@@ -1,0 +1,190 @@
+"""The step that fills the grid with grades, under the rules that keep a block model safe."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table
+from orebox.base.record import Array
+from orebox.base.settings import Length, setting
+from orebox.base.shapes import Shape
+from orebox.base.step import Step
+from orebox.blocks.grid import REACH_IN_SPACINGS, is_flat
+from orebox.blocks.lattice import Grid, Targets, check_count, roughly
+from orebox.blocks.model import BlockModel, gathered
+from orebox.blocks.rock import Rock
+from orebox.blocks.tiles import Drilling, TileJob
+from orebox.blocks.topography import Ground
+from orebox.blocks.work import BlockWork
+from orebox.drillholes.domains import Domains
+from orebox.estimators.driver import Trained
+from orebox.geometry.kdtree import build_tree, nearest
+from orebox.grades.samples import WHOLE_DEPOSIT, Samples
+
+if TYPE_CHECKING:
+    from orebox.drillholes.compositing import Composites
+
+MOST_HELD_BLOCKS = 25_000_000
+
+PointCount = Annotated[int, Field(ge=1, le=10)]
+
+
+class BlockEstimation(Step[BlockModel]):
+    """Estimate every block from the trained model.
+
+    A block stays blank where the drilling does not support a grade: far from any sample, above
+    the ground, outside the domains, or beside a long run of core that was never sampled.
+    """
+
+    name: ClassVar[str] = "blocks"
+    title: ClassVar[str] = "Estimate blocks"
+    group: ClassVar[str] = "Estimate"
+    per_estimate: ClassVar[bool] = True
+
+    block_points: tuple[PointCount, PointCount, PointCount] = setting(
+        (2, 2, 2),
+        "Points in a block",
+        "A block's grade is the mean over this many points along each side.",
+        parts=("X", "Y", "Z"),
+    )
+    max_distance: Length | None = setting(
+        None,
+        "Farthest from a sample",
+        "A block stays blank beyond this distance from any sample of its domain. Left automatic, "
+        "it is 3 hole spacings.",
+        unit="length",
+    )
+    min_trees: int = setting(
+        3,
+        "Fewest trees voting",
+        "With a method made of trees, a block stays blank if fewer than this reach it.",
+        ge=0,
+    )
+    blank_unsampled: bool = setting(
+        True,
+        "Blank beside unsampled core",
+        "A block stays blank if the nearest drilling is a long run with no assays, since core "
+        "is usually left unsampled because it looks barren.",
+    )
+    partial_blocks: bool | None = setting(
+        None,
+        "Partial blocks",
+        "Keep the blocks that the ground or a wireframe cuts, each with the proportion that "
+        "counts. Otherwise a block's centre decides. Left automatic, this is on when you give "
+        "wireframes or a surface.",
+    )
+
+    # The grid comes first, so that a mistyped block size is refused before any training.
+    def run(
+        self,
+        grid: Grid | Targets,
+        topography: Ground,
+        domains: Domains,
+        composites: Composites,
+        samples: Samples,
+        model: Trained,
+        feedback: Feedback,
+    ) -> BlockModel:
+        work = self.prepare(grid, topography, domains, composites, samples, model)
+        if work.expected > MOST_HELD_BLOCKS and isinstance(grid, Grid):
+            raise InputError(
+                f"There are about {roughly(work.expected)} blocks to estimate, and a project "
+                f"holds at most {MOST_HELD_BLOCKS:,}. Choose larger blocks, or export the model, "
+                "which writes it straight to a file."
+            )
+        stage = feedback.part(0, 0.95)
+        cells, columns = gathered(map(work.count, stage.map(work.job, work.tiles, remote=True)))
+        work.report(feedback)
+        return work.model_of(cells, columns)
+
+    def prepare(
+        self,
+        grid: Grid | Targets,
+        topography: Ground,
+        domains: Domains,
+        composites: Composites,
+        samples: Samples,
+        model: Trained,
+    ) -> BlockWork:
+        """The work of `run`, for a caller that takes it tile by tile."""
+        gaps = composites.unsampled(samples.name) if self.blank_unsampled else np.empty((0, 3))
+        drilling = _drilling(samples, gaps, domains)
+        reach = self.max_distance or REACH_IN_SPACINGS * samples.spacing
+        if isinstance(grid, Targets):
+            offsets, partial = np.zeros((1, 3)), False
+            tiles, expected = np.arange(len(grid.tiles)), grid.count
+        else:
+            # A block that holds a sample is never too far from it.
+            reach = self.max_distance or max(reach, float(np.linalg.norm(grid.size)) / 2)
+            offsets = self._offsets(grid, samples)
+            cut = bool(domains.solids or topography.surveyed)
+            partial = cut if self.partial_blocks is None else self.partial_blocks
+            tiles, expected = grid.near(drilling.tree, reach)
+            check_count(grid, expected, samples.spacing)
+        rock = Rock(topography.surface, domains, partial)
+        least_trees = min(self.min_trees, getattr(model.training.method, "trees", self.min_trees))
+        columns = _column_types(model, samples, offsets, rock)
+        job = TileJob(grid, model, drilling, rock, offsets, reach, least_trees, columns)
+        return BlockWork(job, tiles.tolist(), expected, samples.name)
+
+    def _offsets(self, grid: Grid, samples: Samples) -> Array:
+        rise = samples.xyz[0, 2] - grid.corner[2] - grid.size[2] / 2
+        if grid.counts[2] == 1 and is_flat(samples.xyz) and abs(rise) <= grid.size[2] / 2:
+            return grid.offsets((*self.block_points[:2], 1)) + np.array([0, 0, rise])
+        return grid.offsets(self.block_points)
+
+    def figures(self, result: BlockModel) -> list[Figure]:
+        noun = "Blocks" if isinstance(result.grid, Grid) else "Targets"
+        grades = result.table["estimate"]
+        groups = (
+            grades.groupby(result.table["domain"], observed=True)
+            if "domain" in result.table
+            else [(WHOLE_DEPOSIT, grades)]
+        )
+        summary = pd.DataFrame(
+            [(name, len(own), own.mean(), own.min(), own.max()) for name, own in groups],
+            columns=["Domain", noun, "Mean", "Lowest", "Highest"],
+        )
+        tally = pd.DataFrame(result.tally.items(), columns=["Outcome", noun])
+        return [Table(f"Estimates of {result.grade}", summary), Table("What stayed blank", tally)]
+
+    def shapes(self, result: BlockModel) -> list[Shape]:
+        table = result.named_table()
+        return [result.shape("Blocks", table, table.columns[0])]
+
+
+def _drilling(samples: Samples, gaps: Array, domains: Domains) -> Drilling:
+    if samples.imputed is not None and samples.imputed.any() and samples.lengths is not None:
+        filled = build_tree(samples.xyz[samples.imputed])
+        gaps = gaps[np.isinf(nearest(filled, gaps, within=np.median(samples.lengths))[0])]
+    numbers, gap_numbers = np.zeros(len(samples), int), domains.numbers_at(gaps)
+    if domains.names and samples.domains is not None:
+        numbers = domains.numbered(samples.domains)
+        inside = gap_numbers < len(domains.names)
+        gaps, gap_numbers = gaps[inside], gap_numbers[inside]
+    if not len(gaps):
+        return Drilling(samples.xyz, numbers, len(samples), samples.tree)
+    xyz = np.vstack([samples.xyz, gaps])
+    return Drilling(xyz, np.append(numbers, gap_numbers), len(samples), build_tree(xyz))
+
+
+def _column_types(model: Trained, samples: Samples, offsets: Array, rock: Rock) -> dict[str, type]:
+    """Every column, known beforehand so that all tiles agree."""
+    columns: dict[str, type] = {"estimate": np.float64}
+    if rock.domains.names:
+        columns["domain"] = np.int16
+    if rock.partial:
+        columns["proportion"] = np.float32
+    if rock.partial and rock.domains.solids and len(rock.domains.names) > 1:
+        columns["domain_proportion"] = np.float32
+    columns["distance"] = np.float32
+    for own in model.models.values():
+        for name in own.evaluate_blocks(samples.xyz[:1], offsets):
+            columns.setdefault(name, np.float32)
+    return columns

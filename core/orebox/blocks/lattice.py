@@ -1,0 +1,191 @@
+"""Where estimates are wanted: the blocks of a regular grid, or a list of targets.
+
+Both number their places, as cells, and hand them out in tiles that are compact in space.
+"""
+
+import math
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from orebox.base.errors import InputError
+from orebox.base.record import Array, Record, check_shape
+from orebox.base.settings import Triple
+from orebox.geometry.angles import direction
+from orebox.geometry.kdtree import KDTree, compact_chunks, nearest
+
+MOST_BLOCKS = 250_000_000
+MOST_TINY_BLOCKS = 10_000_000
+TINY_SHARE_OF_SPACING = 0.01
+MOST_CELL_NUMBERS = 2**62
+TILE_BLOCKS = 16_384
+MOST_BOXES = 40_000
+COUNTING_PROBES = 4000
+COORDINATE_DECIMALS = 7
+
+
+class Grid(Record):
+    """Equal blocks from a lowest corner, turned clockwise about it by `rotation` degrees.
+
+    Unturned, the three axes run east, north and up. Block (i, j, k) is cell i + nx * (j + ny * k).
+    """
+
+    corner: Triple
+    size: Triple
+    counts: tuple[int, int, int]
+    rotation: float = 0.0
+
+    def __post_init__(self) -> None:
+        for triple in (self.corner, self.size, self.counts):
+            check_shape(np.array(triple), 3)
+        if min(*self.size, *self.counts) <= 0:
+            raise InputError("A grid's block size and counts must be above zero.")
+        if self.count > MOST_CELL_NUMBERS:
+            raise too_many(self, self.count, MOST_BLOCKS)
+
+    def __repr__(self) -> str:
+        return f"<{times(self.counts)} blocks of {times(self.size)}>"
+
+    @property
+    def count(self) -> int:
+        return math.prod(map(int, self.counts))
+
+    @cached_property
+    def axes(self) -> Array:
+        return axes_at(self.rotation)
+
+    @property
+    def steps(self) -> Array:
+        """The vectors along a block's three sides, as rows."""
+        return self.axes * np.array(self.size)[:, np.newaxis]
+
+    def indices(self, cells: Array) -> Array:
+        return np.column_stack(np.unravel_index(cells, self.counts, order="F"))
+
+    def positions(self, indices: Array) -> Array:
+        """World positions of places that are measured in blocks from the corner."""
+        # Not a matrix product, whose rounding may depend on the number of rows.
+        steps, world = self.steps, np.empty(indices.shape)
+        for axis in range(2):
+            world[..., axis] = indices[..., 0] * steps[0, axis] + indices[..., 1] * steps[1, axis]
+        world[..., 2] = indices[..., 2] * steps[2, 2]
+        world += self.corner
+        return world.round(COORDINATE_DECIMALS, out=world)
+
+    def centres(self, cells: Array) -> Array:
+        return self.positions(self.indices(cells) + 0.5)
+
+    def offsets(self, points: tuple[int, int, int]) -> Array:
+        """Evenly spaced points in a block, from its centre."""
+        shares = [(np.arange(count) + 0.5) / count - 0.5 for count in points]
+        return np.array(list(product(*shares))) @ self.steps
+
+    @cached_property
+    def tile_shape(self) -> Array:
+        """Blocks along each side of a tile, which is as near to a cube as the grid allows."""
+        shape = np.ones(3, np.int64)
+        while shape.prod() < TILE_BLOCKS and (shape < self.counts).any():
+            shape[np.where(shape < self.counts, shape * self.size, np.inf).argmin()] *= 2
+        return shape
+
+    @property
+    def tile_counts(self) -> tuple[int, ...]:
+        return tuple(-(-np.array(self.counts) // self.tile_shape))
+
+    def tile_box(self, tile: int) -> tuple[Array, Array]:
+        """The indices of a tile's first block, and its number of blocks along each side."""
+        first = np.unravel_index(tile, self.tile_counts, order="F") * self.tile_shape
+        return first, np.minimum(self.tile_shape, self.counts - first)
+
+    def cells_of(self, tile: int) -> Array:
+        first, shape = self.tile_box(tile)
+        i, j, k = (start + np.arange(count) for start, count in zip(first, shape, strict=True))
+        return (i + self.counts[0] * (j[:, None] + self.counts[1] * k[:, None, None])).ravel()
+
+    def tiles_of(self, cells: Array) -> Array:
+        return self._tile_numbers(self.indices(cells))
+
+    def near(self, tree: KDTree, reach: float) -> tuple[Array, int]:
+        """The tiles that may have a block within reach of the points, and about how many have.
+
+        Empty ground is dropped in ever smaller boxes, so the extent costs next to nothing.
+        """
+        shape = self.tile_shape * 2 ** int(max(self.tile_counts) - 1).bit_length()
+        firsts = np.zeros((1, 3), np.int64)
+        halves = np.array(list(product((0, 1), repeat=3)))
+        while True:
+            sides = np.minimum(shape, self.counts - firsts)
+            radii = np.linalg.norm((sides - 1) * self.size, axis=1) / 2 + reach
+            gaps = nearest(tree, self.positions(firsts + sides / 2), within=radii.max())[0]
+            firsts, sides = firsts[gaps <= radii], sides[gaps <= radii]
+            if not len(firsts):
+                return np.empty(0, np.int64), 0
+            if (shape == self.tile_shape).all():
+                break
+            if len(firsts) > MOST_BOXES:
+                raise too_many(self, self._count_near(tree, reach, firsts, sides), MOST_BLOCKS)
+            shape = shape // 2
+            firsts = (firsts[:, np.newaxis] + halves * shape).reshape(-1, 3)
+            firsts = firsts[(firsts < self.counts).all(axis=1)]
+        return np.sort(self._tile_numbers(firsts)), self._count_near(tree, reach, firsts, sides)
+
+    def _count_near(self, tree: KDTree, reach: float, firsts: Array, sides: Array) -> int:
+        volumes, rng = sides.prod(axis=1, dtype=float), np.random.default_rng(0)
+        boxes = rng.choice(len(firsts), COUNTING_PROBES, p=volumes / volumes.sum())
+        probes = self.positions(firsts[boxes] + rng.integers(sides[boxes]) + 0.5)
+        share = np.isfinite(nearest(tree, probes, within=reach)[0]).mean()
+        return round(share * volumes.sum())
+
+    def _tile_numbers(self, indices: Array) -> Array:
+        places = tuple((indices // self.tile_shape).T)
+        return np.asarray(np.ravel_multi_index(places, self.tile_counts, order="F"))
+
+
+class Targets(Record):
+    """Points in the user's order. One that the file gave no position for has NaN."""
+
+    xyz: Array
+
+    def __post_init__(self) -> None:
+        check_shape(self.xyz, None, 3)
+
+    @property
+    def count(self) -> int:
+        return len(self.xyz)
+
+    def centres(self, cells: Array) -> Array:
+        return self.xyz[cells]
+
+    @cached_property
+    def tiles(self) -> list[Array]:
+        placed = np.flatnonzero(np.isfinite(self.xyz).all(axis=1))
+        return [placed[rows] for rows in compact_chunks(self.xyz[placed], 2 * TILE_BLOCKS)]
+
+
+def axes_at(rotation: float) -> Array:
+    """A turned grid's unit axes as rows, exact at right angles."""
+    return direction([rotation + 90, rotation, 0], [0, 0, 90]).round(15) + 0.0
+
+
+def check_count(grid: Grid, count: int, spacing: float) -> None:
+    """Refuse too many blocks. The limit is lower for blocks so small that they look mistyped."""
+    tiny = max(grid.size[:2]) < TINY_SHARE_OF_SPACING * spacing
+    if count > (limit := MOST_TINY_BLOCKS if tiny else MOST_BLOCKS):
+        raise too_many(grid, count, limit)
+
+
+def too_many(grid: Grid, count: int, limit: int) -> InputError:
+    which = " for blocks under a hundredth of the hole spacing" * (limit == MOST_TINY_BLOCKS)
+    return InputError(
+        f"A block size of {times(grid.size)} makes about {roughly(count)} blocks near the "
+        f"drilling, and the limit{which} is {limit:,}. Choose larger blocks or a smaller grid."
+    )
+
+
+def roughly(count: int) -> str:
+    return f"{round(count, 3 - len(str(count))):,}"
+
+
+def times(numbers: tuple[float, ...]) -> str:
+    return " x ".join(f"{number:,.10g}" for number in numbers)

@@ -1,0 +1,157 @@
+"""Estimating one tile: which places get a grade, from which domain, and why the rest do not."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+from orebox.blocks.lattice import Grid, Targets
+from orebox.blocks.nearest import nearest_to_blocks
+from orebox.blocks.rock import Rock, RockInPlaces
+from orebox.estimators.driver import Trained
+from orebox.estimators.estimator import Columns
+from orebox.geometry.kdtree import KDTree, build_tree, compact_chunks, nearest
+
+ON_A_SAMPLE = 1e-6
+
+
+class Fate(Enum):
+    """What became of a place that is within reach of some drilling."""
+
+    ESTIMATED = auto()
+    TOO_FAR = auto()
+    IN_AIR = auto()
+    OUTSIDE = auto()
+    NO_MODEL = auto()
+    UNSAMPLED = auto()
+    NO_ANSWER = auto()
+    FEW_TREES = auto()
+
+
+@dataclass(frozen=True)
+class Drilling:
+    """The samples, then points along long unsampled runs, each with its domain's number."""
+
+    xyz: Array
+    domains: Array
+    samples: int
+    tree: KDTree
+    _own: dict[int, tuple[KDTree, Array]] = field(default_factory=dict)
+
+    def nearest_in_domain(self, xyz: Array, domains: Array, reach: float) -> Array:
+        found = np.empty(len(xyz), np.int64)
+        for domain in np.unique(domains):
+            if domain not in self._own:
+                rows = np.flatnonzero(self.domains == domain)
+                self._own[domain] = build_tree(self.xyz[rows]), np.append(rows, -1)
+            tree, rows = self._own[domain]
+            found[domains == domain] = rows[nearest(tree, xyz[domains == domain], within=reach)[1]]
+        return found
+
+
+@dataclass(frozen=True)
+class Part:
+    """The places of a tile that have an estimate, and a count of what became of them all."""
+
+    cells: Array
+    columns: Columns
+    fates: Counter[Fate]
+    raised: int = 0
+
+
+@dataclass(frozen=True)
+class TileJob:
+    """Everything that a worker needs to estimate any tile. `columns` gives each column's type."""
+
+    grid: Grid | Targets
+    model: Trained
+    drilling: Drilling
+    rock: Rock
+    offsets: Array
+    reach: float
+    least_trees: int
+    columns: dict[str, type]
+
+    def __call__(self, tile: int, feedback: Feedback) -> Part:
+        cells, centres, closest, rock = self._within_reach(tile)
+        fates, distances = self._screened(centres, closest, rock)
+        rows = np.flatnonzero(fates == Fate.ESTIMATED.value)
+        found, raised = self._evaluated(centres[rows], rock.domains[rows], feedback)
+        if "trees" in found:
+            few = (found["trees"] < self.least_trees) & (distances[rows] > ON_A_SAMPLE)
+            fates[rows[few]] = Fate.FEW_TREES.value
+        fates[rows[~np.isfinite(found["estimate"])]] = Fate.NO_ANSWER.value
+        kept = fates[rows] == Fate.ESTIMATED.value
+        rows = rows[kept]
+        columns = {name: values[kept] for name, values in found.items()} | {
+            "domain": rock.domains[rows],
+            "proportion": rock.proportions[rows],
+            "domain_proportion": rock.own_proportions[rows],
+            "distance": distances[rows].round(2),
+        }
+        counts = np.bincount(fates, minlength=len(Fate) + 1)
+        return Part(
+            cells[rows],
+            {name: columns[name].astype(kind) for name, kind in self.columns.items()},
+            Counter({fate: int(counts[fate.value]) for fate in Fate}),
+            raised,
+        )
+
+    def _within_reach(self, tile: int) -> tuple[Array, Array, Array, RockInPlaces]:
+        if isinstance(self.grid, Targets):
+            cells = self.grid.tiles[tile]
+            gaps, closest = nearest(self.drilling.tree, self.grid.xyz[cells], within=self.reach)
+            near = closest >= 0
+            centres = self.grid.xyz[cells[near]]
+            return (
+                cells[near],
+                centres,
+                closest[near],
+                self.rock.at(centres, gaps[near] <= ON_A_SAMPLE),
+            )
+        closest = nearest_to_blocks(self.drilling.tree, self.grid, tile, self.reach)
+        near = np.flatnonzero(closest >= 0)
+        cells = self.grid.cells_of(tile)[near]
+        centres = self.grid.centres(cells)
+        rock = self.rock.in_tile(self.grid, tile, near, centres, self.reach)
+        return cells, centres, closest[near], rock
+
+    def _screened(self, centres: Array, closest: Array, rock: RockInPlaces) -> tuple[Array, Array]:
+        """Each place's fate so far, and its distance to the drilling in its own domain."""
+        names = self.rock.domains.names
+        modelled = np.array([name in self.model.models for name in names] + [not names])
+        wanted = ~rock.in_air & modelled[rock.domains]
+        strangers = np.flatnonzero(wanted & (self.drilling.domains[closest] != rock.domains))
+        closest[strangers] = self.drilling.nearest_in_domain(
+            centres[strangers], rock.domains[strangers], self.reach
+        )
+        rules = {
+            Fate.IN_AIR: rock.in_air,
+            Fate.OUTSIDE: ~wanted & (rock.domains == len(names)),
+            Fate.NO_MODEL: ~wanted,
+            Fate.TOO_FAR: closest < 0,
+            Fate.UNSAMPLED: closest >= self.drilling.samples,
+        }
+        fates = np.select(
+            list(rules.values()), [fate.value for fate in rules], Fate.ESTIMATED.value
+        )
+        gaps = centres - self.drilling.xyz.take(closest, axis=0)
+        return fates, np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
+
+    def _evaluated(self, centres: Array, domains: Array, feedback: Feedback) -> tuple[Columns, int]:
+        found = {name: np.full(len(centres), np.nan) for name in self.columns}
+        points = min(model.chunk_size for model in self.model.models.values())
+        raised = 0
+        for rows in compact_chunks(centres, max(1, points // len(self.offsets))) * bool(
+            len(centres)
+        ):
+            feedback.check()
+            labels = self.rock.domains.named(domains[rows]) if self.rock.domains.names else None
+            columns, negatives = self.model.evaluate_blocks(centres[rows], self.offsets, labels)
+            raised += negatives
+            for name in columns.keys() & found.keys():
+                found[name][rows] = columns[name]
+        return found, raised

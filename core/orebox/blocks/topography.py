@@ -1,0 +1,143 @@
+"""The ground surface, above which there are no blocks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array, Record
+from orebox.base.settings import setting
+from orebox.base.shapes import Shape, Triangles
+from orebox.base.source import Source
+from orebox.base.step import Step
+from orebox.blocks.places import missing_elevations, placed, read_places
+from orebox.blocks.underground import TRACE_POINTS, traces, underground
+from orebox.geometry.mesh import Mesh
+from orebox.geometry.surfaces import Surface, triangulate
+from orebox.io.meshes import MESH_SUFFIXES, read_mesh
+from orebox.io.tables import read_table
+
+if TYPE_CHECKING:
+    from orebox.drillholes.database import Database
+    from orebox.drillholes.desurvey import Drillholes
+
+MOST_SURFACE_POINTS = 2_500_000
+MOST_DRILLING_IN_AIR = 0.1
+COLLAR_TOLERANCE = 10.0
+
+
+class Ground(Record):
+    """The ground surface, if anything shows it. `surveyed` says that it came from a file."""
+
+    surface: Surface | None = None
+    surveyed: bool = False
+
+
+class Topography(Step[Ground]):
+    """The ground surface, from a file or else through the collars. Blocks above it stay blank.
+
+    Collars that are underground are left aside. Samples given as points have no collars, so
+    they have no surface unless you give one.
+    """
+
+    name: ClassVar[str] = "topography"
+    title: ClassVar[str] = "Topography"
+    group: ClassVar[str] = "Estimate"
+
+    surface: Source | None = setting(
+        None,
+        "Surface",
+        "Triangles in an STL, OBJ or DXF file, or a table of points with x, y and z.",
+        flag="--topography",
+    )
+    collar_surface: bool = setting(
+        True,
+        "Otherwise use the collars",
+        "With no surface file, take the ground to pass through the collars.",
+    )
+
+    def run(self, tables: Database, drillholes: Drillholes, feedback: Feedback) -> Ground:
+        if self.surface:
+            surface = _read_surface(self.surface, feedback)
+            _check_against_drilling(surface, self.surface.name, tables, feedback)
+            return Ground(surface, surveyed=True)
+        if self.collar_surface and len(drillholes.collars):
+            return Ground(_through_collars(drillholes, feedback))
+        return Ground()
+
+    def shapes(self, result: Ground) -> list[Shape]:
+        if not result.surface:
+            return []
+        mesh = result.surface.mesh
+        return [
+            Triangles(
+                name="Topography", vertices=mesh.vertices, triangles=mesh.triangles, visible=False
+            )
+        ]
+
+
+def _read_surface(source: Source, feedback: Feedback) -> Surface:
+    if source.suffix in MESH_SUFFIXES:
+        mesh = Mesh.from_corners(np.concatenate(list(read_mesh(source).values())))
+        if not len(mesh.triangles):
+            raise InputError(f"The triangles in {source.name} have no area. Export it again.")
+        return Surface(mesh)
+    table = read_table(source, feedback)
+    if len(table) > MOST_SURFACE_POINTS:
+        raise InputError(
+            f"{table.file} has {len(table):,} points, and the limit for a surface is "
+            f"{MOST_SURFACE_POINTS:,}. Thin it out."
+        )
+    xyz = read_places(table, None, feedback)
+    xyz[missing_elevations(xyz[:, 2]), 2] = np.nan
+    if not (whole := placed(table, xyz, "they are not part of the surface", feedback)).any():
+        raise InputError(f"{table.file} has no elevations.")
+    return triangulate(xyz[whole])
+
+
+def _check_against_drilling(
+    surface: Surface, file: str, tables: Database, feedback: Feedback
+) -> None:
+    places = tables.collars if tables.points is None else tables.points
+    xyz = places[["x", "y", "z"]].to_numpy(float)
+    covered = surface.covers(xyz)
+    if not covered.any():
+        raise InputError(
+            f"{file} lies over none of the drilling. Check that it uses the same coordinates and "
+            "length unit."
+        )
+    above = covered & (xyz[:, 2] > surface.elevations(xyz) + COLLAR_TOLERANCE)
+    for rule, rows, message in [
+        ("Drilling beyond the surface", ~covered, "Past its edge the ground is taken to be level."),
+        ("Drilling above the surface", above, "Unless that ground is mined, check the elevations."),
+    ]:
+        holes = places["hole"].to_numpy(object)[rows] if tables.points is None else None
+        feedback.report(Finding(rule, message, "warning", int(rows.sum()), file, holes=holes))
+
+
+def _through_collars(drillholes: Drillholes, feedback: Feedback) -> Surface | None:
+    paths = traces(drillholes)
+    below = underground(paths)
+    feedback.progress(0.5)
+    surface = None if below.all() else _over_drilling(paths[~below, 0], paths[:, 1:].reshape(-1, 3))
+    if surface is None:
+        message = "The holes start underground, so no block is left blank for being above ground."
+        feedback.report(Finding("No ground surface", f"{message} Give a surface under Topography."))
+        return None
+    holes = drillholes.collars["hole"].to_numpy(object)[below]
+    message = "These holes seem to start underground, so the ground does not pass through them."
+    feedback.report(Finding("Underground collars", message, count=len(holes), holes=holes))
+    return surface
+
+
+def _over_drilling(collars: Array, drilled: Array) -> Surface | None:
+    """The collars' surface, lifted over any hole that would pass above it, since that is rock."""
+    surface = triangulate(collars)
+    in_air = drilled[:, 2] > surface.elevations(drilled) + 1e-3
+    if in_air.mean() > MOST_DRILLING_IN_AIR and len(collars) * TRACE_POINTS < len(drilled) / 2:
+        return None
+    return triangulate(np.vstack([collars, drilled[in_air]])) if in_air.any() else surface

@@ -1,0 +1,86 @@
+"""The estimation of a whole grid in progress, and the account of what each rule left blank."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.base.settings import in_words
+from orebox.blocks.lattice import Grid
+from orebox.blocks.model import BlockModel, as_table
+from orebox.blocks.tiles import Fate, Part, TileJob
+from orebox.estimators.driver import raised_finding
+
+BLANKS = {
+    Fate.TOO_FAR: (
+        "Too far from a sample",
+        "no sample of their domain is within {reach}. See 'Farthest from a sample'",
+    ),
+    Fate.IN_AIR: ("Above the ground", "they are in the air. See 'Topography'"),
+    Fate.OUTSIDE: ("Outside the domains", "they are in no domain. See 'Domain for the rest'"),
+    Fate.NO_MODEL: ("Domain with no estimate", "their domain has too few samples of {grade}"),
+    Fate.UNSAMPLED: (
+        "Beside unsampled core",
+        "the nearest drilling is a long run with no {grade}. See 'Blank beside unsampled core'",
+    ),
+    Fate.NO_ANSWER: ("Beyond the method's reach", "its search or its boxes do not reach them"),
+    Fate.FEW_TREES: (
+        "Too few trees voting",
+        "fewer than {trees} trees reach them. See 'Fewest trees voting'",
+    ),
+}
+
+
+@dataclass
+class BlockWork:
+    """A job and its tiles, about how many blocks they hold, and what has become of them so far."""
+
+    job: TileJob
+    tiles: list[int]
+    expected: int
+    grade: str
+    fates: Counter[Fate] = field(default_factory=Counter)
+    raised: int = 0
+
+    def count(self, part: Part) -> Part:
+        self.fates.update(part.fates)
+        self.raised += part.raised
+        return part
+
+    def model_of(self, cells: Array, columns: dict[str, Array]) -> BlockModel:
+        job = self.job
+        tally = {"Estimated": self.fates[Fate.ESTIMATED]}
+        tally |= {blank.rule: blank.count for blank in self._blanks()}
+        table = as_table(columns, job.rock.domains.names)
+        return BlockModel(
+            job.grid, cells, table, self.grade, job.model.training.method.name, job.offsets, tally
+        )
+
+    def report(self, feedback: Feedback) -> None:
+        """Say what each rule touched, once every tile is counted."""
+        blanks = self._blanks()
+        on_grid, estimated = isinstance(self.job.grid, Grid), self.fates[Fate.ESTIMATED]
+        if on_grid and not estimated:
+            reasons = "; ".join(f"{blank.rule.lower()}, {blank.count:,}" for blank in blanks)
+            raise InputError(
+                f"No block has an estimate of {self.grade} ({reasons}). Check that the grid lies "
+                "over the drilling."
+            )
+        if on_grid:
+            message = f"Each has the mean {self.grade} of {len(self.job.offsets)} points in it."
+            feedback.report(Finding("Blocks estimated", message, count=estimated))
+        for finding in (*blanks, raised_finding(self.raised, "estimates")):
+            feedback.report(finding)
+
+    def _blanks(self) -> list[Finding]:
+        job = self.job
+        places = job.grid.count if isinstance(job.grid, Grid) else sum(map(len, job.grid.tiles))
+        counts = self.fates + Counter({Fate.TOO_FAR: places - self.fates.total()})
+        facts = {"grade": self.grade, "reach": in_words(job.reach), "trees": job.least_trees}
+        return [
+            Finding(rule, f"Left blank: {reason.format(**facts)}.", count=counts[fate])
+            for fate, (rule, reason) in BLANKS.items()
+            if counts[fate]
+        ]

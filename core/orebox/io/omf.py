@@ -1,0 +1,57 @@
+"""Writing the Open Mining Format, version 1."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.record import Array
+from orebox.io.atomic import replacing
+
+NamedColumns = Iterable[tuple[str, pd.Series]]
+
+
+def write_volume(
+    corner: Array, axes: Array, widths: list[Array], columns: NamedColumns, path: str | Path
+) -> None:
+    """A grid with these block widths along each axis. A column has a row for every block."""
+    import omf
+
+    geometry = omf.VolumeGridGeometry(
+        origin=corner,
+        **{f"axis_{name}": axis for name, axis in zip("uvw", axes, strict=True)},
+        **{f"tensor_{name}": own for name, own in zip("uvw", widths, strict=True)},
+    )
+    _write(omf.VolumeElement(name="Blocks", geometry=geometry, data=_data(columns, "cells")), path)
+
+
+def write_points(xyz: Array, columns: NamedColumns, path: str | Path) -> None:
+    import omf
+
+    geometry, data = omf.PointSetGeometry(vertices=xyz), _data(columns, "vertices")
+    _write(omf.PointSetElement(name="Targets", geometry=geometry, data=data), path)
+
+
+def _data(columns: NamedColumns, location: str) -> list[Any]:
+    import omf
+
+    def data_of(name: str, column: pd.Series) -> Any:
+        if column.dtype != "category":
+            return omf.ScalarData(name=name, location=location, array=column.to_numpy(float))
+        legend = omf.Legend(name=name, values=omf.StringArray(list(column.cat.categories)))
+        codes = column.cat.codes.to_numpy(np.int64)
+        return omf.MappedData(name=name, location=location, array=codes, legends=[legend])
+
+    return [data_of(name, column) for name, column in columns]
+
+
+def _write(element: Any, path: str | Path) -> None:
+    import omf
+
+    element.color = (200, 140, 60)
+    project = omf.Project(name=Path(path).stem, elements=[element])
+    with replacing(path) as scratch:
+        # The writer adds ".omf" to a name that ends in any other way, such as ".OMF".
+        Path(omf.OMFWriter(project, str(scratch)).fname).replace(scratch)

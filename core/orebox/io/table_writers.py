@@ -1,0 +1,54 @@
+"""Writing a table, part by part, as Parquet or Geo-EAS."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from orebox.io.atomic import replacing
+from orebox.io.csv import lines
+
+ROW_GROUP = 500_000
+GEOEAS_MISSING = "-999"
+
+
+def write_parquet(frames: Iterable[pd.DataFrame], path: str | Path) -> None:
+    import pyarrow.parquet as pq
+
+    groups = _row_groups(frames)
+    first = next(groups)
+    # A dictionary for every column would take most of the time, and save little.
+    texts = [field.name for field in first.schema if pa.types.is_dictionary(field.type)]
+    with (
+        replacing(path) as scratch,
+        pq.ParquetWriter(scratch, first.schema, compression="zstd", use_dictionary=texts) as writer,
+    ):
+        for group in chain([first], groups):
+            writer.write_table(group)
+
+
+def _row_groups(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+    waiting, rows = [], 0
+    for frame in frames:
+        waiting.append(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1))
+        if (rows := rows + len(frame)) >= ROW_GROUP:
+            yield pa.concat_tables(waiting)
+            waiting, rows = [], 0
+    if waiting:
+        yield pa.concat_tables(waiting)
+
+
+def write_geoeas(frames: Iterable[pd.DataFrame], path: str | Path, title: str) -> None:
+    """The format has only numbers, so a category is written as its number, counted from 1."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        for part, frame in enumerate(frames):
+            if not part:
+                header = [title, str(frame.shape[1]), *frame.columns]
+                file.write("".join(" ".join(line.split()) + "\n" for line in header).encode())
+            numbers = {
+                name: (column.cat.codes + 1.0).where(column.notna())
+                for name, column in frame.select_dtypes("category").items()
+            }
+            file.write(lines(frame.assign(**numbers), " ", GEOEAS_MISSING))

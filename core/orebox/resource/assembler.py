@@ -1,0 +1,155 @@
+"""Putting several estimates side by side. Each block stands alone, so tiles can go one by one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
+from orebox.base.record import Array
+from orebox.blocks.model import GEOMETRY, BlockModel, Blocks, free_name
+from orebox.resource.classes import Classifier
+from orebox.resource.density import Densities
+
+if TYPE_CHECKING:
+    from orebox.validation.uncertainty import Calibration
+
+SHARED = ("domain", "proportion", "domain_proportion")
+ROWS_AT_ONCE = 32_768
+
+
+class Resource(Blocks):
+    """Every estimate in one table, under the names that are exported.
+
+    `grades` gives the grade behind each column of estimates, and `titles` says how it was made.
+    `roles` gives the columns of "domain", "proportion", "density" and "class", where there are any.
+    """
+
+    grades: dict[str, str]
+    titles: dict[str, str]
+    roles: dict[str, str]
+
+    def column(self, role: str) -> pd.Series | None:
+        return self.table[self.roles[role]] if role in self.roles else None
+
+
+@dataclass
+class Assembler:
+    calibrations: dict[str, Calibration] = field(default_factory=dict)
+    classifier: Classifier | None = None
+    densities: Densities | None = None
+    density_estimate: str | None = None
+    unmeasured: int = 0
+
+    def combine(self, models: dict[str, BlockModel], feedback: Feedback) -> Resource:
+        """The blocks that any estimate has, by the estimates' names."""
+        if len({"proportion" in model.table for model in models.values()}) > 1:
+            raise InputError("Give every estimate the same choice of 'Partial blocks'.")
+        grid = next(iter(models.values())).grid
+        cells = reduce(_union, (model.cells for model in models.values()))
+        tables = {name: model.spread(cells).table for name, model in models.items()}
+        shared = _shared(list(tables.values()))
+        base = Blocks(grid, cells, pd.DataFrame(shared, index=range(len(cells))))
+        derived = self._derived(base, tables, feedback)
+        if self.densities:
+            shared["density"] = self._density(self.densities, base, tables)
+        if self.classifier:
+            shared["class"] = pd.Categorical.from_codes(derived["", "class"], self.classifier.names)
+
+        titles = _column_names(models)
+        columns: dict[str, Any] = {titles[name]: tables[name]["estimate"] for name in models}
+
+        def add(name: str, values: Any) -> str:
+            name = free_name(name, [*GEOMETRY, *columns], "block_{}")
+            columns[name] = values
+            return name
+
+        roles = {role: add(role, values) for role, values in shared.items()}
+        for (name, bound), values in derived.items():
+            if name:
+                add(f"{titles[name]}_{bound}", values)
+        for name, table in tables.items():
+            for own in table.columns.drop(["estimate", *SHARED], errors="ignore"):
+                add(f"{titles[name]}_{own}" if len(models) > 1 else own, table[own])
+        graded = {name: model for name, model in models.items() if name != self.density_estimate}
+        return Resource(
+            grid,
+            cells,
+            pd.DataFrame(columns, copy=False),
+            {titles[name]: model.grade for name, model in graded.items()},
+            {titles[name]: f"{name} ({model.method})" for name, model in graded.items()},
+            roles,
+        )
+
+    def report(self, feedback: Feedback) -> None:
+        message = "These blocks take the density stated for their domain, or else its mean."
+        feedback.report(Finding("No estimated density", message, count=self.unmeasured))
+
+    def _density(
+        self, densities: Densities, base: Blocks, tables: dict[str, pd.DataFrame]
+    ) -> Array:
+        estimated = None
+        if self.density_estimate:
+            estimated = tables[self.density_estimate]["estimate"].to_numpy()
+            self.unmeasured += int((~(estimated > 0)).sum())
+        domains = base.table["domain"].array if "domain" in base.table else None
+        return densities.at(len(base), domains, estimated)
+
+    def _derived(
+        self, base: Blocks, tables: dict[str, pd.DataFrame], feedback: Feedback
+    ) -> dict[tuple[str, str], Array]:
+        """The columns that need a search round each block: bounds by estimate, and the class."""
+        grades = {name: tables[name]["estimate"].to_numpy() for name in self.calibrations}
+        found = {
+            (name, bound): np.empty(len(base), np.float32)
+            for name in self.calibrations
+            for bound in ("p10", "p90")
+        }
+        if self.classifier:
+            found["", "class"] = np.empty(len(base), np.int16)
+        labels = base.table["domain"].array if "domain" in base.table else None
+
+        def fill(start: int, _: Feedback) -> None:
+            rows = slice(start, start + ROWS_AT_ONCE)
+            xyz = base.centres(rows)
+            domains = None if labels is None else np.asarray(labels[rows], dtype=object)
+            for name, calibration in self.calibrations.items():
+                bounds = calibration.bounds(xyz, grades[name][rows], domains)
+                found[name, "p10"][rows], found[name, "p90"][rows] = bounds
+            if self.classifier:
+                found["", "class"][rows] = self.classifier.classes(xyz, domains)
+
+        if found:
+            list(feedback.map(fill, range(0, len(base), ROWS_AT_ONCE)))
+        return found
+
+
+def _union(first: Array, second: Array) -> Array:
+    merged = np.sort(np.concatenate([first, second]), kind="stable")
+    return merged[np.diff(merged, prepend=-1) > 0]
+
+
+def _shared(tables: list[pd.DataFrame]) -> dict[str, Any]:
+    return {
+        name: reduce(pd.Series.fillna, (table[name] for table in tables))
+        for name in SHARED
+        if name in tables[0]
+    }
+
+
+def _column_names(models: dict[str, BlockModel]) -> dict[str, str]:
+    """A grade's first estimate takes its name. Later ones add their method, then a number."""
+    names: dict[str, str] = {}
+    for estimate, model in models.items():
+        grade = free_name(model.grade, GEOMETRY, "{}_grade")
+        by_method = f"{grade}_{model.method.replace('-', '_')}"
+        choices = [grade, by_method, *(f"{by_method}_{n}" for n in range(2, len(models) + 2))]
+        taken = {name.casefold() for name in names.values()}
+        names[estimate] = next(name for name in choices if name.casefold() not in taken)
+    return names

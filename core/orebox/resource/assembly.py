@@ -1,0 +1,134 @@
+"""The step that puts every estimate into one block model."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar
+
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table
+from orebox.base.settings import setting
+from orebox.base.shapes import Shape
+from orebox.base.step import Step
+from orebox.blocks.model import BlockModel
+from orebox.drillholes.domains import Domains
+from orebox.grades.samples import WHOLE_DEPOSIT, Samples
+from orebox.io.names import find_name, listed
+from orebox.resource.assembler import Assembler, Resource
+from orebox.resource.classes import Classifier, ClassRule
+from orebox.resource.density import Densities, Density
+
+if TYPE_CHECKING:
+    from orebox.validation.uncertainty import Calibration
+
+
+class Assembly(Step[Resource]):
+    """Put all the project's estimates into one block model, with density and classes.
+
+    This is the model that is exported. An estimate whose uncertainty is set up also brings its
+    P10 and P90.
+    """
+
+    name: ClassVar[str] = "resource"
+    title: ClassVar[str] = "Density and classes"
+    group: ClassVar[str] = "Results"
+
+    density: Density | None = setting(
+        None,
+        "Density",
+        "In tonnes per cubic metre (the specific gravity), even if lengths are in feet. It serves "
+        "wherever a block has no other.",
+    )
+    domain_densities: dict[str, Density] = setting(
+        {}, "Density by domain", "The density of each domain that you list."
+    )
+    density_estimate: str | None = setting(
+        None,
+        "Estimated density",
+        "The name of an estimate whose grade is the density, or of that column.",
+    )
+    classes: tuple[ClassRule, ...] = setting(
+        (),
+        "Classes",
+        "Your own rules, strictest first. A block takes the first that it meets, counting the "
+        "holes sampled for the first estimate.",
+    )
+
+    def run(
+        self,
+        each_blocks: dict[str, BlockModel],
+        each_samples: dict[str, Samples],
+        domains: Domains,
+        feedback: Feedback,
+        each_uncertainty: dict[str, Calibration] | None = None,
+    ) -> Resource:
+        assembler = self.prepare(each_samples, domains, each_uncertainty)
+        resource = assembler.combine(each_blocks, feedback)
+        assembler.report(feedback)
+        return resource
+
+    def prepare(
+        self,
+        each_samples: dict[str, Samples],
+        domains: Domains,
+        each_uncertainty: dict[str, Calibration] | None = None,
+    ) -> Assembler:
+        """The work of `run`, for a caller that takes it tile by tile."""
+        measured = self._density_source(each_samples)
+        graded = [samples for name, samples in each_samples.items() if name != measured]
+        if not graded:
+            raise InputError("The only estimate is the density. Add an estimate of a grade.")
+        densities = None
+        if self.density or self.domain_densities or measured:
+            names = list(domains.names) or [WHOLE_DEPOSIT]
+            sampled = [own.domains for own in each_samples.values() if own.domains is not None]
+            modelled = sorted({name for labels in sampled for name in pd.unique(labels)}) or names
+            densities = Densities.of(
+                names,
+                modelled,
+                self.density,
+                self.domain_densities,
+                each_samples.get(measured or ""),
+            )
+        classifier = Classifier(self.classes, graded[0]) if self.classes else None
+        return Assembler(each_uncertainty or {}, classifier, densities, measured)
+
+    def _density_source(self, each_samples: dict[str, Samples]) -> str | None:
+        if not self.density_estimate:
+            return None
+        estimates = {samples.name: name for name, samples in reversed(each_samples.items())}
+        estimates |= {name: name for name in each_samples}
+        if found := find_name(self.density_estimate, estimates):
+            return estimates[found]
+        raise InputError(
+            f"There is no estimate of '{self.density_estimate}'. Add one with the density as its "
+            f"grade. The estimates are: {listed(each_samples)}."
+        )
+
+    def figures(self, result: Resource) -> list[Figure]:
+        rows = [
+            (
+                column,
+                result.titles[column],
+                result.table[column].count(),
+                result.table[column].mean(),
+            )
+            for column in result.grades
+        ]
+        figures: list[Figure] = [
+            Table(
+                "Estimates in the model",
+                pd.DataFrame(rows, columns=["Column", "Estimate", "Blocks", "Mean"]),
+            )
+        ]
+        if (classes := result.column("class")) is not None:
+            counts = classes.value_counts(sort=False).rename_axis("Class")
+            figures.append(Table("Classes", counts.reset_index(name="Blocks")))
+        return figures
+
+    def shapes(self, result: Resource) -> list[Shape]:
+        return [
+            result.shape("Combined model", result.table, next(iter(result.grades)), visible=False)
+        ]

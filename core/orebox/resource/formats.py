@@ -1,0 +1,165 @@
+"""Writing a block model, which arrives in parts, in the format that a file's name asks for."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.settings import Settings, setting
+from orebox.blocks.grid_file import write_definition
+from orebox.blocks.lattice import MOST_BLOCKS, Grid, Targets, times
+from orebox.blocks.model import Blocks
+from orebox.io import omf
+from orebox.io.csv import write_csv
+from orebox.io.table_writers import write_geoeas, write_parquet
+from orebox.io.vtk import HEXAHEDRON, write_vtk
+from orebox.resource.layouts import Layout, laid_out, vulcan_header
+
+Format = Literal["CSV", "Parquet", "OMF", "VTK", "Geo-EAS"]
+
+FORMATS: dict[str, Format] = {
+    ".parquet": "Parquet",
+    ".pq": "Parquet",
+    ".omf": "OMF",
+    ".vtk": "VTK",
+    ".dat": "Geo-EAS",
+    ".gslib": "Geo-EAS",
+    ".eas": "Geo-EAS",
+}
+NOT_WRITTEN = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".vtu",
+    ".vti",
+    ".dm",
+    ".bmf",
+    ".dxf",
+    ".gz",
+    ".zip",
+    ".orebox",
+)
+MOST_WHOLE_BLOCKS = {"OMF": 25_000_000, "VTK": 10_000_000}
+
+
+class ExportSettings(Settings):
+    """How the block model is written. The file name's ending sets the format."""
+
+    layout: Layout = setting("plain", "CSV layout", "The package that will read a CSV file.")
+    blanks: bool = setting(
+        False, "Include blank blocks", "Write every block of the grid, with or without a grade."
+    )
+    omf_order: Literal["z-first", "x-first"] = setting(
+        "z-first",
+        "OMF block order",
+        "Packages differ. If an OMF model looks scrambled in yours, choose the other.",
+        advanced=True,
+    )
+
+
+def format_of(path: Path, settings: ExportSettings) -> Format:
+    if path.suffix.lower() in NOT_WRITTEN:
+        raise InputError(
+            f"Cannot write {path.name} as a {path.suffix} file. End the name with .csv, .parquet, "
+            ".omf, .vtk, or .dat for Geo-EAS."
+        )
+    kind = FORMATS.get(path.suffix.lower(), "CSV")
+    if kind != "CSV" and settings.layout != "plain":
+        raise InputError(f"The {settings.layout.title()} layout is for CSV files, not {kind}.")
+    return kind
+
+
+def check_size(kind: Format, grid: Grid | Targets, estimated: int, blanks: bool) -> None:
+    """Refuse a file that is too large to make, before any time is spent on it."""
+    whole_grid = blanks or kind == "OMF"
+    count = grid.count if whole_grid else estimated
+    if count > (limit := MOST_WHOLE_BLOCKS.get(kind, MOST_BLOCKS)):
+        raise InputError(
+            f"That is {count:,} blocks{', counting blank ones' * whole_grid}, and the limit for "
+            f"{kind} is {limit:,}. Choose larger blocks, or write only the estimated ones to CSV "
+            "or Parquet."
+        )
+
+
+def write_blocks(
+    parts: Iterator[Blocks],
+    path: Path,
+    settings: ExportSettings,
+    length_unit: str | None,
+    feedback: Feedback,
+) -> None:
+    """Write the parts, and the grid's definition beside them."""
+    kind, first = format_of(path, settings), next(parts)
+    parts = chain([first], parts)
+    frames = (laid_out(part, settings.layout) for part in parts)
+    match kind:
+        case "CSV":
+            write_csv(
+                frames, path, vulcan_header(first.table) if settings.layout == "vulcan" else ()
+            )
+        case "Parquet":
+            write_parquet(frames, path)
+        case "Geo-EAS":
+            write_geoeas(frames, path, _title(first.grid))
+        case "OMF":
+            _write_omf(
+                _whole(parts), path, "C" if settings.omf_order == "z-first" else "F", feedback
+            )
+        case "VTK":
+            _write_vtk(_whole(parts), path, feedback)
+    if isinstance(first.grid, Grid):
+        numbered = first.table.select_dtypes("category") if kind in ("Geo-EAS", "VTK") else {}
+        codes = {name: dict(enumerate(own.cat.categories, 1)) for name, own in numbered.items()}
+        write_definition(first.grid, path.with_suffix(".grid.json"), length_unit, codes)
+
+
+def _title(grid: Grid | Targets) -> str:
+    return f"Orebox blocks of {times(grid.size)}" if isinstance(grid, Grid) else "Orebox targets"
+
+
+def _whole(parts: Iterator[Blocks]) -> Blocks:
+    """The parts as one, without the targets that have no position."""
+    held = list(parts)
+    grid, cells = held[0].grid, np.concatenate([part.cells for part in held])
+    table = pd.concat([part.table for part in held], ignore_index=True)
+    if isinstance(grid, Targets):
+        placed = np.isfinite(grid.centres(cells)).all(axis=1)
+        cells, table = cells[placed], table[placed]
+    return Blocks(grid, cells, table)
+
+
+def _write_omf(blocks: Blocks, path: Path, order: Literal["C", "F"], feedback: Feedback) -> None:
+    if isinstance(grid := blocks.grid, Targets):
+        omf.write_points(blocks.centres(), blocks.table.items(), path)
+        return
+    rows = np.full(grid.count, -1)
+    rows[blocks.cells] = np.arange(len(blocks))
+    rows = rows.reshape(grid.counts, order="F").ravel(order)
+
+    def columns() -> Iterator[tuple[str, pd.Series]]:
+        for name, column in blocks.table.items():
+            feedback.check()
+            yield name, pd.Series(column.array.take(rows, allow_fill=True))
+
+    widths = [
+        np.full(count, float(side)) for count, side in zip(grid.counts, grid.size, strict=True)
+    ]
+    omf.write_volume(np.array(grid.corner, float), grid.axes, widths, columns(), path)
+
+
+def _write_vtk(blocks: Blocks, path: Path, feedback: Feedback) -> None:
+    if isinstance(grid := blocks.grid, Targets):
+        write_vtk(blocks.centres(), np.arange(len(blocks))[:, None], blocks.table, path, feedback)
+        return
+    nodes = tuple(count + 1 for count in grid.counts)
+    firsts = np.ravel_multi_index(tuple(grid.indices(blocks.cells).T), nodes)
+    corners, used = pd.factorize(
+        (firsts[:, None] + HEXAHEDRON @ [nodes[1] * nodes[2], nodes[2], 1]).ravel()
+    )
+    points = grid.positions(np.column_stack(np.unravel_index(used, nodes)))
+    write_vtk(points, corners.astype(np.int32).reshape(-1, 8), blocks.table, path, feedback)

@@ -1,0 +1,227 @@
+"""Grade-tonnage tables and curves."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, ClassVar, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Axis, Chart, Figure, Series, Table
+from orebox.base.findings import Finding
+from orebox.base.record import Record
+from orebox.base.settings import setting
+from orebox.base.step import Step
+from orebox.blocks.lattice import Grid
+from orebox.io.names import find_name, listed, unit_named
+from orebox.resource.assembler import Resource
+from orebox.resource.density import Density
+from orebox.resource.totals import round_cutoffs, totals
+from orebox.resource.units import CUBIC_METRES, TONNES, GradeUnit, MassUnit, metal_in
+
+if TYPE_CHECKING:
+    from orebox.drillholes.database import Database
+
+TABLE_STEPS = 12
+CURVE_STEPS = 120
+MOST_CUTOFFS = 200
+
+
+class Tonnage(Record):
+    """`table` has a row for each estimate, domain, class and cut-off, with "Total" over each.
+
+    `curves` has the same columns for the whole model at many cut-offs. `axes` names the columns
+    of the cut-off, the mass and the grade.
+    """
+
+    table: pd.DataFrame
+    curves: pd.DataFrame
+    axes: tuple[str, str, str]
+    note: str
+
+
+class GradeTonnage(Step[Tonnage]):
+    """Tonnes, grade and metal at or above each cut-off, by domain and by class.
+
+    Estimates of one grade are compared on one plot, and other grades are reported for the same
+    blocks. It needs the length unit, the grade's unit and a density.
+    """
+
+    name: ClassVar[str] = "tonnage"
+    title: ClassVar[str] = "Grade and tonnage"
+    group: ClassVar[str] = "Results"
+
+    cutoffs: tuple[float, ...] = setting(
+        (),
+        "Cut-offs",
+        "The cut-offs for the table. With none, round ones span the grades.",
+        unit="grade",
+        max_length=MOST_CUTOFFS,
+    )
+    cutoff_grade: str | None = setting(
+        None,
+        "Cut-off on",
+        "The grade that the cut-offs apply to. Left automatic, it is the first estimate's.",
+        choices="tables.grades",
+    )
+    length_unit: Literal["m", "ft"] | None = setting(
+        None, "Length unit", "The unit of the coordinates, if the import left it open."
+    )
+    grade_unit: GradeUnit | None = setting(
+        None,
+        "Grade unit",
+        "The unit of the cut-off grade, if the import left it open. oz/t is troy ounces per "
+        "short ton.",
+    )
+    density: Density | None = setting(
+        None,
+        "Density",
+        "In tonnes per cubic metre (the specific gravity), if the block model has none.",
+    )
+    other_grade_units: dict[str, str] = setting(
+        {},
+        "Units of other grades",
+        "For each other grade whose unit the import left open: %, ppm, g/t, ppb or oz/t.",
+        advanced=True,
+    )
+    mass_unit: MassUnit = setting(
+        "tonnes", "Report in", "Metric tonnes, or short tons of 2,000 lb."
+    )
+
+    def run(self, resource: Resource, tables: Database, feedback: Feedback) -> Tonnage:
+        if not isinstance(grid := resource.grid, Grid):
+            raise InputError("Points have no volume. Estimate a grid of blocks to get tonnes.")
+        grade = self._grade(resource)
+        length, units = self._units(grade, resource, tables, feedback)
+        compared = [column for column, own in resource.grades.items() if own == grade]
+        others = {own: column for column, own in reversed(resource.grades.items()) if own != grade}
+        others = dict(reversed(others.items()))
+        first = resource.table[compared[0]].to_numpy()
+        cutoffs = np.unique(self.cutoffs) if self.cutoffs else round_cutoffs(first, TABLE_STEPS)
+        levels = np.union1d(cutoffs, round_cutoffs(first, CURVE_STEPS))
+        shown, curves = [], []
+        for place, column in enumerate(compared):
+            stage = feedback.part(place / len(compared), (place + 1) / len(compared))
+            sums = totals(resource, grid, [column, *others.values()], levels, self.density, stage)
+            table = self._in_units(sums, [grade, *others], length, units)
+            table.insert(0, "Estimate", resource.titles[column])
+            whole = sums["whole_domain"] & sums["whole_class"]
+            shown.append(table[sums["cutoff"].isin(cutoffs) & (whole | (sums["volume"] > 0))])
+            curves.append(table[whole])
+        unused = [role.title() for role in ("domain", "class") if role not in resource.roles]
+        table, curve = (
+            pd.concat(parts, ignore_index=True).drop(columns=unused) for parts in (shown, curves)
+        )
+        axes = (
+            f"Cut-off ({units[grade]})",
+            self.mass_unit.capitalize(),
+            f"{grade} ({units[grade]})",
+        )
+        return Tonnage(table, curve, axes, self._note(resource, length, bool(others)))
+
+    def _grade(self, resource: Resource) -> str:
+        grades = list(dict.fromkeys(resource.grades.values()))
+        if grade := find_name(self.cutoff_grade or grades[0], grades):
+            return grade
+        raise InputError(
+            f"There is no estimate of '{self.cutoff_grade}', only of {listed(grades)}."
+        )
+
+    def _units(
+        self, grade: str, resource: Resource, tables: Database, feedback: Feedback
+    ) -> tuple[str, dict[str, str]]:
+        """The length unit and the grades' units, once all that tonnes and metal need is stated."""
+        length, units = self.length_unit or tables.length_unit, dict(tables.grade_units)
+        for given, text in self.other_grade_units.items():
+            name, unit = find_name(given, tables.grades), unit_named(text)
+            if name is None or unit not in get_args(GradeUnit):
+                raise InputError(
+                    f"Cannot give '{given}' the unit '{text}'. The grades are "
+                    f"{listed(tables.grades)}, and the units {listed(get_args(GradeUnit))}."
+                )
+            units[name] = str(unit)
+        units |= {grade: self.grade_unit} if self.grade_unit else {}
+        stated = {
+            "the length unit (m or ft)": length,
+            f"the unit of {grade} ({listed(get_args(GradeUnit))})": units.get(grade),
+            "the density": self.density or "density" in resource.roles,
+        }
+        if missing := [what for what, value in stated.items() if not value]:
+            raise InputError(
+                f"Tonnes and metal wait until you state {' and '.join(missing)}. Do so under "
+                f"'{self.title}': the estimates stay as they are."
+            )
+        clashes = {
+            "length unit": tables.length_unit not in (None, length),
+            "grade unit": any(units[name] != unit for name, unit in tables.grade_units.items()),
+        }
+        for what in (what for what, clash in clashes.items() if clash):
+            message = f"The {what} stated here is used, but the import has another."
+            feedback.report(Finding("Units disagree", message, "warning"))
+        if self.density and "density" in resource.roles:
+            message = "The block model's own densities are used, not the one stated here."
+            feedback.report(Finding("Two densities", message, "warning"))
+        return str(length), units
+
+    def _in_units(
+        self, sums: pd.DataFrame, grades: list[str], length: str, units: dict[str, str]
+    ) -> pd.DataFrame:
+        tonnes = sums["mass"] * CUBIC_METRES[length]
+        columns = {
+            "Domain": sums["domain"],
+            "Class": sums["class"],
+            f"Cut-off ({units[grades[0]]})": sums["cutoff"],
+            f"Volume ({length}³)": sums["volume"],
+            self.mass_unit.capitalize(): tonnes / TONNES[self.mass_unit],
+        }
+        for place, grade in enumerate(grades):
+            mean = sums[place] / sums["mass"]
+            columns[f"{grade} ({units.get(grade, 'unit not stated')})"] = mean
+            if grade in units:
+                metal = metal_in(units[grade], self.mass_unit)
+                columns[f"{grade} metal ({metal.unit})"] = mean.fillna(0) * tonnes * metal.per_tonne
+        return pd.DataFrame(columns)
+
+    def _note(self, resource: Resource, length: str, others: bool) -> str:
+        density = "the block model's" if "density" in resource.roles else f"{self.density:g} t/m³"
+        return (
+            f"Blocks at or above each cut-off. Lengths are in {length}, and the density is {density}."
+            + " Cut blocks count by their proportions." * ("proportion" in resource.roles)
+            + " Another grade counts as zero in a block that has no estimate of it." * others
+        )
+
+    def figures(self, result: Tonnage) -> list[Figure]:
+        cutoff, mass, grade = result.axes
+        curves = result.curves.groupby("Estimate", sort=False)
+        most = result.curves[mass].max()
+        scale, words = (
+            (1e6, " (millions)")
+            if most >= 5e6
+            else (1e3, " (thousands)")
+            if most >= 5e3
+            else (1, "")
+        )
+
+        def chart(title: str, column: str, label: str, divisor: float = 1) -> Chart:
+            series = [
+                Series("line", own[cutoff].to_numpy(), own[column].to_numpy() / divisor, str(name))
+                for name, own in curves
+            ]
+            return Chart(title, Axis(cutoff), Axis(label), series, note=result.note)
+
+        table = result.table.drop(columns=["Estimate"] * (curves.ngroups == 1))
+        amounts = [
+            name
+            for name in table
+            if name == mass or name.startswith("Volume (") or " metal (" in name
+        ]
+        whole = {name: "int64" for name in amounts if table[name].max() >= 1e4}
+        return [
+            Table(
+                "Grade and tonnage", table.round(dict.fromkeys(whole, 0)).astype(whole), result.note
+            ),
+            chart("Tonnage above cut-off", mass, mass + words, scale),
+            chart("Grade above cut-off", grade, grade),
+        ]
