@@ -33,9 +33,9 @@ def cell_text(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
-        if np.isnan(value):
+        if np.isnan(value := float(value)):
             return ""
-        if abs(value) >= 1e7 or (abs(value) >= 100 and float(value).is_integer()):
+        if abs(value) >= 1e7 or (abs(value) >= 100 and value.is_integer()):
             return f"{value:,.0f}"
         return f"{value:,.1f}" if abs(value) >= 100 else f"{value + 0.0:.4g}"
     return str(value)
@@ -156,7 +156,8 @@ class TableView(QWidget):
         )
 
     def _make_grid(self) -> QTableView:
-        grid = QTableView(alternatingRowColors=True, showGrid=False, wordWrap=False)
+        grid = QTableView(showGrid=False, wordWrap=False)
+        grid.setAlternatingRowColors(True)
         grid.setModel(self.model)
         grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         grid.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -215,7 +216,8 @@ class TableView(QWidget):
 
     def _copy(self) -> None:
         selection = self.grid.selectionModel().selection()
-        spans = [np.arange(part.top(), part.bottom() + 1) for part in selection]
+        ranges = map(selection.at, range(selection.count()))
+        spans = [np.arange(part.top(), part.bottom() + 1) for part in ranges]
         chosen = np.unique(np.concatenate([np.arange(0), *spans]))
         if len(chosen) > MOST_ROWS_COPIED:
             self.count.setText("Too many rows to copy: export them")

@@ -156,7 +156,8 @@ class OptionalForm(Editor):
         self._kind, self._context = kind, context
         self._derived: Any = None
         self.form: Form | None = None
-        self.automatic = QCheckBox(blank, checked=True)
+        self.automatic = QCheckBox(blank)
+        self.automatic.setChecked(True)
         self.automatic.clicked.connect(self._toggle)
         self._summary = label(role="help")
         self._place = column()

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-from orebox.project.export import ExportSettings, export_blocks
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -12,6 +11,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.registry import STEPS
 from orebox.base.settings import Settings, setting
 from orebox.io.csv import write_csv
+from orebox.project.export import ExportSettings, export_blocks
 from orebox.project.project import Project
 from orebox.project.report import write_report
 from orebox_app.forms.dialog import FormDialog
@@ -53,7 +53,7 @@ class Exports(QObject):
             name = f"{self._stem}blocks.{SUFFIXES[kind.format]}"
             if path := file_to_write(self._window, "Export the blocks", name, kind.format):
                 self._block_settings = [kind, settings]
-                self._write(path, "resource", lambda p, f: export_blocks(p, path, settings, f))
+                self.write_blocks(path)
             return path is not None
 
         estimates = ", ".join(self._session.project.plan.estimates)
@@ -82,7 +82,14 @@ class Exports(QObject):
 
     def report(self) -> None:
         if path := self._confirmed(None, "Write a report", "report.html", "Web page"):
-            self._write(path, None, lambda project, feedback: write_report(project, path, feedback))
+            self.write_report(path)
+
+    def write_blocks(self, path: Path) -> None:
+        settings: Any = self._block_settings[1]
+        self._write(path, "resource", lambda p, f: export_blocks(p, path, settings, f))
+
+    def write_report(self, path: Path) -> None:
+        self._write(path, None, lambda project, feedback: write_report(project, path, feedback))
 
     @property
     def _stem(self) -> str:

@@ -150,12 +150,13 @@ class Files(QObject):
         if self.all_kept():
             then()
         elif session.writer.busy:
-            session.writer.start(
-                lambda _: None,
-                lambda _: session.failure or self.after_keeping_work(then),
-                title="Finishing",
-                queued=True,
-            )
+
+            def resume(_: None) -> None:
+                if session.failure is failure:
+                    self.after_keeping_work(then)
+
+            failure = session.failure
+            session.writer.start(lambda _: None, resume, title="Finishing", queued=True)
         else:
             question = f"Save the changes to {self.name}?"
             answer = ask(self._window, question, "Otherwise they are lost.", "Save", "Don't save")

@@ -10,6 +10,7 @@ from orebox.base.shapes import Shape
 from orebox.base.step import Step
 from orebox_app.jobs import Worker, explained
 from orebox_app.session import Session
+from orebox_app.window.derived import form_context
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Layers(QObject):
         super().__init__(scene)
         self._session, self._scene = session, scene
         self._drawn: dict[str, Drawn] = {}
+        self._unit: str | None = None
         self.worker = Worker(self)
         session.changed.connect(self.refresh)
 
@@ -36,6 +38,10 @@ class Layers(QObject):
     def refresh(self) -> None:
         """Mark or remove what is out of date, and fetch the first group that is missing."""
         session, estimate = self._session, self._session.project.plan.active
+        unit = form_context(session).unit("length") or None
+        if unit != self._unit:
+            self._unit = unit
+            self._scene.set_length_unit(unit)
         for kind in STEPS:
             if kind.shapes is Step.shapes:
                 continue

@@ -39,7 +39,9 @@ class LogPanel(QSplitter):
         super().__init__(Qt.Orientation.Horizontal)
         self._session = session
         self.events: list[Event] = []
-        self.lines = QTreeWidget(columnCount=3, headerHidden=True, rootIsDecorated=False)
+        self.lines = QTreeWidget(columnCount=3)
+        self.lines.setHeaderHidden(True)
+        self.lines.setRootIsDecorated(False)
         self.lines.setUniformRowHeights(True)
         header = self.lines.header()
         header.setStretchLastSection(False)

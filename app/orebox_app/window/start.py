@@ -23,7 +23,7 @@ class StartPage(QWidget):
         self._session, self._files, self._autosave = session, files, autosave
         self.problem, self.recovery = Banner(), Banner()
         self.tiles: dict[str, QPushButton] = {}
-        self._recent = QGridLayout(spacing=10)
+        self._recent = _grid()
         self._recent_title = label("Recent projects", "heading")
         hint = label("Or drop tables, a folder or a project anywhere on this window.", "muted")
         parts = self._masthead(), self._choices(), hint, self._recent_title, self._recent
@@ -43,8 +43,6 @@ class StartPage(QWidget):
             tile = _tile("open", path.stem, folder, partial(self._files.open_project, path), 58)
             tile.setToolTip(tip(str(path)))
             self._recent.addWidget(tile, *divmod(index, 3))
-        for place in range(3):
-            self._recent.setColumnStretch(place, 1)
         self._recent_title.setVisible(bool(paths))
         self.recovery.hide()
         for copy in self._autosave.abandoned()[:1]:
@@ -65,8 +63,8 @@ class StartPage(QWidget):
         return holding(row(logo, words, STRETCH, spacing=16))
 
     def _choices(self) -> QGridLayout:
-        files, grid = self._files, QGridLayout(spacing=10)
-        choices = [
+        files, grid = self._files, _grid()
+        choices: list[tuple[str, str, str, Callable[[], None]]] = [
             (
                 "table",
                 "New from tables",
@@ -102,6 +100,14 @@ class StartPage(QWidget):
     def _show_problem(self) -> None:
         failure, close = self._session.failure, ("Close", self._session.dismiss_failure)
         self.problem.tell(failure.message if failure else "", "error", [close])
+
+
+def _grid() -> QGridLayout:
+    grid = QGridLayout()
+    grid.setSpacing(10)
+    for place in range(3):
+        grid.setColumnStretch(place, 1)
+    return grid
 
 
 def _tile(

@@ -1,5 +1,7 @@
 """The selected step: its help, its form and its Run button. A valid edit applies at once."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QMenu, QScrollArea, QToolButton, QWidget
@@ -146,11 +148,15 @@ class StepForm(QWidget):
         self._session.unset(self.name)
         self.rebuild()
 
+    def _copy(self, title: str) -> None:
+        if self.settle() and copy_script(self._session, title, self.name):
+            self._session.log(f"Copied '{self.title.text()}' to the clipboard")
+
     def _menu_button(self) -> QToolButton:
         menu = QMenu(self)
         menu.addAction("Reset to the defaults", self._reset)
         for title in SCRIPTS:
-            menu.addAction(title, lambda title=title: copy_script(self._session, title, self.name))
+            menu.addAction(title, partial(self._copy, title))
         self.more = tool("more", "More")
         self.more.setMenu(menu)
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -18,7 +18,8 @@ from orebox_app.window.derived import form_context
 
 class MainBar(QToolBar):
     def __init__(self, session: Session, commands: Commands) -> None:
-        super().__init__("Toolbar", movable=False, objectName="toolbar")
+        super().__init__("Toolbar", movable=False)
+        self.setObjectName("toolbar")
         self._session = session
         self.setIconSize(QSize(20, 20))
         self.toggleViewAction().setVisible(False)

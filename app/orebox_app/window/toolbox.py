@@ -26,15 +26,18 @@ class Toolbox(QWidget):
         super().__init__()
         self._session = session
         self.items: dict[str, QTreeWidgetItem] = {}
+        self._groups: dict[str, QTreeWidgetItem] = {}
         self.search = QLineEdit(placeholderText="Find a step", clearButtonEnabled=True)
         self.search.textChanged.connect(self._filter)
-        self.tree = QTreeWidget(headerHidden=True, columnCount=2, indentation=12)
+        self.tree = QTreeWidget(columnCount=2)
+        self.tree.setHeaderHidden(True)
+        self.tree.setIndentation(12)
         self.tree.header().setStretchLastSection(False)
         self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.tree.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.tree.header().setMinimumSectionSize(0)
         self.tree.currentItemChanged.connect(self._choose)
-        self.tree.itemDoubleClicked.connect(lambda item: item.parent() and self.run_asked.emit())
+        self.tree.itemDoubleClicked.connect(self._run)
         self.setLayout(column(holding(row(self.search, margin=5), "panel"), self.tree, spacing=0))
         self._fill()
         session.changed.connect(self.refresh)
@@ -53,8 +56,7 @@ class Toolbox(QWidget):
             item.setToolTip(0, tip(f"{item.text(0)}: {STATUS_WORDS[status]}\n{summary}"))
 
     def _fill(self) -> None:
-        groups: dict[str, QTreeWidgetItem] = {}
-        bold = self.font()
+        groups, bold = self._groups, self.font()
         bold.setBold(True)
         for kind in STEPS:
             if kind.group not in groups:
@@ -69,6 +71,10 @@ class Toolbox(QWidget):
         if item and (name := item.data(0, NAME)) and name != self._session.step_name:
             self._session.select(name)
 
+    def _run(self, item: QTreeWidgetItem) -> None:
+        if item.data(0, NAME):
+            self.run_asked.emit()
+
     def _follow(self, name: str) -> None:
         self.tree.setCurrentItem(self.items[name])
         self.tree.scrollToItem(self.items[name])
@@ -79,5 +85,6 @@ class Toolbox(QWidget):
             titles = " ".join(field.title or "" for field in kind.model_fields.values())
             known = f"{kind.title} {kind.group} {help_text(kind)} {titles}".lower()
             item.setHidden(not all(word in known for word in text.lower().split()))
-        for group in {item.parent() for item in self.items.values()}:
-            group.setHidden(all(group.child(n).isHidden() for n in range(group.childCount())))
+        found = {STEPS[name].group for name, item in self.items.items() if not item.isHidden()}
+        for title, group in self._groups.items():
+            group.setHidden(title not in found)

@@ -162,8 +162,9 @@ class Workspace(QMainWindow):
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         self.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.South)
-        docks = {name: QDockWidget(name.capitalize(), self, objectName=name) for name in contents}
+        docks = {name: QDockWidget(name.capitalize(), self) for name in contents}
         for name, dock in docks.items():
+            dock.setObjectName(name)
             dock.setWidget(contents[name])
         return docks
 
