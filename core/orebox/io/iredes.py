@@ -57,7 +57,7 @@ def is_xml(source: Source) -> bool:
 
 
 def read_iredes(source: Source, feedback: Feedback | None = None) -> TextTable | None:
-    """The samples, with their hole, plan and rig. `None` for XML of another kind, such as a plan."""
+    """The samples, with their hole, plan and rig, or `None` for XML of another kind."""
     log = _parsed(source, feedback or Feedback())
     if log.root != "drmwd":
         return None

@@ -1,6 +1,5 @@
 """From the channels at one place to the evidence for each unit there."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +8,7 @@ from orebox.base.record import Array, Record, check_shape
 from orebox.mwd.channels import to_signals
 from orebox.mwd.gaussian_process import GaussianProcess, best_hyperparameters, condition
 from orebox.mwd.profiles import Profiles, group_means
+from orebox.mwd.signature import Signature, fit_signature
 
 Approach = Literal["multivariate", "apr"]
 
@@ -16,24 +16,6 @@ Approach = Literal["multivariate", "apr"]
 WINDOWS = {"multivariate": (0.0,), "apr": (-0.9, -0.6, -0.3, 0.0, 0.3, 0.6, 0.9)}
 MOST_TRAINING_CELLS = 20_000
 CALIBRATION_FOLDS = 5
-RIG_DOUBT = 3  # a rig's bias is half believed once it has drilled this many holes
-
-
-class Signature(Record):
-    """What each unit typically reads, and how holes stray from that."""
-
-    means: Array
-    hole_weights: Array
-
-    def drift(self, signals: Array, membership: Array, profiles: Profiles) -> Array:
-        """How far each hole reads from what its units lead one to expect, by rig and bit wear."""
-        holes = len(profiles.holes)
-        strays = group_means(signals - membership @ self.means, profiles.hole_of, holes)
-        rigs = len(profiles.rig_names)
-        drilled = np.bincount(profiles.rigs, np.isfinite(strays).any(axis=1), rigs)[:, np.newaxis]
-        by_rig = np.nan_to_num(group_means(strays, profiles.rigs, rigs))
-        by_rig = (by_rig * drilled / (drilled + RIG_DOUBT))[profiles.rigs]
-        return by_rig + self.hole_weights * np.nan_to_num(strays - by_rig)
 
 
 class UnitClassifier(Record):
@@ -48,7 +30,6 @@ class UnitClassifier(Record):
     signature: Signature
     centre: Array
     spread: Array
-    correlation: Array
     process: GaussianProcess
     calibration: Array
     shares: Array
@@ -57,21 +38,28 @@ class UnitClassifier(Record):
     def __post_init__(self) -> None:
         inputs = len(self.channels) * len(WINDOWS.get(self.approach, ()))
         check_shape(self.process.centres, None, inputs)
-        check_shape(self.correlation, inputs, inputs)
         check_shape(self.process.weights, None, len(self.shares))
         check_shape(self.signature.means, len(self.shares), len(self.channels))
 
-    def standardised(self, inputs: Array) -> Array:
-        return _filled((inputs - self.centre) / self.spread, self.correlation)
+    def evidence(self, signals: Array, profiles: Profiles, cells: Array) -> Array:
+        """For some cells, the log likelihood of each unit, give or take a constant.
 
-    def evidence(self, inputs: Array) -> Array:
-        """For rows of `window_inputs`, each unit's log probability less that of its share."""
-        outputs = self.process.predict(self.standardised(inputs))
-        return _log_probabilities(self.calibration, outputs) - np.log(self.shares)
+        The process needs every channel. A cell that lacks one goes by the signature of the rest.
+        """
+        whole = np.isfinite(signals[cells]).all(axis=1)
+        evidence = np.empty((len(cells), len(self.shares)))
+        evidence[~whole] = self.signature.evidence(signals[cells[~whole]])
+        inputs = window_inputs(signals, profiles, self.approach, cells[whole])
+        outputs = self.process.predict((inputs - self.centre) / self.spread)
+        evidence[whole] = _log_probabilities(self.calibration, outputs) - np.log(self.shares)
+        return evidence
 
 
 def window_inputs(signals: Array, profiles: Profiles, approach: str, cells: Array) -> Array:
-    """For some cells, the mean signals about each place in the approach's window."""
+    """For some cells, the mean signals about each place in the approach's window.
+
+    Where the window runs off the hole, or into a gap, the cell's own signals stand in.
+    """
     per_metre = profiles.metre / profiles.cell_length
     holes = profiles.hole_of[cells]
     start, end = profiles.offsets[holes], profiles.offsets[holes + 1]
@@ -85,28 +73,28 @@ def window_inputs(signals: Array, profiles: Profiles, approach: str, cells: Arra
             known = inside[:, np.newaxis] & np.isfinite(values)
             totals += np.where(known, values, 0)
             counts += known
-        columns.append(totals / np.where(counts > 0, counts, np.nan))
+        columns.append(np.divide(totals, counts, out=signals[cells], where=counts > 0))
     return np.hstack(columns)
 
 
 def fit_classifier(
     profiles: Profiles, channels: tuple[str, ...], approach: str, units: Array, sources: Array
 ) -> UnitClassifier:
-    """Learn from the cells whose unit is not -1. `sources` is the log that gave each its unit."""
+    """Learn from the cells whose unit is not -1, which must have every channel.
+
+    `sources` is the log that gave each its unit.
+    """
     signals = to_signals(profiles.values[list(channels)])
     cells = np.flatnonzero(units >= 0)
     indicators = np.eye(units.max() + 1)[units]
     indicators[units < 0] = np.nan
-    signature = _signature(signals, indicators, profiles)
+    signature = fit_signature(signals, indicators, profiles)
     signals -= signature.drift(signals, indicators, profiles)[profiles.hole_of]
 
     cells = cells[np.arange(len(cells)) // 100 % (1 + len(cells) // MOST_TRAINING_CELLS) == 0]
     inputs = window_inputs(signals, profiles, approach, cells)
-    centre = np.nan_to_num(group_means(inputs, np.zeros(len(cells), int), 1)[0])
-    spread = np.sqrt(np.mean(np.nan_to_num(inputs - centre) ** 2, axis=0)).clip(1e-6)
+    centre, spread = inputs.mean(axis=0), inputs.std(axis=0).clip(1e-6)
     inputs = (inputs - centre) / spread
-    correlation = np.nan_to_num(inputs).T @ np.nan_to_num(inputs) / len(cells)
-    inputs = _filled(inputs, correlation)
 
     indicators = indicators[cells]
     shares = (indicators.sum(axis=0) + 1) / (len(cells) + indicators.shape[1])
@@ -121,46 +109,11 @@ def fit_classifier(
         signature,
         centre,
         spread,
-        correlation,
         process,
         calibration,
         shares,
         memory * profiles.cell_length / profiles.metre,
     )
-
-
-def _signature(signals: Array, indicators: Array, profiles: Profiles) -> Signature:
-    known = np.isfinite(indicators[:, 0])
-    units = indicators[known].argmax(axis=1)
-    overall = np.nan_to_num(group_means(signals[known], np.zeros_like(units), 1))
-    signature = Signature(overall.repeat(indicators.shape[1], 0), np.zeros(signals.shape[1]))
-    levelled = signals
-    for _ in range(3):
-        means = group_means(levelled[known], units, indicators.shape[1])
-        signature = replace(signature, means=np.where(np.isnan(means), overall, means))
-        levelled = signals - signature.drift(signals, indicators, profiles)[profiles.hole_of]
-
-    # What a hole's upper and lower halves have in common is the hole's, and not noise.
-    middles = (profiles.offsets[:-1] + profiles.offsets[1:]) // 2
-    halves = 2 * profiles.hole_of + (np.arange(len(signals)) >= middles[profiles.hole_of])
-    strays = group_means(levelled - indicators @ signature.means, halves, 2 * len(middles))
-    upper, lower = np.nan_to_num(strays[::2]), np.nan_to_num(strays[1::2])
-    shared = np.sum(upper * lower, axis=0) / (np.sum((upper + lower) ** 2, axis=0) / 4 + 1e-12)
-    return replace(signature, hole_weights=shared.clip(0, 0.8))
-
-
-def _filled(inputs: Array, correlation: Array) -> Array:
-    """Standardised inputs, with each gap filled by regression on the inputs that are there."""
-    missing = np.isnan(inputs)
-    rows = np.flatnonzero(missing.any(axis=1))
-    patterns = missing[rows] @ 2.0 ** np.arange(inputs.shape[1])
-    for pattern in np.unique(patterns):
-        alike = rows[patterns == pattern]
-        gaps = missing[alike[0]]
-        among = correlation[np.ix_(~gaps, ~gaps)] + 1e-3 * np.eye(np.sum(~gaps))
-        slopes = np.linalg.solve(among, correlation[np.ix_(~gaps, gaps)])
-        inputs[np.ix_(alike, gaps)] = inputs[np.ix_(alike, ~gaps)] @ slopes
-    return inputs
 
 
 def _folds(sources: Array) -> Array:

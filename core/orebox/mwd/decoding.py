@@ -9,17 +9,21 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record
 from orebox.mwd import chain
 from orebox.mwd.channels import to_signals
-from orebox.mwd.classifier import WINDOWS, window_inputs
+from orebox.mwd.classifier import WINDOWS
 from orebox.mwd.model import UnitModel
 from orebox.mwd.profiles import Profiles, group_means
 from orebox.mwd.surfaces import expected_elevations
 
-ROUNDS = 4
+ROUNDS, SETTLING_ROUNDS = 4, 5
+SAMPLED_HOLES = 40
+CLEARLY_BETTER = 0.97
+STRONGEST = 12.0  # log odds: no one reading is surer than this
 CHUNK_CELLS = 20_000
 STEEP = -0.5  # a hole that falls at 30 degrees or more crosses layers in their order
 CONTACT_DOUBT = 0.15  # metres: no contact, logged or found, is known better
@@ -42,12 +46,12 @@ class Decoded:
 
 def decode(model: UnitModel, profiles: Profiles, decoding: Decoding, feedback: Feedback) -> Decoded:
     signals = _signals(model, profiles)
-    drift = _first_drift(model, profiles, signals)
+    drift = _rig_drift(model, profiles, signals, feedback)[profiles.rigs]
     exits = np.zeros((len(profiles.holes), len(model.units), 3))
     for turn in range(ROUNDS):
         stage = feedback.part(turn / ROUNDS, (turn + 1) / ROUNDS, "Labelling")
         bases, spreads = _expected_bases(model, profiles, exits, decoding.use_neighbours, stage)
-        likelihoods = _likelihoods(model, profiles, signals, drift, stage)
+        likelihoods = _likelihoods(model, profiles, signals - drift[profiles.hole_of], stage)
         probabilities, exits = _posterior(model, profiles, likelihoods, bases, spreads, stage)
         drift = model.classifier.signature.drift(signals, probabilities, profiles)
     units = _labels(model, profiles, probabilities, decoding.thinnest)
@@ -64,31 +68,48 @@ def _signals(model: UnitModel, profiles: Profiles) -> Array:
     return signals
 
 
-def _first_drift(model: UnitModel, profiles: Profiles, signals: Array) -> Array:
-    """As much of each rig's bias as no mix of the units could explain."""
-    typical = model.classifier.signature.means
-    means = group_means(signals, profiles.rigs[profiles.hole_of], len(profiles.rig_names))
-    excess = means - means.clip(typical.min(axis=0), typical.max(axis=0))
-    return np.nan_to_num(excess)[profiles.rigs]
+def _rig_drift(model: UnitModel, profiles: Profiles, signals: Array, feedback: Feedback) -> Array:
+    """Each rig's bias, from a sample of its holes, by the units' signatures alone.
+
+    Bias and labels are settled together, which can go wrong from a poor start. So two are tried:
+    that the rig reads true, and that it met the units in the shares that the model learnt from.
+    """
+    places = pd.Series(profiles.rigs).groupby(profiles.rigs).cumcount().to_numpy()
+    wanted = places % (1 + np.bincount(profiles.rigs) // SAMPLED_HOLES)[profiles.rigs] == 0
+    sample, signals = profiles.only(wanted), signals[wanted[profiles.hole_of]]
+    signature, rigs = model.classifier.signature, len(sample.rig_names)
+    rig_of = sample.rigs[sample.hole_of]
+    anywhere = np.full((len(sample.holes), len(model.units)), np.nan)
+
+    def settled(bias: Array) -> tuple[Array, Array]:
+        for _ in range(SETTLING_ROUNDS):
+            evidence = signature.evidence(signals - bias[rig_of])
+            likelihoods = _weighed(model, sample, evidence)
+            membership = _posterior(model, sample, likelihoods, anywhere, anywhere, feedback)[0]
+            strays = signals - membership @ signature.means
+            bias = np.nan_to_num(group_means(strays, rig_of, rigs))
+        misfits = np.sum(-evidence * membership, axis=1, keepdims=True)
+        return bias, group_means(misfits, rig_of, rigs)
+
+    means, typical = group_means(signals, rig_of, rigs), signature.means
+    beyond_any_mix = means - means.clip(typical.min(axis=0), typical.max(axis=0))
+    true, true_misfit = settled(np.nan_to_num(beyond_any_mix))
+    mixed, mixed_misfit = settled(np.nan_to_num(means - model.classifier.shares @ typical))
+    return np.where(mixed_misfit < CLEARLY_BETTER * true_misfit, mixed, true)
 
 
-def _likelihoods(
-    model: UnitModel, profiles: Profiles, signals: Array, drift: Array, feedback: Feedback
-) -> Array:
-    classifier = model.classifier
-    levelled = signals - drift[profiles.hole_of]
-    # Cells within one memory of each other repeat one opinion, so they share its weight.
-    weight = min(1.0, profiles.cell_length / (classifier.memory * profiles.metre))
-
+def _likelihoods(model: UnitModel, profiles: Profiles, signals: Array, feedback: Feedback) -> Array:
     def of_chunk(start: int, _: Feedback) -> Array:
         cells = np.arange(start, min(start + CHUNK_CELLS, len(signals)))
-        evidence = np.zeros((len(cells), len(model.units)))
-        read = np.isfinite(levelled[cells]).any(axis=1)
-        inputs = window_inputs(levelled, profiles, classifier.approach, cells[read])
-        evidence[read] = classifier.evidence(inputs)
-        return np.exp(weight * evidence.clip(-30, 30))
+        return _weighed(model, profiles, model.classifier.evidence(signals, profiles, cells))
 
     return np.concatenate(list(feedback.map(of_chunk, range(0, len(signals), CHUNK_CELLS))))
+
+
+def _weighed(model: UnitModel, profiles: Profiles, evidence: Array) -> Array:
+    """Cells within one memory of each other repeat one opinion, so they share its weight."""
+    weight = min(1.0, profiles.cell_length / (model.classifier.memory * profiles.metre))
+    return np.exp(weight * (evidence - evidence.max(axis=1, keepdims=True)).clip(-STRONGEST))
 
 
 def _expected_bases(

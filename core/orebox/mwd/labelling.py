@@ -198,7 +198,7 @@ def _check_channels(model: UnitModel, profiles: Profiles, feedback: Feedback) ->
         )
     message = (
         f"The model was trained with {', '.join(missing)}, which these readings lack. It goes by "
-        "the other channels, and is less often right than its probabilities say."
+        "the other channels, and may be less often right."
     )
     feedback.report(Finding("Missing channel", message, "warning", count=len(missing)))
 

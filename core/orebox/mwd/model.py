@@ -15,6 +15,7 @@ from orebox.mwd.profiles import Profiles, run_ends, run_starts
 from orebox.mwd.succession import Succession, learn_succession
 
 FEWEST_CELLS = 5
+COVERAGE = 0.6  # the share of the examples that must have a channel for it to be used
 CONTACT_MARGIN = 1.0  # metres
 
 
@@ -59,7 +60,7 @@ def train_model(
 ) -> UnitModel:
     """Learn from the cells that have a unit in `examples`, taken from the log in `sources`.
 
-    A channel that those cells lack, or in which they do not vary, is left out.
+    A channel that many of those cells lack, or in which they do not vary, is left out.
     """
     channels = (APR,) if recipe.approach == "apr" else recipe.channels
     if APR in channels and APR not in profiles.values:
@@ -71,11 +72,13 @@ def train_model(
     examples = examples.copy()
     examples[_near_contacts(profiles, examples.codes)] = np.nan
     paired = profiles.values.loc[examples.codes >= 0, list(channels)]
-    varied = paired.columns[(paired.count() >= FEWEST_CELLS) & (paired.nunique() > 1)]
-    usable = (examples.codes >= 0) & profiles.values[varied].notna().any(axis=1).to_numpy()
+    varied = paired.columns[
+        (paired.count() >= COVERAGE * paired.count().max()) & (paired.nunique() > 1)
+    ]
+    usable = (examples.codes >= 0) & profiles.values[varied].notna().all(axis=1).to_numpy()
     cells = np.bincount(examples.codes[usable], minlength=len(examples.categories))
     learnt = cells >= FEWEST_CELLS
-    if not learnt.any():
+    if varied.empty or not learnt.any():
         raise InputError(
             "Too few clean readings lie beside the logs to learn from. Raise the pairing "
             "distance, or add logged holes."

@@ -15,9 +15,17 @@ from orebox.drillholes.desurvey import Drillholes
 from orebox.drillholes.tables import Database
 from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.profiles import Profiles
-from orebox.mwd.transfer import ENDS, STARTS, cut_up, near_bench, nearest_pieces
+from orebox.mwd.transfer import (
+    ENDS,
+    STARTS,
+    near_bench,
+    nearest_logs,
+    nearest_rows,
+    pair_links,
+    placed_logs,
+)
 
-REACH, PIECE, LONG_PIECE, SURROUNDINGS = 5.0, 0.1, 2.0, 100.0  # metres
+REACH, SURROUNDINGS = 5.0, 100.0  # metres
 UNIT_WORDS = ("unit", "strat", "lith", "rock", "geol", "formation")
 
 
@@ -25,7 +33,7 @@ class Pairs(Record):
     """`logs` has the logged intervals in and around the bench, in short straight pieces.
 
     `rows` has, for each cell, the row of `logs` that gives its unit, or -1. `links` has a row for
-    each pair of holes. `nearest` has, for each blast hole, the nearest logged hole and its distance.
+    each pair of holes, and `nearest` one for each blast hole: the nearest log and its distance.
     """
 
     column: str
@@ -58,7 +66,7 @@ class Pairing(Step[Pairs]):
     pairing_distance: float | None = setting(
         None,
         "Pairing distance",
-        "How far from a logged hole a reading may be and still take its unit. Left blank, it is 5 m.",
+        "How far from a log a reading may be and still take its unit. Left blank, it is 5 m.",
         unit="length",
         gt=0,
     )
@@ -77,17 +85,17 @@ class Pairing(Step[Pairs]):
         metre = _metre(profiles, tables)
         reach = self.pairing_distance or REACH * metre
         low, high = _extent(profiles)
-        everything = _placed(drillholes.log(column), drillholes, LONG_PIECE * metre)
+        everything = placed_logs(drillholes.log(column), drillholes, metre)
         # The succession of units is learnt from a bench's height above and below as well.
         margin = reach + np.array([SURROUNDINGS * metre, SURROUNDINGS * metre, high[2] - low[2]])
         logs = near_bench(everything, low - margin, high + margin)
-        rows, distances = _nearest_rows(profiles, logs, (low, high), reach, metre, feedback)
+        rows, distances = nearest_rows(profiles, logs, (low, high), reach, feedback)
         if (rows < 0).all():
             raise _out_of_reach(profiles, everything, reach)
-        links = _links(profiles, logs, rows, distances)
+        links = pair_links(profiles, logs, rows, distances)
         for finding in _findings(profiles, everything, links, reach):
             feedback.report(finding)
-        return Pairs(column, logs, rows, links, _nearest_logs(profiles, logs))
+        return Pairs(column, logs, rows, links, nearest_logs(profiles, logs))
 
     def figures(self, result: Pairs) -> list[Figure]:
         titles = ["Blast hole", "Logged hole", "Distance", "Length paired"]
@@ -181,82 +189,10 @@ def _extent(profiles: Profiles) -> tuple[Array, Array]:
     return xyz.min(axis=0), xyz.max(axis=0)
 
 
-def _placed(log: pd.DataFrame, drillholes: Drillholes, length: float) -> pd.DataFrame:
-    log = log[log["value"].notna() & (log["value"] != "")]
-    rows, tops, bottoms = cut_up(log, length)
-    holes, units = (log[column].astype(str).to_numpy()[rows] for column in ("hole", "value"))
-    pieces = pd.DataFrame(
-        {"hole": holes, "from": tops.round(6), "to": bottoms.round(6), "unit": units}
-    )
-    pieces[STARTS], pieces[ENDS] = (drillholes.positions(holes, each) for each in (tops, bottoms))
-    return pieces
-
-
-def _nearest_rows(
-    profiles: Profiles,
-    logs: pd.DataFrame,
-    extent: tuple[Array, Array],
-    reach: float,
-    metre: float,
-    feedback: Feedback,
-) -> tuple[Array, Array]:
-    close = near_bench(logs.reset_index(), extent[0] - reach, extent[1] + reach)
-    rows, tops, bottoms = cut_up(close, PIECE * metre)
-    starts, ends = close[STARTS].to_numpy()[rows], close[ENDS].to_numpy()[rows]
-    top, bottom = close[["from", "to"]].to_numpy()[rows].T
-    fine = (
-        starts + ((at - top) / (bottom - top))[:, None] * (ends - starts) for at in (tops, bottoms)
-    )
-    pieces, distances = nearest_pieces(profiles, next(fine), next(fine), reach, feedback)
-    return np.r_[close["index"].to_numpy()[rows], -1][pieces].astype(np.int32), distances
-
-
-def _links(profiles: Profiles, logs: pd.DataFrame, rows: Array, distances: Array) -> pd.DataFrame:
-    """A row for each pair of holes, with a line between them near the top of the pairing."""
-    cells = np.flatnonzero(rows >= 0)
-    paired = pd.DataFrame(
-        {
-            "hole": profiles.holes[profiles.hole_of[cells]],
-            "log": logs["hole"].to_numpy()[rows[cells]],
-            "distance": distances[cells],
-            "length": (profiles.edges[1] - profiles.edges[0])[cells],
-            "cell": cells,
-        }
-    )
-    rules = {"distance": "min", "length": "sum", "cell": "first"}
-    links = paired.groupby(["hole", "log"], sort=False).agg(rules).reset_index()
-    first = links.pop("cell").to_numpy()
-    here = profiles.positions(profiles.hole_of[first], profiles.depths[first])
-    starts, ends = (logs[end].to_numpy()[rows[first]] for end in (STARTS, ENDS))
-    along = ends - starts
-    share = np.sum((here - starts) * along, axis=1) / np.sum(along**2, axis=1)
-    links[STARTS], links[ENDS] = here, starts + share[:, np.newaxis] * along
-    return links
-
-
-def _nearest_logs(profiles: Profiles, logs: pd.DataFrame) -> pd.DataFrame:
-    from scipy.spatial import KDTree
-
-    holes = np.flatnonzero(np.isfinite(profiles.collars).all(axis=1))
-    middles = (profiles.offsets[holes] + profiles.offsets[holes + 1]) // 2
-    xyz = profiles.positions(holes, profiles.depths[middles])
-    starts, ends = logs[STARTS].to_numpy(), logs[ENDS].to_numpy()
-    rows = KDTree((starts + ends) / 2).query(xyz)[1]
-    along, offset = (ends - starts)[rows], xyz - starts[rows]
-    share = (np.sum(offset * along, axis=1) / np.sum(along**2, axis=1)).clip(0, 1)
-    names, distances = (
-        np.full(len(profiles.holes), "", object),
-        np.full(len(profiles.holes), np.nan),
-    )
-    names[holes] = logs["hole"].to_numpy()[rows]
-    distances[holes] = np.linalg.norm(offset - share[:, np.newaxis] * along, axis=1)
-    return pd.DataFrame({"log": names, "distance": distances})
-
-
 def _out_of_reach(profiles: Profiles, logs: pd.DataFrame, reach: float) -> InputError:
     closest = ""
     if len(logs):
-        nearest = _nearest_logs(profiles, logs)
+        nearest = nearest_logs(profiles, logs)
         hole = int(np.nanargmin(nearest["distance"]))
         name, distance = nearest.iloc[hole]
         closest = f" The closest is {name}, {distance:,.1f} from {profiles.holes[hole]}."

@@ -114,7 +114,14 @@ def _units_table(model: UnitModel) -> Table:
 
 def _findings(model: UnitModel, pairs: Pairs) -> list[Finding]:
     unlearnt = sorted(set(pairs.logs["unit"]) - set(model.units))
+    wanted = model.recipe.channels if model.recipe.approach == "multivariate" else ()
+    unused = [name for name in wanted if name not in model.classifier.channels]
     return [
+        Finding(
+            "Channels not used",
+            f"{', '.join(unused)}: constant, or missing in many of the paired holes.",
+            count=len(unused),
+        ),
         Finding(
             "Units not learnt",
             f"The logs in and around the bench show {', '.join(unlearnt)}, with too few clean "

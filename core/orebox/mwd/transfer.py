@@ -5,9 +5,11 @@ import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array
+from orebox.drillholes.desurvey import Drillholes
 from orebox.mwd.profiles import Profiles
 
 CHUNK_CELLS = 20_000
+PIECE, LONG_PIECE = 0.1, 2.0  # metres
 STARTS, ENDS = ["x_from", "y_from", "z_from"], ["x_to", "y_to", "z_to"]
 
 
@@ -18,7 +20,82 @@ def near_bench(logs: pd.DataFrame, low: Array, high: Array) -> pd.DataFrame:
     return logs[inside.all(axis=1)].reset_index(drop=True)
 
 
-def cut_up(logs: pd.DataFrame, length: float) -> tuple[Array, Array, Array]:
+def placed_logs(log: pd.DataFrame, drillholes: Drillholes, metre: float) -> pd.DataFrame:
+    """The logged intervals in straight pieces, with the position of each end."""
+    log = log[log["value"].notna() & (log["value"] != "")]
+    rows, tops, bottoms = _cut_up(log, LONG_PIECE * metre)
+    holes, units = (log[column].astype(str).to_numpy()[rows] for column in ("hole", "value"))
+    pieces = pd.DataFrame(
+        {"hole": holes, "from": tops.round(6), "to": bottoms.round(6), "unit": units}
+    )
+    pieces[STARTS], pieces[ENDS] = (drillholes.positions(holes, each) for each in (tops, bottoms))
+    return pieces
+
+
+def nearest_rows(
+    profiles: Profiles,
+    logs: pd.DataFrame,
+    extent: tuple[Array, Array],
+    reach: float,
+    feedback: Feedback,
+) -> tuple[Array, Array]:
+    """For each cell, the row of `logs` beside it within reach, or -1, and how far that is."""
+    close = near_bench(logs.reset_index(), extent[0] - reach, extent[1] + reach)
+    rows, tops, bottoms = _cut_up(close, PIECE * profiles.metre)
+    starts, ends = close[STARTS].to_numpy()[rows], close[ENDS].to_numpy()[rows]
+    top, bottom = close[["from", "to"]].to_numpy()[rows].T
+    along = (ends - starts) / (bottom - top)[:, np.newaxis]
+    starts, ends = (starts + (at - top)[:, np.newaxis] * along for at in (tops, bottoms))
+    pieces, distances = _nearest_pieces(profiles, starts, ends, reach, feedback)
+    return np.r_[close["index"].to_numpy()[rows], -1][pieces].astype(np.int32), distances
+
+
+def pair_links(
+    profiles: Profiles, logs: pd.DataFrame, rows: Array, distances: Array
+) -> pd.DataFrame:
+    """A row for each pair of holes, with a line between them near the top of the pairing."""
+    cells = np.flatnonzero(rows >= 0)
+    paired = pd.DataFrame(
+        {
+            "hole": profiles.holes[profiles.hole_of[cells]],
+            "log": logs["hole"].to_numpy()[rows[cells]],
+            "distance": distances[cells],
+            "length": (profiles.edges[1] - profiles.edges[0])[cells],
+            "cell": cells,
+        }
+    )
+    rules = {"distance": "min", "length": "sum", "cell": "first"}
+    links = paired.groupby(["hole", "log"], sort=False).agg(rules).reset_index()
+    first = links.pop("cell").to_numpy()
+    here = profiles.positions(profiles.hole_of[first], profiles.depths[first])
+    starts, ends = (logs[end].to_numpy()[rows[first]] for end in (STARTS, ENDS))
+    along = ends - starts
+    share = np.sum((here - starts) * along, axis=1) / np.sum(along**2, axis=1)
+    links[STARTS], links[ENDS] = here, starts + share[:, np.newaxis] * along
+    return links
+
+
+def nearest_logs(profiles: Profiles, logs: pd.DataFrame) -> pd.DataFrame:
+    """For each blast hole, the logged hole nearest to its middle, and how far that is."""
+    from scipy.spatial import KDTree
+
+    holes = np.flatnonzero(np.isfinite(profiles.collars).all(axis=1))
+    middles = (profiles.offsets[holes] + profiles.offsets[holes + 1]) // 2
+    xyz = profiles.positions(holes, profiles.depths[middles])
+    starts, ends = logs[STARTS].to_numpy(), logs[ENDS].to_numpy()
+    rows = KDTree((starts + ends) / 2).query(xyz)[1]
+    along, offset = (ends - starts)[rows], xyz - starts[rows]
+    share = (np.sum(offset * along, axis=1) / np.sum(along**2, axis=1)).clip(0, 1)
+    names, distances = (
+        np.full(len(profiles.holes), "", object),
+        np.full(len(profiles.holes), np.nan),
+    )
+    names[holes] = logs["hole"].to_numpy()[rows]
+    distances[holes] = np.linalg.norm(offset - share[:, np.newaxis] * along, axis=1)
+    return pd.DataFrame({"log": names, "distance": distances})
+
+
+def _cut_up(logs: pd.DataFrame, length: float) -> tuple[Array, Array, Array]:
     """Each interval in pieces no longer than `length`: their rows, and their from and to."""
     spans = (logs["to"] - logs["from"]).to_numpy()
     counts = np.ceil(spans / length).clip(1).astype(int)
@@ -29,7 +106,7 @@ def cut_up(logs: pd.DataFrame, length: float) -> tuple[Array, Array, Array]:
     return rows, tops, tops + step
 
 
-def nearest_pieces(
+def _nearest_pieces(
     profiles: Profiles, starts: Array, ends: Array, reach: float, feedback: Feedback
 ) -> tuple[Array, Array]:
     """For each cell, the nearest short piece of log within reach, or -1, and how far it is.

@@ -1,0 +1,203 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import orebox as ob
+from orebox.base.shapes import Points, Segments
+from orebox.demo.bench import DISTINCT, SUBTLE, Bench, write_bench
+from orebox.io.csv import write_csv
+
+BLAST_TABLES = ("readings", "blast_collar")
+
+
+def right(labels, truth):
+    return labels.readings["label"].to_numpy(object) == truth["Unit"].to_numpy(object)
+
+
+def rules(project):
+    return {finding.rule for finding in project.findings()}
+
+
+@pytest.fixture(scope="module")
+def saved_model(labelled, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "bench.mwdmodel"
+    labelled.result("labels").model.save(path)
+    return path
+
+
+@pytest.fixture(scope="module")
+def next_bench():
+    tables = Bench(seed=11, pattern=(8, 8), azimuth=100, rigs=("NEW",)).tables()
+    tables["blast_collar"]["East"] += 2000
+    return {name: tables[name] for name in (*BLAST_TABLES, "truth")}
+
+
+@pytest.mark.parametrize(("site", "target"), [("mwd-contact", 0.985), ("mwd-subtle", 0.94)])
+def test_accuracy_away_from_the_logs(data, site, target):
+    files = {name: data / site / f"{name}.csv" for name in (*BLAST_TABLES, "collar", "lithology")}
+    labels = ob.label_blast_holes(**files)
+    logged = pd.read_csv(files["collar"])[["East", "North"]].to_numpy()
+    away = np.linalg.norm(labels.readings[["x", "y"]].to_numpy()[:, None] - logged, axis=2).min(1)
+    assert right(labels, pd.read_csv(data / site / "truth.csv"))[away > 5].mean() >= target
+
+
+@pytest.mark.parametrize(
+    ("made", "target"),
+    [
+        (Bench(21, tuple(DISTINCT.items())[::-1], azimuth=135, banded_rigs=True), 0.985),
+        (Bench(22, tuple(SUBTLE.items()), azimuth=250, dip=-70, rigs=tuple("ABCDE")), 0.94),
+    ],
+    ids=["hard over soft, rigs apart", "subtle, inclined"],
+)
+def test_accuracy_and_calibration_on_other_benches(project_of, made, target):
+    tables = made.tables()
+    labels = project_of(tables).run("labels")
+    correct = right(labels, tables["truth"])
+    assert correct.mean() >= target
+    assert labels.readings["probability"].mean() == pytest.approx(correct.mean(), abs=0.02)
+    assert correct[labels.readings["uncertain"]].mean() < correct.mean() - 0.05
+
+
+def test_the_apr_signature_finds_a_soft_to_hard_contact(project_of):
+    tables = Bench(5, tuple(DISTINCT.items()), (9, 9)).tables()
+    project = project_of(tables, ob.UnitTraining(approach="apr"))
+    assert right(project.run("labels"), tables["truth"]).mean() > 0.95
+    assert len(project.figures("classifier")[1].frame) == 7
+
+
+def test_units_that_alternate(project_of):
+    beds = tuple(DISTINCT.items()) * 3
+    tables = Bench(2, beds, (10, 10)).tables()
+    labels = project_of(tables).run("labels")
+    assert labels.model.succession.order is None
+    assert right(labels, tables["truth"]).mean() > 0.9
+
+
+def test_units_are_carried_across_by_position_and_not_past_the_end_of_a_log(project_of):
+    depths = np.arange(1, 121) / 10
+    readings = pd.DataFrame({"Hole": np.repeat(["NEAR", "FAR"], 120), "Depth": np.tile(depths, 2)})
+    tables = {
+        "readings": readings.assign(ROP=1.0),
+        "blast_collar": "Hole,X,Y,Z\nNEAR,1003,2004,100\nFAR,1005.2,2000,100\n",
+        "collar": "Hole,X,Y,Z\nEX,1000,2000,110\n",
+        "lithology": "Hole,From,To,Rock\nEX,0,14.05,A\nEX,14.05,19.02,B\n",
+    }
+    project = project_of(tables)
+    pairs = project.run("pairs")
+    assert pairs.per_cell("unit").codes.tolist() == [0] * 40 + [1] * 50 + [-1] * 150
+    assert pairs.links[["hole", "log"]].to_numpy().tolist() == [["NEAR", "EX"]]
+    track = project.tracks("FAR")[-1]
+    assert track.title == "Log EX, 5.2 m away"
+    assert track.bottoms.tolist() == pytest.approx([4.05, 9.02])
+
+
+def test_every_reading_has_a_row_in_the_order_read(project_of, bench, labelled):
+    shuffled = bench["readings"].sample(frac=1, random_state=0)
+    table = project_of(bench | {"readings": shuffled}).run("labels").readings
+    assert list(table)[:4] == ["hole", "depth", "label", "probability"]
+    assert table["hole"].tolist() == shuffled["HoleID"].tolist()
+    assert table["depth"].tolist() == shuffled["Depth"].tolist()
+    assert table["cleaned_out"].any() and table["probability"].between(0, 1).all()
+    in_order = labelled.result("labels").readings["label"].to_numpy()[shuffled.index]
+    assert np.mean(table["label"].to_numpy() == in_order) > 0.99
+
+
+def test_the_result_is_the_same_on_any_number_of_threads(project_of, bench, labelled):
+    again = project_of(bench).run("labels", ob.Feedback(threads=ob.Threads(5)))
+    np.testing.assert_array_equal(again.probabilities, labelled.result("labels").probabilities)
+
+
+def test_intervals_import_as_a_lithology_table(labelled, bench, source, tmp_path):
+    labels = labelled.result("labels")
+    write_csv(labels.intervals, tmp_path / "units.csv")
+    collar = source("collar.csv", bench["blast_collar"])
+    project = ob.Project(ob.Tables(collar=collar, lithology=tmp_path / "units.csv"))
+    log = project.run("tables").log("unit")
+    assert log["value"].tolist() == labels.intervals["unit"].tolist()
+    drilled = bench["readings"].groupby("HoleID")["Depth"].max().sum()
+    assert (log["to"] - log["from"]).sum() == pytest.approx(drilled)
+    assert not any(finding.left_out for finding in project.findings())
+
+
+def test_contacts_keep_the_order_and_lie_on_their_holes(labelled, bench):
+    contacts = labelled.result("labels").contacts
+    rank = {"SHALE": 0, "BIF": 1, "ORE": 2}
+    assert (contacts["above"].map(rank) < contacts["below"].map(rank)).all()
+    collars = bench["blast_collar"].set_index("HoleID").loc[contacts["hole"]].to_numpy()
+    wanted = collars - np.outer(contacts["depth"], [0, 0, 1])
+    np.testing.assert_allclose(contacts[["x", "y", "z"]], wanted, atol=2e-3)
+
+
+def test_what_is_shown(labelled):
+    holes, contacts = labelled.shapes("labels")
+    assert isinstance(holes, Segments) and isinstance(contacts, Points)
+    assert {"hole", "unit", "probability", "uncertain", "Torque", "APR"} <= set(holes.attributes)
+    assert [shape.name for shape in labelled.shapes("pairs")][-1] == "Pairings"
+    titles = [track.title for track in labelled.tracks("BH0050")]
+    assert {"Removed", "Torque (kN·m)", "Probability", "Label"} <= set(titles)
+    assert len(set(titles)) == len(titles) and any(title.startswith("Log EX") for title in titles)
+    scales = labelled.figures("classifier")[1].frame.set_index("Channel")["Length scale"]
+    assert scales["Rotation speed"] > 3 * scales["Force on bit"]
+
+
+def test_a_saved_model_labels_a_new_rig_with_no_logs(project_of, next_bench, saved_model):
+    readings = next_bench["readings"].copy()
+    readings[["PR_m_min", "FOB_kN", "Torque_kNm"]] *= [0.85, 1.1, 0.9]
+    tables = next_bench | {"readings": readings}
+    project = project_of(tables, ob.Labelling(saved_model=saved_model))
+    assert right(project.run("labels"), tables["truth"]).mean() > 0.94
+    assert "New rig" in rules(project) and project.status("classifier") == "not run"
+
+
+def test_a_saved_model_does_without_a_channel_and_collars(project_of, next_bench, saved_model):
+    tables = {"readings": next_bench["readings"].drop(columns="Torque_kNm")}
+    project = project_of(tables, ob.Labelling(saved_model=saved_model))
+    assert right(project.run("labels"), next_bench["truth"]).mean() > 0.9
+    assert "Missing channel" in rules(project)
+
+
+def test_rock_unlike_any_learnt_and_holes_with_no_values_are_uncertain(
+    project_of, next_bench, saved_model
+):
+    readings = next_bench["readings"].copy()
+    readings.loc[readings["HoleID"] == "BH0010", "PR_m_min"] *= 0.1
+    readings.loc[readings["HoleID"] == "BH0020", "PR_m_min":"RPM"] = -999
+    project = project_of(next_bench | {"readings": readings}, ob.Labelling(saved_model=saved_model))
+    table = project.run("labels").readings
+    shares = table.groupby("hole", observed=True)["uncertain"].mean()
+    assert shares["BH0010"] > 0.85 and shares["BH0020"] == 1 and shares.median() < 0.2
+
+
+def test_a_file_that_is_no_model_is_refused(project_of, next_bench, source):
+    project = project_of(next_bench, ob.Labelling(saved_model=source("old.mwdmodel", "text")))
+    with pytest.raises(ob.InputError, match=r"old\.mwdmodel is damaged"):
+        project.run("labels")
+
+
+def test_training_without_a_channel(project_of, bench):
+    tables = bench | {"readings": bench["readings"].drop(columns="Torque_kNm")}
+    assert right(project_of(tables).run("labels"), bench["truth"]).mean() > 0.93
+    with pytest.raises(ob.InputError, match=r"APR needs.*Choose the multivariate approach"):
+        project_of(tables, ob.UnitTraining(approach="apr")).run("labels")
+
+
+def test_no_log_in_reach(project_of, bench):
+    tables = bench | {"collar": bench["collar"].assign(East=bench["collar"]["East"] + 900)}
+    with pytest.raises(ob.InputError, match=r"within 5.*The closest is EX\d+, 8\d\d"):
+        project_of(tables).run("labels")
+
+
+def test_a_single_unit(project_of, bench):
+    project = project_of(bench | {"lithology": bench["lithology"].assign(Unit="ORE")})
+    labels = project.run("labels")
+    assert set(labels.readings["label"]) == {"ORE"} and labels.contacts.empty
+    assert "A single unit" in rules(project)
+    assert len(project.shapes("labels")) == 1
+
+
+def test_the_demo_bench_is_the_same_for_a_seed(tmp_path):
+    for folder, seed in (("a", 0), ("b", 0), ("c", 1)):
+        write_bench(tmp_path / folder, seed)
+    a, b, c = ({f.name: f.read_bytes() for f in (tmp_path / each).iterdir()} for each in "abc")
+    assert a == b != c
+    assert set(a) == {f"{name}.csv" for name in (*BLAST_TABLES, "collar", "lithology", "truth")}

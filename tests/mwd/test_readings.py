@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+
+import orebox as ob
+from orebox.mwd.channels import recognise
+
+READINGS = "HoleID,Depth,PR_m_min\nA,0.1,1\nA,0.2,2\nB,0.1,3\n"
+
+
+def iredes(hole, depths, plan="P1", prologue=""):
+    samples = "".join(
+        f"<Sample><TiStamp>2020-01-01T00:00:00</TiStamp><Val>{depth} 1.5 40 55 0 </Val></Sample>\n"
+        for depth in depths
+    )
+    return f"""<?xml version="1.0" encoding="UTF-8"?>{prologue}
+<DRMWD xmlns="http://www.iredes.org/xml/DrillRig" xmlns:IR="http://www.iredes.org/xml">
+<IR:GenHead><IR:EquipmentInfo><IR:EqpSerNo>R7</IR:EqpSerNo></IR:EquipmentInfo></IR:GenHead>
+<IR:PlanIdRef>{plan}</IR:PlanIdRef><MWDholeId>{hole}</MWDholeId>
+<CompactMWDdata><MWDparams>
+<Parameter Unit="m" Full="LengthTag">LT</Parameter>
+<Parameter Unit="m/min" Full="PenetrRate">PR</Parameter>
+<Parameter Unit="Bar" Full="FeedPressure">FP</Parameter>
+<Parameter Unit="Bar" Full="RotPressure">RP</Parameter>
+</MWDparams>{samples}</CompactMWDdata></DRMWD>"""
+
+
+@pytest.fixture
+def read(source):
+    def read(*readings, collars=None, **settings):
+        files = [
+            source(f"f{n}.{'xml' if r[0] == '<' else 'csv'}", r) for n, r in enumerate(readings)
+        ]
+        feedback = ob.Feedback()
+        step = ob.Readings(
+            readings=files, blast_collar=collars and source("blast.csv", collars), **settings
+        )
+        return step.run(feedback), {finding.rule: finding for finding in feedback.findings}
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("heading", "title", "factor"),
+    [
+        ("PR_m_min", "Penetration rate", 1),
+        ("Rate of Penetration m/h", "Penetration rate", 1 / 60),
+        ("ROP (ft/hr)", "Penetration rate", 0.3048 / 60),
+        ("WOB [klbf]", "Force on bit", 4.448222),
+        ("Weight on Bit kkgf", "Force on bit", 9.80665),
+        ("Average Surface Torque kN.m", "Torque", 1),
+        ("TORQUE", "Torque", None),
+        ("Torque (amps)", "Torque", None),
+        ("Torque_bar", "Rotation pressure", 100),
+        ("Pulldown psi", "Feed pressure", 6.894757),
+        ("RPM", "Rotation speed", 1),
+    ],
+)
+def test_channels_and_their_units_are_recognised(heading, title, factor):
+    channel, found = recognise(heading)
+    assert (channel.title, found) == (title, factor and pytest.approx(factor))
+
+
+@pytest.mark.parametrize("heading", ["Torque_limit", "RPM setpoint", "Easting", "Time", "RL"])
+def test_other_columns_are_not_taken_for_channels(heading):
+    assert recognise(heading) is None
+
+
+def test_a_row_of_units_and_decimal_commas(read):
+    holes, _ = read("Bench 640\nhole;depth;rop;torque\n;m;m/h;Nm\nA;0,1;30;4500\nA;0,2;-999;5000\n")
+    np.testing.assert_allclose(holes.values, [[0.5, 4.5], [np.nan, 5]])
+    assert holes.units == {"Penetration rate": "m/min", "Torque": "kN·m"}
+
+
+def test_columns_can_be_named_and_a_channel_added(read):
+    text = "Loch,Tiefe,v (m/h),Vib\nA,0.1,60,-3\nA,0.2,30,4\n"
+    with pytest.raises(ob.InputError, match=r"f0\.csv: no depth was recognised.*depth=NAME"):
+        read(text)
+    columns = {"hole": "loch", "depth": "Tiefe", "penetration rate": "v (m/h)", "Shake": "Vib"}
+    holes, _ = read(text, reading_columns=columns)
+    assert holes.values.to_dict("list") == {"Penetration rate": [1, 0.5], "Shake": [-3, 4]}
+
+
+def test_many_holes_under_an_unknown_heading_are_not_taken_for_one(read):
+    with pytest.raises(ob.InputError, match="several holes"):
+        read("Loch,Depth,ROP\nA,1,1\nA,2,1\nB,1,1\nB,2,1\n")
+
+
+def test_rows_with_no_hole_or_depth_are_accounted_for(read):
+    holes, findings = read(READINGS + ",0.3,1\nB,,1\nB,-999,1\n")
+    assert len(holes.depths) == 3
+    assert findings["Rows left out"].rows.tolist() == [5, 6, 7]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("Azimuth,Dip", "90,-60"),
+        ("Bearing,Dip", "90,60"),
+        ("Azimuth,Angle", "90,30"),
+        ("Toe_X,Toe_Y,Toe_Z", "1050,2000,213.39746"),
+    ],
+)
+def test_inclined_holes(read, heading, cells):
+    holes, findings = read(READINGS, collars=f"Hole,X,Y,Z,{heading}\n a,1000,2000,300,{cells}\n")
+    assert holes.holes.tolist() == ["a", "B"]
+    np.testing.assert_allclose(100 * holes.directions[0], [50, 0, -86.603], atol=1e-3)
+    assert findings["Blast holes with no collar"].holes.tolist() == ["B"]
+
+
+def test_collars_of_another_bench_or_in_degrees_are_refused(read):
+    with pytest.raises(ob.InputError, match=r"No hole in the readings \(A, B\) is in blast\.csv"):
+        read(READINGS, collars="Hole,X,Y,Z\nC,1000,2000,300\n")
+    with pytest.raises(ob.InputError, match="projected coordinates"):
+        read(READINGS, collars="Hole,X,Y,Z\nA,117.10001,-22.5,300\nB,117.10008,-22.5,300\n")
+
+
+def test_depths_in_feet_beside_collars_in_metres(read):
+    collars = "Hole,East_m,North_m,RL_m\nA,1000,2000,300\n"
+    holes, _ = read("Hole,Depth_ft,ROP\nA,10,1\nA,20,1\n", collars=collars)
+    assert holes.depths.tolist() == pytest.approx([3.048, 6.096])
+    assert holes.given_depths.tolist() == [10, 20]
+
+
+def test_a_folder_of_iredes_files_in_which_a_hole_spans_two(tmp_path):
+    files = [iredes(1, [0.06, 0.08]), iredes(1, [0.02, 0.04]), iredes(2, [0.02]), "<DRPPlan/>"]
+    for number, text in enumerate(files):
+        (tmp_path / f"{number}.xml").write_text(text)
+    feedback = ob.Feedback()
+    holes = ob.Readings(readings=tmp_path).run(feedback)
+    assert (holes.holes.tolist(), holes.rig_names) == (["1", "2"], ("R7",))
+    assert holes.depths[holes.readings_of("1")].tolist() == [0.02, 0.04, 0.06, 0.08]
+    wanted = {"Penetration rate": 1.5, "Feed pressure": 4000, "Rotation pressure": 5500}
+    assert holes.values.iloc[0].to_dict() == wanted
+    assert "3.xml is XML, but not" in str(feedback.findings)
+
+
+def test_hole_ids_that_repeat_between_plans_stay_apart(read):
+    collars = "Plan,Hole,X,Y,Z\nP2,1,2000,0,0\nP1,1,1000,0,0\n"
+    holes, _ = read(iredes(1, [0.02]), iredes(1, [0.02], "P2"), collars=collars)
+    assert holes.holes.tolist() == ["P1/1", "P2/1"]
+    assert holes.collars[:, 0].tolist() == [1000, 2000]
+
+
+def test_iredes_samples_that_carry_their_depth_as_an_attribute(read):
+    holes, _ = read(
+        """<DRMWD><MWDholeId>7</MWDholeId><CompactMWDdata><MWDparams>
+        <Parameter Unit="m/min" Full="PenetrRate">PR</Parameter><Parameter /></MWDparams>
+        <Samples DepthTag="1.0">2.5 </Samples><Samples DepthTag="2.0">2.0 </Samples>
+        </CompactMWDdata></DRMWD>"""
+    )
+    assert holes.depths.tolist() == [1, 2]
+    assert holes.values["Penetration rate"].tolist() == [2.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (iredes(1, [0.02])[:-30], "not well-formed XML .*line"),
+        (iredes("&nobody;", [0.02]), "undefined entity"),
+        (iredes(1, [0.02]).replace("UTF-8", "runes"), "not well-formed"),
+        (iredes("&b;", [1], "P", '<!DOCTYPE x [<!ENTITY a "a"><!ENTITY b "&a;&a;">]>'), "DOCTYPE"),
+        (iredes("&a;", [1], "P", '<!DOCTYPE x [<!ENTITY a SYSTEM "other.txt">]>'), "DOCTYPE"),
+        (iredes(1, []), "no row has a hole and a depth"),
+    ],
+    ids=["cut short", "unknown entity", "encoding", "nested entities", "outside entity", "empty"],
+)
+def test_bad_xml_is_refused_by_name(read, text, cause):
+    with pytest.raises(ob.InputError, match=rf"f0\.xml.*{cause}"):
+        read(text)
