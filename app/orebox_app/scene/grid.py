@@ -9,6 +9,9 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.shapes import Cells
+from orebox_app.scene.mesh import box_corners, thinned
+
+EXTENT_BLOCKS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,13 @@ class Grid:
         groups = i[leads] // 2 + wide * (j // 2 + deep * (k // 2))
         cells, firsts = np.unique(groups, return_index=True)
         return Grid(self.shape, cells, 2 * self.group, self.shape_rows(leads[firsts]))
+
+    @cached_property
+    def extent(self) -> Array:
+        """The corners of some blocks from all over the model."""
+        places = np.random.default_rng(0).integers(len(self.cells), size=EXTENT_BLOCKS)
+        centres = thinned(self.centres(np.append(places, [0, -1])), 500)
+        return box_corners(centres, self.steps).reshape(-1, 3)
 
     def shape_rows(self, places: Array) -> Array:
         return places if self.rows is None else self.rows[places]

@@ -5,15 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from orebox.base.record import Array
 from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Segments, Shape, Triangles
 from orebox_app.scene.columns import Column, is_numeric, summed_up
 from orebox_app.scene.grid import Grid
 from orebox_app.scene.state import ONE_COLOUR, LayerStyle
 
-OPACITIES: dict[type[Shape], float] = {Triangles: 0.35, Ellipsoid: 0.3, Cuboids: 0.1}
+# Many boxes that can be seen through are a fog, so they are drawn solid.
+FEW_BOXES = 40
 
 
 @dataclass(eq=False)
@@ -60,16 +58,13 @@ class Layer:
             visible=shape.visible if style.visible is None else style.visible,
             colour_by=colour_by,
             cutoff_by=next((name for name in grades if numeric.get(name or "")), None),
-            opacity=OPACITIES.get(type(shape), 1.0) if style.opacity is None else style.opacity,
+            opacity=self._opacity(style) if style.opacity is None else style.opacity,
             size=style.size or size,
             hidden={n: left for n, left in style.hidden.items() if numeric.get(n) is False},
             limits={n: ends for n, ends in style.limits.items() if numeric.get(n)},
         )
 
-
-def thinned(xyz: Array, most: int = 4000) -> Array:
-    """Few enough points to frame quickly, with the outermost on each axis among them."""
-    xyz = xyz[np.isfinite(xyz).all(axis=1)]
-    if len(xyz) <= most:
-        return xyz
-    return np.vstack([xyz[:: len(xyz) // most], xyz[xyz.argmin(axis=0)], xyz[xyz.argmax(axis=0)]])
+    def _opacity(self, style: LayerStyle) -> float:
+        if isinstance(self.shape, Cuboids):
+            return 0.15 if style.branch or len(self.shape.centres) <= FEW_BOXES else 1.0
+        return 0.35 if isinstance(self.shape, Triangles | Ellipsoid) else 1.0

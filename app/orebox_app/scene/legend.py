@@ -24,6 +24,14 @@ def rgb(colours: Sequence[str]) -> Array:
     return np.array([tuple(bytes.fromhex(colour[1:7])) for colour in colours], np.uint8)
 
 
+# When the plain colours run out, paler and then darker ones follow.
+SWATCHES = [
+    "#" + bytes(colour.astype(np.uint8)).hex()
+    for share, added in ((1.0, 0), (0.55, 110), (0.6, 0))
+    for colour in share * rgb(CATEGORIES) + added
+]
+
+
 def ramp_colours(ramp: str, count: int) -> Array:
     stops = rgb(RAMPS[ramp])
     places = np.linspace(0, len(stops) - 1, count)
@@ -93,8 +101,7 @@ def legend_for(title: str, columns: Sequence[Column], style: LegendStyle) -> Leg
         return _number_legend(title, numbers, style)
     names = in_natural_order({n for c in columns if isinstance(c, Categories) for n in c.names})
     swatches = (
-        style.colours.get(name, CATEGORIES[place % len(CATEGORIES)])
-        for place, name in enumerate(names)
+        style.colours.get(name, SWATCHES[place % len(SWATCHES)]) for place, name in enumerate(names)
     )
     return CategoryLegend(title, names, tuple(swatches))
 

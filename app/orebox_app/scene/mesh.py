@@ -18,6 +18,8 @@ BOX_FACES = np.array(
     [(0, 4, 6, 2), (1, 3, 7, 5), (0, 1, 5, 4), (2, 6, 7, 3), (0, 2, 3, 1), (4, 5, 7, 6)]
 )
 
+EDGE_COLOUR = "#2a2f36"
+
 BEHIND, IN_PLACE, IN_FRONT, ON_TOP = -1, 0, 1, 2
 
 
@@ -68,7 +70,7 @@ class Mesh:
         lines = self.but(corners=sides.reshape(-1, 2, 3), colours=colours, lit=False, closed=False)
         return lines.taken(np.diff(lines.corners, axis=1).any(axis=(1, 2))).but(**looks)
 
-    def casing(self, colour: str = "ink", margin: float = 1) -> Mesh:
+    def casing(self, colour: str, margin: float = 1) -> Mesh:
         """A rim that sets these dots or lines off from a background of their own colours."""
         size = self.size + 2 * margin
         return self.but(colours=colour, size=size, lift=self.lift - 2 * size, lit=False)
@@ -76,3 +78,11 @@ class Mesh:
 
 def box_corners(centres: Array, edges: Array) -> Array:
     return centres[..., np.newaxis, :] + (BOX_CORNERS - 0.5) @ edges
+
+
+def thinned(xyz: Array, most: int = 4000) -> Array:
+    """Few enough points to frame quickly, with the outermost on each axis among them."""
+    xyz = xyz[np.isfinite(xyz).all(axis=1)]
+    if len(xyz) <= most:
+        return xyz
+    return np.vstack([xyz[:: len(xyz) // most], xyz[xyz.argmin(axis=0)], xyz[xyz.argmax(axis=0)]])

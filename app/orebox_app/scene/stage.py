@@ -9,6 +9,7 @@ import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkPoints, vtkUnsignedCharArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPlane, vtkPolyData
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper
 
 from orebox.base.record import Array
@@ -21,6 +22,7 @@ from orebox_app.scene.palette import LIGHT, Palette
 # face that looks at the camera has the legend's own colour.
 LIGHT_FROM = (-0.25, 0.5, 1.0)
 AMBIENT, DIFFUSE = 0.55, 0.516
+VEIL_OPACITY = 0.55
 
 
 class Stage:
@@ -28,6 +30,10 @@ class Stage:
         self._renderer = renderer
         self._actors: dict[Mesh, vtkActor] = {}
         self.palette: Palette = LIGHT
+        square = np.array([[(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]], np.float32)
+        self._veil = actor_of(Mesh(np.zeros(3), square, "sky", opacity=VEIL_OPACITY, lit=False))
+        self._veil.VisibilityOff()
+        renderer.AddViewProp(self._veil)
         light = vtkLight()
         light.SetLightTypeToCameraLight()
         light.SetPosition(*LIGHT_FROM)
@@ -36,7 +42,9 @@ class Stage:
         renderer.GradientBackgroundOn()
         renderer.GetActiveCamera().ParallelProjectionOn()
 
-    def show(self, meshes: Sequence[Mesh]) -> None:
+    def show(self, meshes: Sequence[Mesh], *, veiled: bool = False) -> None:
+        """A veil pales all that is not on top."""
+        self._veil.SetVisibility(veiled)
         for mesh in self._actors.keys() - set(meshes):
             self._renderer.RemoveViewProp(self._actors.pop(mesh))
         for mesh in meshes:
@@ -55,25 +63,13 @@ class Stage:
         reach = viewport.camera.height + max(
             (_reach(mesh, actor, focus) for mesh, actor in shown.items()), default=0
         )
-        camera = self._renderer.GetActiveCamera()
-        distance = (2 * ON_TOP + 2) * reach
-        camera.SetFocalPoint(*focus)
-        camera.SetPosition(*(focus - distance * forward))
-        camera.SetViewUp(*-viewport.basis[1])
-        camera.SetParallelScale(viewport.camera.height / 2)
-        camera.SetClippingRange(reach / 2, distance + 3.5 * reach)
+        self._place_camera(viewport, reach)
+        self._place_veil(viewport, focus - (2 * ON_TOP - 1) * reach * forward)
         for mesh, actor in self._actors.items():
             actor.SetVisibility(mesh in shown)
-            nearer = mesh.lift * viewport.pixel + mesh.tier * 2 * reach
-            actor.SetPosition(*(mesh.origin - nearer * forward))
-            look = actor.GetProperty()
-            look.SetLineWidth(mesh.size * scale)
-            look.SetPointSize(mesh.size * scale)
-            if isinstance(mesh.colours, str):
-                look.SetColor(*self._colour(mesh.colours))
-            if mesh.clipped_by:
-                plane = actor.GetMapper().GetClippingPlanes().GetItem(0)
-                plane.SetOrigin(*(mesh.clipped_by.point - nearer * forward))
+            self._place(
+                mesh, (mesh.lift * viewport.pixel + 2 * mesh.tier * reach) * -forward, scale
+            )
 
     def capture(self, viewport: Viewport, scale: float) -> Array:
         """The picture as rows of RGB from the top, `scale` times the viewport's size."""
@@ -87,6 +83,36 @@ class Stage:
         window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
         window.SetSize(*before)
         return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
+
+    def _place_camera(self, viewport: Viewport, reach: float) -> None:
+        """Far enough off to see every tier, each of which is twice `reach` deep."""
+        camera, distance = self._renderer.GetActiveCamera(), (2 * ON_TOP + 2) * reach
+        camera.SetFocalPoint(*viewport.camera.focus)
+        camera.SetPosition(*(viewport.camera.focus - distance * viewport.forward))
+        camera.SetViewUp(*-viewport.basis[1])
+        camera.SetParallelScale(viewport.camera.height / 2)
+        camera.SetClippingRange(reach / 2, distance + 3.5 * reach)
+
+    def _place_veil(self, viewport: Viewport, centre: Array) -> None:
+        placing = np.eye(4)
+        placing[:3, :3] = viewport.basis.T * viewport.pixel * max(viewport.width, viewport.height)
+        placing[:3, 3] = centre
+        matrix = vtkMatrix4x4()
+        matrix.DeepCopy(placing.ravel())
+        self._veil.SetUserMatrix(matrix)
+        self._veil.GetProperty().SetColor(*self._colour("sky"))
+
+    def _place(self, mesh: Mesh, shift: Array, scale: float) -> None:
+        actor = self._actors[mesh]
+        actor.SetPosition(*(mesh.origin + shift))
+        look = actor.GetProperty()
+        look.SetLineWidth(mesh.size * scale)
+        look.SetPointSize(mesh.size * scale)
+        if isinstance(mesh.colours, str):
+            look.SetColor(*self._colour(mesh.colours))
+        if mesh.clipped_by:
+            plane = actor.GetMapper().GetClippingPlanes().GetItem(0)
+            plane.SetOrigin(*(mesh.clipped_by.point + shift))
 
     def _colour(self, name: str) -> Array:
         return rgb([getattr(self.palette, name, name)])[0] / 255

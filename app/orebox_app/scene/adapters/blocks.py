@@ -12,12 +12,9 @@ from orebox.base.record import Array
 from orebox.base.shapes import Cells
 from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.grid import Grid
-from orebox_app.scene.layer import thinned
-from orebox_app.scene.mesh import BEHIND, BOX_CORNERS, BOX_FACES, Mesh, box_corners
+from orebox_app.scene.mesh import BEHIND, BOX_CORNERS, BOX_FACES, EDGE_COLOUR, Mesh
 from orebox_app.scene.picking import Hit, Pointer
 from orebox_app.scene.section import Section
-
-EXTENT_BLOCKS = 4000
 
 
 def draw_cells(shape: Cells, request: Request) -> Drawing:
@@ -31,7 +28,7 @@ def draw_cells(shape: Cells, request: Request) -> Drawing:
     if moving is not still:
         meshes = [meshes[0].but(shown="still"), moving.mesh().but(shown="moving")]
     if request.style.outlines:
-        lines = meshes[0].outlines(colours="#30343a", lift=1, opacity=request.opacity)
+        lines = meshes[0].outlines(colours=EDGE_COLOUR, lift=1, opacity=request.opacity)
         meshes.append(lines)
     note = ""
     if still.grid.group > 1:
@@ -39,7 +36,7 @@ def draw_cells(shape: Cells, request: Request) -> Drawing:
             f"{shape.name}: too many faces, so {still.grid.group} blocks are drawn as one along "
             "each side. Raise the cut-off or take a section to see every block."
         )
-    return Drawing(_extent(grid), meshes, still.picker(), int(np.count_nonzero(kept)), note)
+    return Drawing(grid.extent, meshes, still.picker(), int(np.count_nonzero(kept)), note)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +56,11 @@ class _Shown:
 
     @cached_property
     def places(self) -> Array:
-        kept = self.kept if self.grid.rows is None else self.kept[self.grid.rows]
-        section = self.request.section
-        return np.flatnonzero(kept & _reached(self.grid, section) if section else kept)
+        rows = self.grid.rows
+        if section := self.request.section:
+            places = _reached(self.grid, section)
+            return places[self.kept[self.grid.shape_rows(places)]]
+        return np.flatnonzero(self.kept if rows is None else self.kept[rows])
 
     def mesh(self) -> Mesh:
         request, grid = self.request, self.grid
@@ -125,9 +124,3 @@ def _reached(grid: Grid, section: Section) -> Array:
     depth = _depth(grid, section)
     low, high = -0.4999999 * depth - first, np.inf if section.solid else 0.51 * depth - first
     return between(grid.cells, grid.counts, grid.steps @ section.normal, low, high)
-
-
-def _extent(grid: Grid) -> Array:
-    places = np.random.default_rng(0).integers(len(grid.cells), size=EXTENT_BLOCKS)
-    centres = thinned(grid.centres(np.append(places, [0, -1])), EXTENT_BLOCKS // 8)
-    return box_corners(centres, grid.steps).reshape(-1, 3)

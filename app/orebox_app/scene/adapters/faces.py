@@ -8,18 +8,26 @@ from orebox.base.record import Array
 
 @kernel
 def between(cells: Array, counts: Array, rise: Array, low: float, high: float) -> Array:
-    """Whether each cell's `rise @ (i, j, k)` is from `low` to `high`."""
+    """The places of the cells whose `rise @ (i, j, k)` is from `low` to `high`."""
     nx, ny = counts[0], counts[1]
-    inside = np.empty(len(cells), np.bool_)
-    start, base = -nx, 0.0
-    for place in range(len(cells)):
-        cell = cells[place]
-        if cell >= start + nx:
-            line = cell // nx
-            start, base = line * nx, rise[1] * (line % ny) + rise[2] * (line // ny)
-        level = base + rise[0] * (cell - start)
-        inside[place] = (level >= low) & (level <= high)
-    return inside
+    places = np.empty(len(cells), np.int64)
+    first = found = 0
+    while first < len(cells):
+        line = cells[first] // nx
+        start, base = line * nx, rise[1] * (line % ny) + rise[2] * (line // ny)
+        # Bisect for the end of this line of cells, which is at once found if the line is full.
+        last, end = first, min(first + start + nx - cells[first], len(cells))
+        while cells[end - 1] >= start + nx and end - last > 1:
+            middle = (last + end) // 2
+            last, end = (middle, end) if cells[middle] < start + nx else (last, middle)
+        reach = rise[0] * (nx - 1)
+        if base + max(reach, 0) >= low and base + min(reach, 0) <= high:
+            for place in range(first, end):
+                level = base + rise[0] * (cells[place] - start)
+                places[found] = place
+                found += (level >= low) & (level <= high)
+        first = end
+    return places[:found]
 
 
 @kernel

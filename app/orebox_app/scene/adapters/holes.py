@@ -10,9 +10,8 @@ from orebox.base.record import Array
 from orebox.base.shapes import Labels, Points, Segments
 from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.columns import HOLE, UNCERTAIN
-from orebox_app.scene.layer import thinned
 from orebox_app.scene.legend import CategoryLegend
-from orebox_app.scene.mesh import IN_PLACE, ON_TOP, Mesh
+from orebox_app.scene.mesh import EDGE_COLOUR, IN_PLACE, ON_TOP, Mesh, thinned
 from orebox_app.scene.picking import Hit, Pointer, nearest_line
 
 
@@ -87,7 +86,8 @@ def _cased(request: Request, meshes: list[Mesh]) -> list[Mesh]:
     over_blocks = request.section or request.tier != IN_PLACE
     if not over_blocks or request.size == 1 or request.opacity < 1:
         return meshes
-    return [*meshes, *(mesh.casing("#1c2128") for mesh in meshes)]
+    raised = [mesh.but(lift=mesh.lift + 2 * (mesh.size + 2)) for mesh in meshes]
+    return [*raised, *(mesh.casing(EDGE_COLOUR) for mesh in raised)]
 
 
 def _within_budget(request: Request, meshes: list[Mesh]) -> list[Mesh]:

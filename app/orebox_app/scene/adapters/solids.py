@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from orebox.base.record import Array, check_indices
 from orebox.base.shapes import Cuboids, Ellipsoid, Triangles
 from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.columns import BRANCH
-from orebox_app.scene.layer import thinned
-from orebox_app.scene.mesh import BOX_EDGES, BOX_FACES, IN_PLACE, Mesh, box_corners
-from orebox_app.scene.picking import Hit, Pointer, nearest_line, nearest_triangle
+from orebox_app.scene.mesh import BOX_EDGES, BOX_FACES, EDGE_COLOUR, Mesh, box_corners, thinned
+from orebox_app.scene.picking import Hit, Pointer, nearest_triangle
 
 SURFACE_COLOUR = "#b59b72"
 ELLIPSOID_COLOUR = "#9a6fd6"
@@ -34,14 +35,7 @@ def draw_triangles(shape: Triangles, request: Request, colour: str = SURFACE_COL
     meshes.append(faces.but(clipped_by=section))
     if request.style.outlines:
         meshes.append(meshes[-1].outlines(opacity=1.0))
-
-    def pick(pointer: Pointer) -> Hit | None:
-        found = nearest_triangle(pointer, corners)
-        if found is None or (section and section.beyond(found[1]) < 0):
-            return None
-        return Hit(int(rows[found[0]]), found[1], SEEN_THROUGH_RANK * (request.opacity < 0.9))
-
-    return Drawing(extent, meshes, pick, len(rows))
+    return Drawing(extent, meshes, _picker(request, corners, rows), len(rows))
 
 
 def draw_ellipsoid(shape: Ellipsoid, request: Request) -> Drawing:
@@ -65,29 +59,28 @@ def draw_ellipsoid(shape: Ellipsoid, request: Request) -> Drawing:
 def draw_cuboids(shape: Cuboids, request: Request) -> Drawing:
     rows = _chosen_boxes(shape, request)
     # Boxes may reach far past the data, which is what the view should frame.
-    extent, count, section = thinned(shape.centres), len(rows), request.section
-    if section and not section.solid:
-        cut, polygons = section.cut_boxes(shape.centres[rows], shape.edges[rows])
-        rows, per_box = rows[cut], 6
-        lines = np.stack([polygons, np.roll(polygons, -1, axis=1)], axis=2).reshape(-1, 2, 3)
-        meshes = []
-    else:
-        corners, per_box = box_corners(shape.centres[rows], shape.edges[rows]), 12
-        lines = corners[:, BOX_EDGES].reshape(-1, 2, 3)
-        colours = request.colours(rows.repeat(6), "accent")
-        faces = Mesh.at(corners[:, BOX_FACES].reshape(-1, 4, 3), colours, opacity=request.opacity)
-        filled = request.opacity == 1 or (request.opacity > 0 and count <= MOST_FILLED_BOXES)
-        meshes = [faces.but(clipped_by=section, tier=request.tier)] if filled else []
-    edges = Mesh.at(lines, request.colours(rows.repeat(per_box), "accent"), lit=False)
-    wide = request.tier != IN_PLACE or len(rows) < 200
-    clipped_by = None if request.slice else section
-    meshes.append(edges.but(size=1.5 if wide else 1, tier=request.tier, clipped_by=clipped_by))
+    extent = thinned(shape.centres)
+    if request.slice:
+        cut, polygons = request.slice.cut_boxes(shape.centres[rows], shape.edges[rows])
+        cuts = Mesh.at(polygons, request.colours(rows[cut], "accent"), size=2)
+        return Drawing(extent, [cuts.outlines()], count=len(rows))
+    corners = box_corners(shape.centres[rows], shape.edges[rows])
+    quads, lines = corners[:, BOX_FACES].reshape(-1, 4, 3), corners[:, BOX_EDGES].reshape(-1, 2, 3)
+    triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3)
+    pick = _picker(request, triangles, rows.repeat(12))
+    return Drawing(extent, _box_meshes(request, rows, quads, lines), pick, len(rows))
 
-    def pick(pointer: Pointer) -> Hit | None:
-        found = nearest_line(pointer, lines, 1)
-        return found and Hit(int(rows[found[0] // per_box]), found[1], SEEN_THROUGH_RANK)
 
-    return Drawing(extent, meshes, pick, count)
+def _box_meshes(request: Request, rows: Array, quads: Array, lines: Array) -> list[Mesh]:
+    """Solid boxes have dark edges. Boxes that can be seen through have edges of their colour."""
+    looks = {"tier": request.tier, "clipped_by": request.section}
+    faces = Mesh.at(
+        quads, request.colours(rows.repeat(6), "accent"), opacity=request.opacity, **looks
+    )
+    edges = Mesh.at(lines, request.colours(rows.repeat(12), "accent"), lit=False, **looks)
+    if request.opacity == 1:
+        return [faces, edges.but(colours=EDGE_COLOUR, lift=2)]
+    return [faces, edges] if request.opacity and len(rows) <= MOST_FILLED_BOXES else [edges]
 
 
 def _chosen_boxes(shape: Cuboids, request: Request) -> Array:
@@ -96,3 +89,13 @@ def _chosen_boxes(shape: Cuboids, request: Request) -> Array:
         branches = request.categories(BRANCH)
         return rows[branches.codes[rows] == min(request.style.branch, len(branches.names)) - 1]
     return rows
+
+
+def _picker(request: Request, triangles: Array, rows: Array) -> Callable[[Pointer], Hit | None]:
+    def pick(pointer: Pointer) -> Hit | None:
+        found = nearest_triangle(pointer, triangles)
+        if found is None or (request.section and request.section.beyond(found[1]) < 0):
+            return None
+        return Hit(int(rows[found[0]]), found[1], SEEN_THROUGH_RANK * (request.opacity < 0.9))
+
+    return pick

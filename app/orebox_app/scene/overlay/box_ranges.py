@@ -63,7 +63,7 @@ class BoxRanges:
         along = viewport.basis[:2] @ self.axes[handle.side] * handle.sign / viewport.pixel
         low, high = self.ranges[handle.side]
         length = (low, high)[handle.box] + 2 * float(along @ (across, down) / (along @ along))
-        step = round_step(4 * viewport.pixel)
+        step = round_step(8 * viewport.pixel)
         length = significant(max(round(length / step), 1) * step, 12)
         moved = (min(low, length), length) if handle.box else (length, max(high, length))
         ranges = tuple(moved if n == handle.side else pair for n, pair in enumerate(self.ranges))

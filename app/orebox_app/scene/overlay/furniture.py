@@ -46,6 +46,7 @@ def _draw_names(pen: Pen, viewport: Viewport, composition: Composition, palette:
         if free[span, line].all() and written_count < MOST_NAMES:
             free[span, max(line - 1, 0) : line + 2] = False
             tag(pen, places[place, 0] + 5, places[place, 1] - 10, text, palette.ink, palette.sky)
+            pen.line([places[place], places[place] + (3, -4)], palette.ink, 1.5)
             written_count += 1
     hole = composition.scene.hole
     tops = [part.extent[0] for part in composition.selection if part.count]

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from orebox_app.scene.camera import Viewport
-from orebox_app.scene.legend import CategoryLegend, Legend, NumberLegend
+from orebox_app.scene.legend import SWATCHES, CategoryLegend, Legend, NumberLegend
 from orebox_app.scene.overlay.pen import LINE_PIXELS, Pen, rectangle
 from orebox_app.scene.palette import Palette
 from orebox_app.scene.rounding import written
 
 MARGIN, PADDING, SWATCH = 10, 9, 14
-TALLEST_ROWS = 12
+TALLEST_ROWS = 24
 LONGEST_NAME = 22
 # Room that framing leaves for a legend, and that legends leave for the compass and read-out.
 LEGEND_PIXELS, FOOT_PIXELS = 110, 40
@@ -84,6 +84,7 @@ def _draw_swatches(
     entries = [(name, getattr(palette, colour)) for name, colour in keys.items()]
     room = rows - len(entries)
     listed = len(legend.names) if len(legend.names) <= room else room - 1
+    listed = listed if len(legend.names) <= len(SWATCHES) else 3
     entries[:0] = zip(map(_shortened, legend.names[:listed]), legend.swatches, strict=False)
     if listed < len(legend.names):
         entries.append((f"{len(legend.names) - listed:,} more", "#00000000"))

@@ -32,7 +32,7 @@ class Canvas(QWidget):
         self.camera = Camera()
         self.camera_chosen = False
         self.marks: Callable[[Pen], None] = lambda pen: None
-        self._model = model
+        self._model, self._multisampled = model, multisampled
         self._framed: object = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self.redraw)
@@ -73,6 +73,7 @@ class Canvas(QWidget):
 
     def redraw(self) -> None:
         self.stage.aim(self.viewport, moving=self.moving, scale=self.devicePixelRatioF())
+        self._plotter.renderer.SetUseFXAA(not (self._multisampled or self.moving))
         self._plotter.update()
         self.glass.update()
         self.redrawn.emit()
@@ -111,7 +112,7 @@ class Canvas(QWidget):
 
     def _show_composition(self) -> None:
         composition = self._model.composition
-        self.stage.show(composition.meshes)
+        self.stage.show(composition.meshes, veiled=bool(composition.scene.highlights))
         layers, extent = composition.scene.layers, composition.extent
         if layers is self._framed or not len(extent):
             self.redraw()

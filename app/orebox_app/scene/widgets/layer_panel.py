@@ -43,6 +43,8 @@ class LayerPanel(QFrame):
         scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.controls)
+        self.controls.setAutoFillBackground(False)
+        scroll.viewport().setAutoFillBackground(False)
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._splitter.addWidget(self.list)
         self._splitter.addWidget(scroll)
