@@ -75,7 +75,7 @@ class ChartView(Canvas):
     def _items(self, series: Series, colour: QColor) -> list[Any]:
         x, y = placed(series.x, self.chart.x), placed(series.y, self.chart.y)
         if series.kind == "points":
-            return _points(x, y, series.counts, colour)
+            return point_items(x, y, series.counts, colour)
         if series.kind == "bars":
             return _bars(x, y, self.chart.y, colour)
         if series.kind == "box":
@@ -137,7 +137,7 @@ class ChartView(Canvas):
             legend.setMinimumHeight(0)
 
 
-def _points(x: Array, y: Array, counts: Array | None, colour: QColor) -> list[Any]:
+def point_items(x: Array, y: Array, counts: Array | None, colour: QColor) -> list[Any]:
     known = np.isfinite(x) & np.isfinite(y)
     x, y = x[known], y[known]
     if len(x) > MANY_POINTS:

@@ -8,6 +8,7 @@ import pandas as pd
 from orebox.base.figures import Axis, Chart, Figure, HeatMap, Marker, Series, Table
 from orebox.base.record import Array, Record
 from orebox.base.settings import Triple
+from orebox.base.shapes import Ellipsoid, Shape
 from orebox.geometry.angles import axes, azimuth_and_dip
 from orebox.grades.samples import WHOLE_DEPOSIT
 from orebox.variogram.model import Variogram
@@ -61,9 +62,9 @@ class VariogramStudy(Record):
 
 def study_figures(study: VariogramStudy) -> list[Figure]:
     figures: list[Figure] = [
-        _chart(study, f"{name} axis ({_bearing(axis)})", points, axis)
-        for name, points, axis in zip(
-            AXIS_NAMES, study.along_axes, axes(*study.angles), strict=True
+        _chart(study, title, points, axis)
+        for title, points, axis in zip(
+            axis_titles(study), study.along_axes, axes(*study.angles), strict=True
         )
         if len(points)
     ]
@@ -76,6 +77,18 @@ def study_figures(study: VariogramStudy) -> list[Figure]:
         if min(np.isfinite(values).any(axis=side).sum() for side in (0, 1)) > 1
     ]
     return [*figures, _model_table(study)]
+
+
+def axis_titles(study: VariogramStudy) -> list[str]:
+    rows = zip(AXIS_NAMES, axes(*study.angles), strict=True)
+    return [f"{name} axis ({_bearing(axis)})" for name, axis in rows]
+
+
+def ellipsoid_shapes(name: str, variogram: Variogram, centre: Array) -> list[Shape]:
+    if not (ellipsoid := variogram.ellipsoid()):
+        return []
+    semi_axes = axes(*ellipsoid[1]) * np.array(ellipsoid[0])[:, np.newaxis]
+    return [Ellipsoid(name=name, centre=centre, semi_axes=semi_axes)]
 
 
 def _chart(study: VariogramStudy, title: str, points: pd.DataFrame, axis: Array | None) -> Chart:

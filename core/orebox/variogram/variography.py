@@ -11,7 +11,7 @@ from orebox.base.figures import Figure
 from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.base.settings import Triple, setting
-from orebox.base.shapes import Ellipsoid, Shape
+from orebox.base.shapes import Shape
 from orebox.base.step import Step
 from orebox.geometry.angles import axes
 from orebox.grades.folds import has_holes
@@ -29,7 +29,7 @@ from orebox.variogram.experimental import (
 )
 from orebox.variogram.fitting import fit_variogram
 from orebox.variogram.pairs import Pairs
-from orebox.variogram.study import PLANES, VariogramStudy, study_figures
+from orebox.variogram.study import PLANES, VariogramStudy, ellipsoid_shapes, study_figures
 
 MOST_PAIRS = 20e6
 MAP_CELLS = 10
@@ -159,10 +159,7 @@ class Variography(Step[VariogramStudy]):
         return study_figures(result)
 
     def shapes(self, result: VariogramStudy) -> list[Shape]:
-        if not (ellipsoid := result.fitted.ellipsoid()):
-            return []
-        semi_axes = axes(*ellipsoid[1]) * np.array(ellipsoid[0])[:, np.newaxis]
-        return [Ellipsoid(name="Variogram ellipsoid", centre=result.centre, semi_axes=semi_axes)]
+        return ellipsoid_shapes("Variogram ellipsoid", result.fitted, result.centre)
 
 
 def _steps_down_holes(samples: Samples) -> Array:
