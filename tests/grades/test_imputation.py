@@ -90,5 +90,5 @@ def test_a_full_table_and_an_unknown_grade():
     result = ob.impute(table, GRADES)
     assert not result.flags.any(axis=None)
     assert len(ob.Imputation().figures(result)) == 2
-    with pytest.raises(ob.InputError, match="Choose from Cu"):
-        ob.Imputation(impute=("Zn",)).fill(table, ("Cu",), (), ob.Feedback())
+    with pytest.raises(ob.InputError, match="no column named Zn"):
+        ob.impute(table, ["Cu", "Zn"])

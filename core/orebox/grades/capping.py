@@ -41,7 +41,12 @@ class Capping(Step[Samples]):
     per_estimate: ClassVar[bool] = True
 
     cap: float | None = setting(
-        None, "Cap", "The highest grade allowed. Leave it empty for no cap.", unit="grade", gt=0
+        None,
+        "Cap",
+        "The highest grade allowed. Leave it empty for no cap.",
+        unit="grade",
+        gt=0,
+        blank="No cap",
     )
     domain_caps: dict[str, float] = setting(
         {}, "Caps by domain", "A domain's own cap, which replaces the one above.", unit="grade"

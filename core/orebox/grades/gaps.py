@@ -28,7 +28,8 @@ class Gaps:
     ) -> "Gaps":
         others = [name for name in grades if name != grade]
         attributes = encode(table[["x", "y", "z", *others]], table[list(codes)])
-        labels = table["domain"].to_numpy(object) if "domain" in table else np.zeros(len(table))
+        has_domains = "domain" in table and "domain" not in codes
+        labels = table["domain"].to_numpy(object) if has_domains else np.zeros(len(table))
         return cls(table[grade].to_numpy(np.float64), attributes, rows_by_label(labels))
 
     def filled(self, wanted: Array, neighbours: int, feedback: Feedback) -> Array:

@@ -1,9 +1,7 @@
 """Imputation: missing grades are filled from the most similar samples, and flagged."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -16,13 +14,11 @@ from orebox.base.record import Array, Record
 from orebox.base.settings import setting
 from orebox.base.shapes import Points, Shape
 from orebox.base.step import Step
+from orebox.drillholes.composites import Composites
 from orebox.geometry.kdtree import build_tree, nearest
 from orebox.grades.folds import deal
 from orebox.grades.gaps import TRIED_NEIGHBOURS, Gaps
 from orebox.grades.samples import Samples
-
-if TYPE_CHECKING:
-    from orebox.drillholes.compositing import Composites
 
 XYZ = ["x", "y", "z"]
 SCATTERED, WHOLE_HOLES = "Scattered values", "Whole holes"
@@ -91,7 +87,8 @@ class Imputation(Step[Imputed]):
     )
 
     def run(self, composites: Composites, feedback: Feedback) -> Imputed:
-        return self.fill(composites.table, composites.grades, composites.codes, feedback)
+        named = self.replace(impute=tuple(map(composites.grade_named, self.impute)))
+        return named.fill(composites.table, composites.grades, composites.codes, feedback)
 
     def fill(
         self,
@@ -102,7 +99,11 @@ class Imputation(Step[Imputed]):
     ) -> Imputed:
         missing = table[list(grades)].isna()
         assayed = ~missing.all(axis=1).to_numpy()
-        chosen = [name for name in self._chosen(grades) if missing[name][assayed].any()]
+        chosen = [
+            name
+            for name in grades
+            if name in (self.impute or grades) and missing[name][assayed].any()
+        ]
         filled, trials = table.copy(), [pd.DataFrame()]
         for number, grade in enumerate(chosen):
             stage = feedback.part(number / len(chosen), (number + 1) / len(chosen), grade)
@@ -118,13 +119,6 @@ class Imputation(Step[Imputed]):
             feedback.report(Finding("Nothing to impute", message))
         flags = missing & filled[list(grades)].notna()
         return Imputed(filled, flags, codes, self.donors, pd.concat(trials, ignore_index=True))
-
-    def _chosen(self, grades: tuple[str, ...]) -> list[str]:
-        for name in self.impute:
-            if name not in grades:
-                known = ", ".join(grades)
-                raise InputError(f"There is no grade '{name}' to fill. Choose from {known}.")
-        return list(dict.fromkeys(self.impute or grades))
 
     def _tried(self) -> list[int]:
         return sorted({*TRIED_NEIGHBOURS, self.donors})

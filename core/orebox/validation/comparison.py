@@ -13,10 +13,10 @@ from orebox.base.findings import Finding
 from orebox.base.record import Record
 from orebox.base.registry import ESTIMATORS
 from orebox.base.settings import in_words, setting
-from orebox.drillholes.compositing import Composites
+from orebox.drillholes.composites import Composites
 from orebox.estimators.driver import Trained, Training
 from orebox.estimators.estimator import Estimator, Method
-from orebox.grades.choice import samples_of
+from orebox.grades.choice import merged_samples
 from orebox.grades.imputation import Imputed
 from orebox.grades.samples import Samples
 from orebox.validation.charts import true_against_estimated
@@ -77,14 +77,11 @@ class Comparison(Holdout[Compared]):
         imputation: Imputed | None = None,
     ) -> Compared:
         jobs = {samples.name: (model.training, samples)}
-        for grade in self.elements:
-            if grade not in composites.grades:
-                known = ", ".join(composites.grades)
-                raise InputError(f"There is no grade '{grade}' to compare. Choose from {known}.")
+        for grade in map(composites.grade_named, self.elements):
             if grade not in jobs:
                 # The user's settings and variograms are in the units of the chosen grade.
                 training = Training(method=type(model.training.method)())
-                jobs[grade] = training, samples_of(composites, grade, feedback.quiet(), imputation)
+                jobs[grade] = training, merged_samples(composites, grade, imputation)
         rankings = {}
         for number, (grade, job) in enumerate(jobs.items()):
             stage = feedback.part(number / len(jobs), (number + 1) / len(jobs))

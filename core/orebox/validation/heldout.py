@@ -9,7 +9,7 @@ import pandas as pd
 
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
-from orebox.base.findings import Finding
+from orebox.base.findings import Finding, Severity
 from orebox.base.record import Array, Record
 from orebox.estimators.driver import Training
 from orebox.geometry.kdtree import nearest
@@ -123,7 +123,7 @@ def report_caveats(
     """Say what would make a reader misjudge the scores."""
     blank = held_out.table["blank"]
     message = f"{blank.mean():.1%} of held-out samples got no estimate, and score as the mean."
-    severity = "warning" if blank.mean() > 0.05 else "note"
+    severity: Severity = "warning" if blank.mean() > 0.05 else "note"
     feedback.report(Finding("Blank estimates", message, severity, int(blank.sum())))
     message = "They are not scored, and none that is trained on comes from a held-out sample."
     feedback.report(Finding("Imputed grades", message, count=int((~measured(samples)).sum())))

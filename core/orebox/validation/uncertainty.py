@@ -40,8 +40,9 @@ class Bands(Record):
     @classmethod
     def fit(cls, errors: pd.DataFrame, feedback: Feedback) -> "Bands":
         def curves(part: pd.DataFrame) -> QuantileCurves:
-            columns = (part[name].to_numpy() for name in ("true", "estimate", "distance"))
-            return fit_curves(*columns, part["group"].nunique(), LEVELS, feedback.part(0, 0))
+            truth, estimates, distances = part[["true", "estimate", "distance"]].to_numpy().T
+            holes = part["group"].nunique()
+            return fit_curves(truth, estimates, distances, holes, LEVELS, feedback.part(0, 0))
 
         domains = errors.groupby("domain") if errors["domain"].nunique() > 1 else []
         own = {str(name): curves(part) for name, part in domains if _is_enough(part)}

@@ -1,0 +1,76 @@
+"""A quick look at what some box ranges would do, while they are being drawn."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+from orebox.base.shapes import Cuboids
+from orebox.estimators.boxed import BoxEstimator
+from orebox.estimators.estimator import Model
+from orebox.grades.folds import folds
+from orebox.grades.samples import Samples
+from orebox.validation.scores import R_SQUARED, scores
+
+MOST_SAMPLES = 40_000
+GROUND_PROBES = 2000
+
+
+@dataclass(frozen=True)
+class Preview:
+    """`covered` is the share of the ground within a hole spacing of a sample that has a box."""
+
+    sides: Array
+    boxes: Cuboids
+    covered: float
+    r_squared: float
+
+
+def around(samples: Samples, centre: Array) -> Samples:
+    """The samples, or as many of those nearest the centre, in plan, as keep a preview quick."""
+    if len(samples) <= MOST_SAMPLES:
+        return samples
+    distances = np.square(samples.xyz - centre)[:, :2].sum(axis=1)
+    return samples.take(np.sort(np.argpartition(distances, MOST_SAMPLES)[:MOST_SAMPLES]))
+
+
+def first_look(method: BoxEstimator, samples: Samples, feedback: Feedback) -> Preview:
+    """One tree, grown without a fifth of the holes and scored on them."""
+    held = folds(samples) == 0
+    model = method.replace(trees=1).fit(samples.take(~held), feedback)
+    boxes = next(shape for shape in model.shapes() if isinstance(shape, Cuboids))
+    covered = model.predict(_ground(samples), feedback)["trees"] > 0
+    estimates = _estimates(model, samples, held, feedback)
+    return Preview(
+        np.array(model.settings.sides),
+        replace(boxes, name="One tree's boxes", visible=True),
+        float(covered.mean()),
+        scores(samples.values[held], estimates)[R_SQUARED],
+    )
+
+
+def held_out_score(method: BoxEstimator, samples: Samples, feedback: Feedback) -> float:
+    """R² of the whole forest, with each fifth of the holes held out in turn."""
+    fold_of, estimates = folds(samples), np.empty(len(samples))
+    masks = [fold_of == fold for fold in np.unique(fold_of)]
+
+    def estimate(held: Array, inner: Feedback) -> Array:
+        return _estimates(method.fit(samples.take(~held), inner), samples, held, inner)
+
+    for held, values in zip(masks, feedback.map(estimate, masks), strict=True):
+        estimates[held] = values
+    return scores(samples.values, estimates)[R_SQUARED]
+
+
+def _estimates(model: Model, samples: Samples, held: Array, feedback: Feedback) -> Array:
+    estimates = model.predict(samples.xyz[held], feedback)["estimate"]
+    return estimates.fillna(samples.values[~held].mean()).to_numpy()
+
+
+def _ground(samples: Samples) -> Array:
+    rng = np.random.default_rng(0)
+    directions = rng.normal(size=(GROUND_PROBES, 3)) * (np.ptp(samples.xyz, axis=0) > 0)
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    distances = samples.spacing * np.cbrt(rng.random((GROUND_PROBES, 1)))
+    return rng.choice(samples.xyz, GROUND_PROBES) + distances * directions
