@@ -5,8 +5,9 @@ from pathlib import Path
 
 def launch(project_path: Path | None = None, demo: bool = False) -> int:
     """Open the window, and return the exit status once it is closed."""
+    from orebox_app.warmup import warm_up_in_background
     from orebox_app.window.main import MainWindow
-    from orebox_app.window.startup import application, report_errors_to, warm_up_kernels
+    from orebox_app.window.startup import application, report_errors_to
 
     app = application()
     window = MainWindow()
@@ -16,5 +17,5 @@ def launch(project_path: Path | None = None, demo: bool = False) -> int:
         window.files.open_project(project_path)
     elif demo:
         window.files.open_demo()
-    warm_up_kernels()
+    warm_up_in_background()
     return app.exec()

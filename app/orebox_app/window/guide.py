@@ -70,7 +70,7 @@ class Guide(Banner):
         if not self._done("blocks"):
             return "Next, estimate the blocks. Whatever you leave unset comes from the data.", [
                 self._command("estimate"),
-                self._step("Box ranges", "variogram"),
+                self._step("Draw the boxes", "variogram"),
                 ("Block size", partial(session.select, "grid")),
             ]
         if not self._done("validation"):

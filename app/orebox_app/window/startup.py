@@ -51,17 +51,6 @@ def _load() -> None:
     gc.freeze()
 
 
-def warm_up_kernels() -> None:
-    def work() -> None:
-        load_everything()
-        from orebox.project.warmup import warm_up
-
-        with suppress(RuntimeError):  # The thread pools refuse work once the program is ending.
-            warm_up()
-
-    threading.Thread(target=work, daemon=True).start()
-
-
 def report_errors_to(report: Callable[[BaseException], None]) -> None:
     """An error in a button's code is shown in the window, where there may be no terminal."""
     reporting = threading.Lock()

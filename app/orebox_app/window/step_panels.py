@@ -10,5 +10,6 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from orebox_app.session import Session
+from orebox_app.variogram.panel import VariogramPanel
 
-STEP_PANELS: dict[str, Callable[[Session, Any], QWidget]] = {}
+STEP_PANELS: dict[str, Callable[[Session, Any], QWidget]] = {"variogram": VariogramPanel}
