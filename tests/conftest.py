@@ -34,7 +34,9 @@ def small_project(demo_folder):
     """The simulated porphyry, set up coarsely so that every step is quick."""
     import orebox as ob
 
-    tables = {name: demo_folder / f"{name}.csv" for name in ("collar", "survey", "assay", "lithology")}
+    tables = {
+        name: demo_folder / f"{name}.csv" for name in ("collar", "survey", "assay", "lithology")
+    }
     return ob.Project(
         ob.Tables(**tables),
         ob.Compositing(length=15),

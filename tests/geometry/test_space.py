@@ -26,7 +26,9 @@ def test_nearest_agrees_with_scipy(count):
     distances, rows = nearest(build_tree(points), targets, within=4)
     np.testing.assert_allclose(distances, KDTree(points).query(targets, distance_upper_bound=4)[0])
     found = rows >= 0
-    np.testing.assert_allclose(np.linalg.norm(points[rows] - targets, axis=1)[found], distances[found])
+    np.testing.assert_allclose(
+        np.linalg.norm(points[rows] - targets, axis=1)[found], distances[found]
+    )
 
 
 def test_a_skewed_box_finds_what_a_plain_search_finds():

@@ -1,0 +1,1 @@
+"""The command line. Its flags come from the declared settings."""

@@ -1,0 +1,179 @@
+"""What each command does. Each takes its parser, its step's name and the words typed."""
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.figures import Table
+from orebox.base.registry import STEPS
+from orebox.base.settings import problems
+from orebox.io.csv import write_csv
+from orebox.project.plugins import list_plugins, load_plugins, plugins_folder
+from orebox.project.project import Project
+from orebox_app.cli.commands import COMMANDS
+from orebox_app.cli.description import description
+from orebox_app.cli.flags import Flag
+from orebox_app.cli.job import Parser, opened, set_up, working
+from orebox_app.cli.main import has_display
+from orebox_app.cli.terminal import print_table, progress_bar
+
+BLOCKS_HELP = "the block model: .csv, .parquet, .omf, .vtk or .dat (Geo-EAS)"
+
+
+def perform(name: str, words: list[str]) -> int:
+    for broken in load_plugins():
+        print(f"warning: the plugin {broken.name} did not load. {broken.problem}", file=sys.stderr)
+    command = COMMANDS[name]
+    summary = f"{command.summary[0].upper()}{command.summary[1:]}."
+    return globals()[command.action](Parser(name, summary), command.step, words) or 0
+
+
+def show(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_output("--out", "write a table as CSV: the first, or the one that --table names")
+    parser.add_argument("--table", metavar="TITLE", default="", help="the table to write")
+    project, options = set_up(parser, step, words)
+    with working(project, options) as feedback:
+        project.run(step, feedback)
+        tables = [figure for figure in project.figures(step) if isinstance(figure, Table)]
+        if options.out:
+            write_csv(_titled(tables, options.table).frame, options.out)
+    for table in tables:
+        print_table(table)
+
+
+def step(parser: Parser, _: None, words: list[str]) -> None:
+    if not words or words[0].startswith("-"):
+        parser.add_argument("name", choices=list(STEPS.entries), help="then the step's own flags")
+        parser.parse_args(words)
+    kind = STEPS[words[0]]
+    show(Parser(f"step {kind.name}", kind.__doc__), kind.name, words[1:])
+
+
+def samples(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_argument("--grade", required=True, metavar="NAME", help="the grade's column")
+    parser.add_output("--out", "a row per interval or, with --composite, per composite", True)
+    project, options = set_up(parser, step, words)
+    if vars(options)["--composite"] is None and not options.project:
+        project.set(project.step(step).replace(length=0))
+    with working(project, options) as feedback:
+        write_csv(project.run(step, feedback).rows(options.grade, feedback), options.out)
+
+
+def export(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_output("--out", BLOCKS_HELP, required=True)
+    flags = _add_export_flags(parser)
+    project, options = set_up(parser, step, words)
+    _export(project, flags, options)
+
+
+def run(parser: Parser, _: None, words: list[str]) -> None:
+    parser.usage = "%(prog)s PROJECT [flags]"
+    parser.add_argument("project", help="a .orebox file")
+    parser.add_output("--out", BLOCKS_HELP)
+    parser.add_argument("--recompute", action="store_true", help="ignore the saved results")
+    parser.add_common()
+    flags = _add_export_flags(parser)
+    options = parser.parse_args(words)
+    project = opened(options.project)
+    if options.recompute:
+        project.outcomes.clear()
+    if options.out:
+        _export(project, flags, options)
+    elif options.report or options.findings or options.save_project:
+        with working(project, options) as feedback:
+            project.update(feedback)
+    else:
+        parser.error("give --out, --report, --findings or --save-project")
+
+
+def label(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_output("--out", "a label and its probability for every reading", required=True)
+    parser.add_output("--intervals", "write the merged intervals, as a lithology table")
+    parser.add_output("--contacts", "write the contacts, with coordinates")
+    parser.add_output("--save-model", "save the trained model, for --saved-model")
+    project, options = set_up(parser, step, words)
+    with working(project, options) as feedback:
+        labels = project.run(step, feedback)
+        write_csv(labels.readings, options.out)
+        if options.intervals:
+            write_csv(labels.intervals, options.intervals)
+        if options.contacts:
+            write_csv(labels.contacts, options.contacts)
+        if options.save_model:
+            labels.model.save(options.save_model)
+
+
+def demo(parser: Parser, _: None, words: list[str]) -> int:
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        help="write the tables, blocks.csv and blocks.png here, and open no window "
+        "(default with no display: orebox-demo)",
+    )
+    folder = parser.parse_args(words).folder
+    if not folder and has_display():
+        from orebox_app.window import launch
+
+        return launch(demo=True)
+    from orebox_app.cli.demo import write_demo_results
+
+    with progress_bar() as on_progress:
+        written = write_demo_results(folder or Path("orebox-demo"), Feedback(on_progress))
+    print("The simulated deposit's results:", *written, sep="\n  ")
+    return 0
+
+
+def plugins(parser: Parser, _: None, words: list[str]) -> None:
+    parser.parse_args(words)
+    print(f"The plugins folder is {plugins_folder()}")
+    for plugin in list_plugins():
+        print(f"{plugin.name} ({plugin.kind}, from {plugin.origin}) {plugin.problem}".strip())
+
+
+def describe(parser: Parser, _: None, words: list[str]) -> None:
+    parser.add_argument("command", choices=[name for name, own in COMMANDS.items() if own.step])
+    print(json.dumps(description(parser.parse_args(words).command), indent=1))
+
+
+def warm_up(parser: Parser, _: None, words: list[str]) -> None:
+    from orebox_app.warmup import warm_up
+
+    parser.parse_args(words)
+    with progress_bar() as on_progress:
+        warm_up(Feedback(on_progress))
+
+
+def _add_export_flags(parser: Parser) -> list[Flag]:
+    from orebox.project.export import ExportSettings
+
+    fields = ExportSettings.model_fields.items()
+    flags = [Flag(f"--{name.replace('_', '-')}", "", (name,), field) for name, field in fields]
+    for flag in flags:
+        flag.add_to(parser)
+    return flags
+
+
+def _export(project: Project, flags: list[Flag], options: Namespace) -> None:
+    from orebox.project.export import ExportSettings, export_blocks
+
+    typed = {flag: words for flag in flags if (words := vars(options)[flag.option]) is not None}
+    try:
+        settings = ExportSettings(**{flag.path[0]: flag.read(typed[flag]) for flag in typed})
+    except ValidationError as error:
+        path, reason = problems(error)[0]
+        raise InputError(f"--{path[0]}: {reason}.") from None
+    with working(project, options) as feedback:
+        export_blocks(project, options.out, settings, feedback)
+
+
+def _titled(tables: list[Table], title: str) -> Table:
+    for table in tables:
+        if table.title.lower().startswith(title.lower()):
+            return table
+    offered = ", ".join(f"'{table.title}'" for table in tables) or "none"
+    raise InputError(f"--table: this step's tables are: {offered}.")

@@ -1,0 +1,150 @@
+"""From the words typed after a command to a project that is set up, and back out to files."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding, findings_table
+from orebox.base.registry import ESTIMATORS
+from orebox.base.source import sources_in
+from orebox.base.workers import Threads
+from orebox.estimators.estimator import Estimator
+from orebox.io.csv import write_csv
+from orebox.project.plan import NotSetUp
+from orebox.project.project import Project
+from orebox.project.report import write_report
+from orebox.project.storage import open_project, save_project
+from orebox_app.cli.flagset import FlagSet, feeding
+from orebox_app.cli.terminal import print_findings, progress_bar
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, summary: str = "") -> None:
+        program = f"orebox {command}"
+        super().__init__(program, "%(prog)s [flags]", summary, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+    def add_output(self, option: str, help: str, required: bool = False) -> None:
+        self.add_argument(option, type=_Output, metavar="FILE", help=help, required=required)
+
+    def add_common(self) -> None:
+        self.add_output("--report", "write an HTML report")
+        self.add_output("--findings", "write every finding, row by row, as CSV")
+        self.add_output("--save-project", "save the tables, settings and results as a project")
+        self.add_argument("--threads", type=int, metavar="N", help="default: one for each core")
+        self.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to work on")
+        self.add_argument("--quiet", action="store_true", help="show no progress or findings")
+
+
+class _Output(str):
+    """A path that will be written."""
+
+
+def set_up(parser: Parser, target: str, words: list[str]) -> tuple[Project, argparse.Namespace]:
+    """Add the step's flags to the parser, and make the project that the words describe."""
+    early = Parser("")
+    for option in ("--project", "--method", "--preset"):
+        early.add_argument(option)
+    known = early.parse_known_args([word for word in words if word not in ("-h", "--help")])[0]
+    project = opened(known.project) if known.project else Project()
+    method = None
+    if "model" in feeding(target):
+        method = _method(project, known.method, known.preset)
+        project.set(project.step("model").replace(method=method))
+        methods = ", ".join(ESTIMATORS.entries)
+        parser.epilog = f"Methods: {methods}. Give --method NAME with --help for its own flags."
+        parser.add_argument("--preset", metavar="NAME", help="start from a preset of the method")
+    parser.add_argument("--project", metavar="FILE", help="start from a project's settings")
+    parser.add_common()
+    flags = FlagSet(target, type(method) if method else None)
+    parser.add_argument(
+        "--with",
+        nargs="+",
+        action="extend",
+        default=[],
+        choices=flags.steps,
+        metavar="STEP",
+        help="switch on an optional step, such as imputation or uncertainty, with its defaults",
+    )
+    flags.add_to(parser)
+    options = parser.parse_args(words)
+    typed = vars(options) | {"--method": None}
+    project.set(*flags.steps_from(typed, project.plan))
+    try:
+        project.set(*map(project.step, typed["with"]))
+        project.plan.key(project.plan.node(target))
+    except NotSetUp as missing:
+        flags.validated(missing.step_name, {})
+    return project, options
+
+
+def opened(path: str) -> Project:
+    project = open_project(path)
+    for message in project.missing:
+        print(f"warning: {message}", file=sys.stderr)
+    return project
+
+
+@contextmanager
+def working(project: Project, options: argparse.Namespace) -> Iterator[Feedback]:
+    """Feedback for a command's work. Afterwards, the outputs that every command offers."""
+    _check_outputs(project, options)
+    if options.threads is not None and options.threads < 1:
+        raise InputError("--threads: give 1 or more.")
+    with ExitStack() as stack:
+        feedback = Feedback(threads=Threads(options.threads) if options.threads else Threads())
+        if options.scheduler:
+            from orebox.base.cluster import Cluster
+
+            feedback = replace(feedback, cluster=stack.enter_context(Cluster(options.scheduler)))
+        stack.callback(feedback.cancel)
+        if not options.quiet:
+            stack.callback(lambda: print_findings(_findings(project, feedback)))
+            feedback = replace(feedback, on_progress=stack.enter_context(progress_bar()))
+        yield feedback
+        if options.report:
+            write_report(project, options.report, feedback)
+        if options.findings:
+            write_csv(findings_table(_findings(project, feedback)), options.findings)
+        if options.save_project:
+            save_project(project, options.save_project)
+
+
+def _findings(project: Project, feedback: Feedback) -> list[Finding]:
+    return list(dict.fromkeys([*project.findings(), *feedback.findings]))
+
+
+def _method(project: Project, name: str | None, preset: str | None) -> Estimator:
+    method = project.step("model").method
+    if name and name.lower() != method.name:
+        method = ESTIMATORS[name.lower()]()
+    if not preset:
+        return method
+    presets = {title.lower(): settings for title, settings in method.presets().items()}
+    if preset.lower() not in presets:
+        offered = ", ".join(f"'{title}'" for title in presets) or "none"
+        raise InputError(f"--preset: {method.title} has these presets: {offered}.")
+    return presets[preset.lower()]
+
+
+def _check_outputs(project: Project, options: argparse.Namespace) -> None:
+    """Refuse now what would fail, or would destroy an input, after the long work."""
+    sources = sources_in([project.plan.shared, project.plan.estimates])
+    used = {Path(source.path).resolve() for source in sources}
+    for name, given in vars(options).items():
+        if isinstance(given, _Output):
+            path, option = Path(given).resolve(), f"--{name.replace('_', '-')} {given}"
+            own = options.project and path == Path(options.project).resolve()
+            if path in used or (own and name != "save_project"):
+                raise InputError(f"{option} would replace a file that is in use. Name another.")
+            if not path.parent.is_dir():
+                raise InputError(f"{option}: there is no folder {path.parent}. Make it first.")
+            used.add(path)

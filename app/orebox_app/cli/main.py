@@ -1,0 +1,58 @@
+"""`orebox`: open the window, or run a command."""
+
+import argparse
+import difflib
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from orebox.base.errors import Cancelled, InputError
+from orebox_app.cli.commands import COMMANDS
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def main(arguments: list[str] | None = None) -> int:
+    words = sys.argv[1:] if arguments is None else arguments
+    try:
+        if words and words[0] in COMMANDS:
+            from orebox_app.cli.actions import perform
+
+            return perform(words[0], words[1:])
+        return _open_window(words)
+    except InputError as error:
+        print(f"orebox: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except (KeyboardInterrupt, Cancelled):
+        print("orebox: cancelled.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _open_window(words: list[str]) -> int:
+    listing = "\n".join(f"  {name:<14}{command.summary}" for name, command in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "orebox",
+        usage="orebox [PROJECT]\n       orebox COMMAND ...",
+        description="From drillhole tables to a validated block model.",
+        epilog=f"commands:\n{listing}\n\n`orebox COMMAND --help` lists a command's flags.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("project", nargs="?", type=Path, help="a project to open in the window")
+    parser.add_argument("--version", action="version", version=f"orebox {version('orebox')}")
+    if words and not words[0].startswith("-") and not Path(words[0]).exists():
+        close = difflib.get_close_matches(words[0], COMMANDS, 1)
+        hint = f"Did you mean `orebox {close[0]}`?" if close else "See `orebox --help`."
+        raise InputError(f"'{words[0]}' is neither a command nor a project file. {hint}")
+    project = parser.parse_args(words).project
+    if not has_display():
+        raise InputError("There is no display for the window. `orebox --help` lists the commands.")
+    from orebox_app.window import launch
+
+    return launch(project)
+
+
+def has_display() -> bool:
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform != "linux" or any(map(os.environ.get, screens))

@@ -1,0 +1,47 @@
+"""A step, with all that it needs, as a command to paste into a shell."""
+
+import os
+import re
+import shlex
+
+from orebox.project.plan import Node, Plan
+from orebox.project.project import Project
+from orebox_app.cli.commands import COMMANDS
+from orebox_app.cli.flagset import FlagSet
+
+# Steps whose work ends in the block model's file.
+EXPORTED = ("blocks", "resource")
+
+
+def as_command(project: Project, name: str) -> str:
+    quote = _for_powershell if os.name == "nt" else shlex.quote
+    return " ".join(map(quote, command_words(project, name)))
+
+
+def command_words(project: Project, name: str) -> list[str]:
+    plan, target = project.plan, "resource" if name in EXPORTED else name
+    named = {command.step: word for word, command in COMMANDS.items() if word != "samples"}
+    words = ["orebox", named[target]] if target in named else ["orebox", "step", target]
+    nodes = plan.lineage(plan.node(target))
+    if any(node.estimate != plan.active for node in nodes):
+        # Flags describe one estimate, so several need the saved project.
+        words += ["--project", "project.orebox"]
+    else:
+        flags = FlagSet(target, type(project.step("model").method))
+        for node in nodes:
+            if (step := plan.given(node)) is not None:
+                words += flags.words_for(step) or _switch(plan, node, target)
+    outputs = {"resource": ["--out", "blocks.csv"], "labels": ["--out", "labels.csv"]}
+    return words + outputs.get(target, [])
+
+
+def _switch(plan: Plan, node: Node, target: str) -> list[str]:
+    """What switches on a step that is at its defaults, if it would not run anyway."""
+    runs_anyway = node in plan.without_step(node.name).lineage(plan.node(target))
+    return [] if runs_anyway else ["--with", node.name]
+
+
+def _for_powershell(word: str) -> str:
+    if re.fullmatch(r"[\w\-.:=/\\]+", word):
+        return word
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"

@@ -1,0 +1,42 @@
+"""Progress and findings on standard error, and tables on standard output."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+from orebox.base.figures import Table
+from orebox.base.findings import Finding
+from orebox.base.settings import in_words
+
+MOST_ROWS = 60
+BAR = "{desc:<30.30} {percentage:3.0f}%|{bar:24}| {elapsed}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, str], None]]:
+    """In a log or a pipe it is redrawn only once a second."""
+    interval = 0.1 if sys.stderr.isatty() else 1.0
+    with tqdm(
+        total=1.0, desc="Starting", bar_format=BAR, leave=False, mininterval=interval, miniters=0
+    ) as bar:
+
+        def show(fraction: float, label: str) -> None:
+            bar.set_description_str(label or bar.desc, refresh=False)
+            bar.update(min(fraction, 1.0) - bar.n)
+
+        yield show
+
+
+def print_findings(findings: list[Finding]) -> None:
+    for finding in findings:
+        print(f"{finding.severity}: {finding}", file=sys.stderr)
+
+
+def print_table(table: Table) -> None:
+    shown = table.frame.head(MOST_ROWS)
+    text = shown.to_string(index=False, float_format=in_words, na_rep="") if len(shown) else "None."
+    if len(shown) < len(table.frame):
+        text += f"\n... and {len(table.frame) - len(shown):,} more rows"
+    print(*filter(None, [table.title, text, table.note]), sep="\n", end="\n\n")
