@@ -54,7 +54,7 @@ def test_each_fault_is_found_counted_and_shown_and_nothing_else_is_touched(proje
     counts = {finding.rule: finding.count for finding in project.findings()}
     assert {rule: counts[rule] for rule in wanted} == {r: len(rows) for r, rows in wanted.items()}
     tracks = {track.title: track for track in project.tracks("A")}
-    assert set(tracks["Removed"].values["Removed"]) == set(wanted)
+    assert set(tracks["Removed"].values["cause"]) == set(wanted)
     raw, cleaned = tracks["Force on bit (kN)"].values.iloc[50]
     assert raw > 250 and np.isnan(cleaned)
 
@@ -74,6 +74,12 @@ def test_fine_readings_are_averaged_whatever_their_order(project_of):
     profiles = project_of({"readings": shuffled}).run("cleaned").profiles
     wanted = readings["FOB_kN"].to_numpy().reshape(20, 5).mean(axis=1)
     np.testing.assert_allclose(profiles.values["Force on bit"], wanted)
+
+
+def test_a_rig_that_reads_seldom_is_not_taken_to_jump(project_of):
+    readings = pd.concat([hole("FINE", 600, step=0.02), hole("COARSE", 12, step=1)])
+    cleaned = project_of({"readings": readings}).run("cleaned")
+    assert not cleaned.faults.any()
 
 
 def test_a_rig_that_drilled_harder_ground_is_not_taken_to_read_low(project_of):

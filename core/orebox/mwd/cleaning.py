@@ -66,8 +66,8 @@ class Cleaning(Step[CleanedReadings]):
     broken_collar: float | None = setting(
         None,
         "Deepest broken collar",
-        "How far down to look for broken ground at the top of each hole. Left blank, it is 2.5 m; "
-        "0 keeps the top of every hole.",
+        "How far down to look for broken ground at the top of each hole. 0 keeps every top.",
+        blank="2.5 m",
         unit="length",
         ge=0,
     )
@@ -90,6 +90,7 @@ class Cleaning(Step[CleanedReadings]):
         None,
         "Bit diameter (mm)",
         "Needed for specific energy, unless the readings have a column for it.",
+        blank="From the readings",
         ge=10,
         le=2000,
     )
@@ -116,16 +117,14 @@ class Cleaning(Step[CleanedReadings]):
                 :, 0
             ]
         profiles = scrubbing.with_derived(profiles, readings.units, diameters)
+        feedback.progress(0.95)
         for finding in (*_removals(readings, faults), *_changes(readings, profiles)):
             feedback.report(finding)
         return CleanedReadings(profiles, faults, cell_of)
 
     def figures(self, result: CleanedReadings, readings: BlastHoles) -> list[Figure]:
         profiles = result.profiles
-        counts = {
-            name: np.count_nonzero((result.faults == fault).any(axis=1))
-            for fault, (name, _) in REMOVALS.items()
-        }
+        counts = {REMOVALS[fault][0]: len(hit) for fault, hit in _hits(result.faults).items()}
         counts["Nothing removed"] = np.count_nonzero(~result.faults.any(axis=1))
         removed = pd.DataFrame({"Cause": list(counts), "Readings": list(counts.values())})
         removed["Share (%)"] = (100 * removed["Readings"] / len(result.faults)).round(2)
@@ -154,8 +153,8 @@ class Cleaning(Step[CleanedReadings]):
         tops, bottoms = edges_around(
             readings.depths[rows], np.array([0, len(rows)]), profiles.cell_length
         )
-        causes = np.array(["", *(name for name, _ in REMOVALS.values())], object)
-        tracks = [block_track("Removed", tops, bottoms, causes[result.faults[rows].max(axis=1)])]
+        causes, worst = [name for name, _ in REMOVALS.values()], result.faults[rows].max(axis=1)
+        tracks = [block_track("Removed", "cause", tops, bottoms, worst - 1, causes)]
         for name, cleaned in profiles.values.items():
             if name not in readings.values:
                 title = f"{name} (MPa)" if name == SPECIFIC_ENERGY else name
@@ -177,16 +176,23 @@ def _within_view(raw: Array, cleaned: Array) -> Array:
     return raw.clip(low - margin, high + margin)
 
 
+def _hits(faults: Array) -> dict[Fault, Array]:
+    """The readings that have each fault, in any channel."""
+    rows = np.flatnonzero(faults.any(axis=1))
+    touched = faults[rows]
+    return {fault: rows[(touched == fault).any(axis=1)] for fault in REMOVALS}
+
+
 def _removals(readings: BlastHoles, faults: Array) -> list[Finding]:
     findings = []
-    for fault, (name, cause) in REMOVALS.items():
-        hit = (faults == fault).any(axis=1)
+    for fault, hit in _hits(faults).items():
+        name, cause = REMOVALS[fault]
         lost = "That value is" if fault <= Fault.SPIKE else "The reading is"
         findings.append(
             Finding(
                 name,
                 f"{cause} {lost} set aside, and its depth still gets a label.",
-                count=int(hit.sum()),
+                count=len(hit),
                 holes=readings.holes[np.unique(readings.hole_of[hit])],
             )
         )

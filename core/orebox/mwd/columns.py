@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.io.names import ALIASES, find_name, listed, match_columns, words
@@ -61,7 +62,7 @@ def numbers_in(table: TextTable, column: str) -> Array:
     return np.where(is_sentinel(values), np.nan, values)
 
 
-def read_part(table: TextTable, given: dict[str, str]) -> Part:
+def read_part(table: TextTable, given: dict[str, str], feedback: Feedback) -> Part:
     chosen = chosen_columns(table, given)
     free = [name for name in table.names if name not in chosen.values()]
     roles = match_columns(free, ROLES)
@@ -90,12 +91,16 @@ def read_part(table: TextTable, given: dict[str, str]) -> Part:
     message = "They have no hole or no depth, so they cannot be placed, and get no label."
     finding = Finding("Rows left out", message, "warning", len(lost), table.file, lost, None, True)
     used = {*roles.values(), *(column for column, _, _ in channels.values())}
+    values = {}
+    for name, (column, _, factor) in channels.items():
+        feedback.check()
+        values[name] = numbers_in(table, column)[kept] * factor
     return Part(
         keys,
         key_of[kept],
         depths[kept],
         _depth_unit(table, roles["depth"]),
-        {name: numbers_in(table, column)[kept] * by for name, (column, _, by) in channels.items()},
+        values,
         {name: unit for name, (_, unit, _) in channels.items()},
         {name: column for name, (column, _, _) in channels.items()},
         [name for name in table.names if name not in used],

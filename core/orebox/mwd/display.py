@@ -1,5 +1,7 @@
 """Blast holes as segments and tracks, for the steps that show them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -43,10 +45,12 @@ def segments(
     ]
 
 
-def block_track(title: str, tops: Array, bottoms: Array, texts: Array, column: str = "") -> Track:
-    """Runs of one text as blocks. Empty text is left blank."""
-    first = np.flatnonzero(np.r_[True, (texts[1:] != texts[:-1]) | (tops[1:] > bottoms[:-1])])
-    last = run_ends(first, len(texts))
-    shown = texts[first] != ""
-    values = pd.DataFrame({column or title: texts[first][shown]}, dtype=str)
+def block_track(
+    title: str, column: str, tops: Array, bottoms: Array, codes: Array, names: Sequence[str]
+) -> Track:
+    """Runs of one of the names as blocks. A code of -1 is left blank."""
+    first = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]) | (tops[1:] > bottoms[:-1])])
+    last = run_ends(first, len(codes))
+    shown = codes[first] >= 0
+    values = pd.DataFrame({column: pd.Categorical.from_codes(codes[first][shown], list(names))})
     return Track(title, tops[first][shown], bottoms[last][shown], values)

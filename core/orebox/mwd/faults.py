@@ -14,7 +14,9 @@ from orebox.base.record import Array
 QUIETEST = 0.01  # the least noise credited to a channel, as a share of its value
 SMALLEST_SPIKE = 0.25
 SPIKE_REACH = 3
-COLLAR_ROUGHNESS = 3.0
+COLLAR_ROUGHNESS = 3.0  # how many times rougher broken ground drills
+COLLARING_SHORTFALL = 0.45  # as a logarithm: under two thirds of the usual push
+LEAST_COLLAR_EVIDENCE = 4.0
 
 
 class Fault(IntEnum):
@@ -51,6 +53,12 @@ def spikes(signal: Array, offsets: Array, limit: float) -> Array:
     return np.abs(deviations) > max(limit * noise, SMALLEST_SPIKE)
 
 
+def depth_jumps(depths: Array, offsets: Array, shortest: float) -> Array:
+    """Readings that come after five or more of their hole's usual steps."""
+    steps = steps_down(depths, offsets)
+    return steps > np.fmax(5 * _hole_medians(steps, offsets), shortest)
+
+
 def eased_off(effort: Array, rate: Array | None, offsets: Array, reach: int) -> Array:
     """Short runs in which the rig pushes less and also drills slower, as after adding a rod.
 
@@ -62,6 +70,7 @@ def eased_off(effort: Array, rate: Array | None, offsets: Array, reach: int) -> 
         deviations = running_median(signal, offsets, reach, max(1, reach // 10)) - signal
         return deviations / robust_spread(deviations)
 
+    # The sags are in standard deviations. A run needs one deep sag, and takes in its shoulders.
     push = sag(effort)
     pace = push if rate is None else sag(rate)
     push, pace = np.where(np.isnan(push), pace, push), np.where(np.isnan(pace), push, pace)
@@ -72,7 +81,10 @@ def eased_off(effort: Array, rate: Array | None, offsets: Array, reach: int) -> 
 def broken_collar(
     signals: Array, effort: Array | None, depths: Array, offsets: Array, deepest: float
 ) -> Array:
-    """The top of each hole, down to where the readings settle and the rig is at full push."""
+    """The top of each hole, down to where the readings settle and the rig is at full push.
+
+    Each step down is weighed as the log odds that it came from rough ground rather than sound.
+    """
     gain, cost = (1 - COLLAR_ROUGHNESS**-2) / 2, np.log(COLLAR_ROUGHNESS)
     evidence = np.zeros(len(depths))
     for signal in signals.T:
@@ -82,8 +94,8 @@ def broken_collar(
         evidence += np.nan_to_num(np.maximum(gain * squares - cost, -0.5))
     evidence = np.r_[evidence[1:], 0]
     if effort is not None:
-        shortfall = np.repeat(_hole_medians(effort, offsets), np.diff(offsets)) - effort
-        evidence += 3 * (shortfall > 0.45)
+        shortfall = _hole_medians(effort, offsets) - effort
+        evidence += 3 * (shortfall > COLLARING_SHORTFALL)
     return _best_tops(evidence, depths, offsets, deepest)
 
 
@@ -112,14 +124,14 @@ def running_median(values: Array, offsets: Array, reach: int, stride: int) -> Ar
 
 def _hole_medians(values: Array, offsets: Array) -> Array:
     holes = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-    return pd.Series(values).groupby(holes).median().to_numpy()
+    return pd.Series(values).groupby(holes).median().to_numpy()[holes]
 
 
 @kernel
 def _best_tops(evidence: Array, depths: Array, offsets: Array, deepest: float) -> Array:
     broken = np.zeros(len(depths), np.bool_)
     for hole in range(len(offsets) - 1):
-        total, best, end = 0.0, 4.0, offsets[hole]
+        total, best, end = 0.0, LEAST_COLLAR_EVIDENCE, offsets[hole]
         for row in range(offsets[hole], offsets[hole + 1]):
             if depths[row] > deepest:
                 break

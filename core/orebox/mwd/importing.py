@@ -29,7 +29,7 @@ def read_parts(
             try:
                 if table is None:
                     raise NotReadings(f"{source.name} is XML, but not an IREDES MWD log (DRMWD).")
-                parts.append(read_part(table, columns))
+                parts.append(read_part(table, columns, stage))
             except NotReadings as problem:
                 passed_over.append(str(problem))
     for part in parts:

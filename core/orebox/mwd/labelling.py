@@ -40,7 +40,8 @@ class Labelling(Step[Labels]):
     min_thickness: float | None = setting(
         None,
         "Thinnest unit",
-        "No unit is labelled over a shorter length of hole. Left blank, it is 0.5 m.",
+        "No unit is labelled over a shorter length of hole.",
+        blank="0.5 m",
         unit="length",
         ge=0,
     )
@@ -84,7 +85,7 @@ class Labelling(Step[Labels]):
             cleaned.cell_of,
             readings.depths,
             readings.given_depths,
-            cleaned.faults.all(axis=1),
+            np.asarray(cleaned.faults.all(axis=1)),
         )
 
     def figures(self, result: Labels) -> list[Figure]:
@@ -138,12 +139,13 @@ class Labelling(Step[Labels]):
         if cells.start == cells.stop:
             return []
         tops, bottoms = (edge[cells] for edge in result.profiles.edges)
-        units = np.array(result.model.units, object)
+        units = result.model.units
         probabilities = pd.DataFrame(result.probabilities[cells], columns=units)
+        doubts = result.uncertain[cells].astype(int) - 1
         return [
             Track("Probability", tops, bottoms, probabilities),
-            block_track("Label", tops, bottoms, units[result.units[cells]], "unit"),
-            block_track("Doubt", tops, bottoms, np.where(result.uncertain[cells], "Uncertain", "")),
+            block_track("Label", "unit", tops, bottoms, result.units[cells], units),
+            block_track("Doubt", "doubt", tops, bottoms, doubts, ["Uncertain"]),
         ]
 
     def _findings(

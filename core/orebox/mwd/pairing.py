@@ -66,7 +66,8 @@ class Pairing(Step[Pairs]):
     pairing_distance: float | None = setting(
         None,
         "Pairing distance",
-        "How far from a log a reading may be and still take its unit. Left blank, it is 5 m.",
+        "How far from a log a reading may be and still take its unit.",
+        blank="5 m",
         unit="length",
         gt=0,
     )
@@ -143,6 +144,7 @@ class Pairing(Step[Pairs]):
             .agg({"top": "min", "bottom": "max", "unit": "first"})
             .query("bottom > top")
         )
+        blocks["unit"] = pd.Categorical(blocks["unit"], sorted(result.logs["unit"].unique()))
         title = f"Log {name}, {distance:.1f} {'m' if profiles.metre == 1 else 'ft'} away"
         return [
             Track(title, blocks["top"].to_numpy(), blocks["bottom"].to_numpy(), blocks[["unit"]])
@@ -172,7 +174,8 @@ def _metre(profiles: Profiles, tables: Database) -> float:
     if tables.length_unit not in (None, own):
         raise InputError(
             f"The logged holes are in {tables.length_unit}, but the readings are taken to be in "
-            f"{own}. Set the length unit when importing the readings, or convert one of the two."
+            f"{own}. Give --bench-unit {tables.length_unit} ('Length unit' when importing the "
+            "readings), or convert one of the two."
         )
     return profiles.metre
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from orebox.base.record import Array, Record, check_offsets, check_shape
 
-LONGEST_BRIDGE = 5  # in cells, each way: a longer gap in the readings stays a gap
+LONGEST_BRIDGE = 10  # in cells, each way: a longer gap in the readings stays a gap
 
 
 class Profiles(Record):

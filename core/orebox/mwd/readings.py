@@ -13,7 +13,9 @@ from orebox.base.settings import REQUIRED, setting
 from orebox.base.shapes import Points, Shape
 from orebox.base.source import Source
 from orebox.base.step import Step
+from orebox.io.tables import table_files
 from orebox.mwd.blast_holes import BlastHoles
+from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.collars import AnglesFrom, read_collars
 from orebox.mwd.importing import assemble, read_parts
 from orebox.mwd.profiles import edges_around
@@ -65,18 +67,21 @@ class Readings(Step[BlastHoles]):
 
     @field_validator("readings", mode="before")
     @classmethod
-    def _file_or_folder(cls, given: Any, info: ValidationInfo) -> Any:
-        if info.context or not isinstance(given, str | Path):
+    def _open_folders(cls, given: Any, info: ValidationInfo) -> Any:
+        if (info.context or {}).get("stored") or not isinstance(given, str | Path | list | tuple):
             return given
-        if not Path(given).is_dir():
-            return [given]
-        return sorted(path for path in Path(given).glob("[!.]*") if path.is_file())
+        files: list[Any] = []
+        for item in [given] if isinstance(given, str | Path) else given:
+            is_folder = isinstance(item, str | Path) and Path(item).is_dir()
+            files += _files_in(Path(item)) if is_folder else [item]
+        return files
 
     def run(self, feedback: Feedback) -> BlastHoles:
         parts = read_parts(self.readings, self.reading_columns, feedback.part(0, 0.85))
-        collars = self.blast_collar and read_collars(
-            self.blast_collar, self.blast_columns, self.blast_angles, feedback.part(0.85, 0.9)
-        )
+        collars = None
+        if self.blast_collar is not None:
+            stage = feedback.part(0.85, 0.9)
+            collars = read_collars(self.blast_collar, self.blast_columns, self.blast_angles, stage)
         return assemble(parts, collars, self.bench_unit, feedback)
 
     def figures(self, result: BlastHoles) -> list[Figure]:
@@ -119,9 +124,16 @@ class Readings(Step[BlastHoles]):
             Points(name="Blast-hole collars", xyz=result.collars[placed], attributes=attributes)
         ]
 
-    def tracks(self, result: BlastHoles, hole: str, cleaned: Any) -> list[Track]:
+    def tracks(self, result: BlastHoles, hole: str, cleaned: CleanedReadings | None) -> list[Track]:
         """Once they are cleaned, the raw channels are drawn with the cleaned ones instead."""
         return [] if cleaned else _raw_tracks(result, hole)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Rigs keep their logs in a folder for each plan, so XML is looked for below as well."""
+    if files := [*table_files(folder), *sorted(folder.rglob("[!.]*.[xX][mM][lL]"))]:
+        return files
+    raise ValueError(f"The folder {folder} holds no tables or XML files")
 
 
 def _raw_tracks(readings: BlastHoles, hole: str) -> list[Track]:

@@ -1,6 +1,7 @@
 """From raw readings to cleaned cells: what is removed, and how the rest is resampled."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from orebox.mwd.profiles import Profiles, group_means
 from orebox.mwd.rigs import rig_factors
 
 EASING_REACH = 1.5  # metres each way, over which a rig's normal push is judged
-SHORTEST_JUMP = 5  # in reading steps
+SHORTEST_JUMP = 0.5  # metres
+BATCH_READINGS = 100_000
 
 
 @dataclass(frozen=True)
@@ -29,41 +31,42 @@ class Rules:
 def find_faults(holes: BlastHoles, rules: Rules, feedback: Feedback) -> Array:
     """A `Fault` for each reading and channel, in the order in which they were read."""
     order, offsets = holes.by_depth
-    depths = holes.depths[order]
-    found = np.zeros(holes.values.shape, np.int8)
-    signals = np.empty(holes.values.shape, order="F")
-    for index, name in enumerate(holes.values):
-        feedback.progress(0.6 * index / found.shape[1], "Finding spikes")
-        values = holes.values[[name]].iloc[order]
-        signal = channels.to_signals(values)[:, 0]
-        if name in channels.BY_TITLE and holes.units[name]:
-            signal[signal > np.log(channels.BY_TITLE[name].most)] = np.nan
-        found[np.isnan(signal), index] = Fault.IMPOSSIBLE
-        found[values[name].isna().to_numpy(), index] = Fault.MISSING
-        # A channel of the user's own has no natural scale, so it is given one.
-        scale = 1 if channels.is_scaled(name) else 10 * (np.nan_to_num(values[name].std()) or 1)
-        found[faults.spikes(signal / scale, offsets, rules.spike_limit), index] = Fault.SPIKE
-        signals[:, index] = signal / scale
+    shares = np.linspace(0, len(order), 2 + len(order) // BATCH_READINGS)
+    batches = [offsets[a : b + 1] for a, b in pairwise(np.unique(offsets.searchsorted(shares)))]
 
-    feedback.progress(0.6, "Finding rod changes")
-    names = list(holes.values)
-    pushing = channels.feed_in(holes.values) or channels.twist_in(holes.values)
-    effort = signals[:, names.index(pushing)] if pushing else None
-    rate = signals[:, names.index(channels.RATE.title)] if channels.RATE.title in names else None
+    def of_batch(batch: Array, _: Feedback) -> Array:
+        return _faults_among(holes, order[batch[0] : batch[-1]], batch - batch[0], rules)
+
+    found = np.empty(holes.values.shape, np.int8)
+    found[order] = np.concatenate(list(feedback.map(of_batch, batches)))
+    return found
+
+
+def _faults_among(holes: BlastHoles, rows: Array, offsets: Array, rules: Rules) -> Array:
+    values, depths = holes.values.iloc[rows], holes.depths[rows]
+    found = np.zeros(values.shape, np.int8)
+    signals = np.asfortranarray(channels.to_signals(values))
+    for name, signal, own in zip(values, signals.T, found.T, strict=True):
+        if not channels.is_scaled(name):
+            # A channel of the user's own has no natural scale, so it is given one like the rest.
+            signal /= 10 * (np.nan_to_num(values[name].std()) or 1)
+        elif holes.units[name]:
+            signal[signal > np.log(channels.BY_TITLE[name].most)] = np.nan
+        own[np.isnan(signal)] = Fault.IMPOSSIBLE
+        own[values[name].isna().to_numpy()] = Fault.MISSING
+        own[faults.spikes(signal, offsets, rules.spike_limit)] = Fault.SPIKE
+
+    named = dict(zip(values, signals.T, strict=True))
+    effort = named.get(channels.feed_in(values) or channels.twist_in(values))
     if rules.rod_changes and effort is not None:
         reach = int(np.clip(EASING_REACH * holes.metre / holes.spacing, 3, 500))
-        found[faults.eased_off(effort, rate, offsets, reach)] = Fault.ROD_CHANGE
-
-    feedback.progress(0.8, "Finding broken collars")
-    signals[(found == Fault.SPIKE) & (depths > rules.collar_depth)[:, np.newaxis]] = np.nan
+        eased = faults.eased_off(effort, named.get(channels.RATE.title), offsets, reach)
+        found[eased] = Fault.ROD_CHANGE
     found[faults.broken_collar(signals, effort, depths, offsets, rules.collar_depth)] = Fault.COLLAR
-    steps = faults.steps_down(depths, offsets)
-    found[steps > max(SHORTEST_JUMP * holes.spacing, 0.5 * holes.metre)] = Fault.DEPTH_JUMP
-    found[steps == 0] = Fault.REPEAT
+    found[faults.depth_jumps(depths, offsets, SHORTEST_JUMP * holes.metre)] = Fault.DEPTH_JUMP
+    found[faults.steps_down(depths, offsets) == 0] = Fault.REPEAT
     found[depths < 0] = Fault.ABOVE_COLLAR
-    unsorted = np.empty_like(found)
-    unsorted[order] = found
-    return unsorted
+    return found
 
 
 def resampled(holes: BlastHoles, found: Array, cell_length: float) -> tuple[Profiles, Array]:
@@ -110,9 +113,9 @@ def with_derived(profiles: Profiles, units: dict[str, str], diameters: Array) ->
             frame.assign(APR=channels.adjusted_penetration_rate(*(frame[part] for part in parts)))
             for frame in (values, factors)
         )
-    parts = [each.title for each in channels.ENERGY_PARTS]
-    if all(part in values and units[part] for part in parts) and np.isfinite(diameters).any():
-        rate, force, torque, rotation = (values[part] for part in parts)
+    needed = [each.title for each in channels.ENERGY_PARTS]
+    if all(name in values and units[name] for name in needed) and np.isfinite(diameters).any():
+        rate, force, torque, rotation = (values[name] for name in needed)
         energy = channels.specific_energy(rate, force, torque, rotation, diameters)
         values = values.assign(**{channels.SPECIFIC_ENERGY: energy})
     return replace(profiles, values=values, rig_factors=factors)
