@@ -1,6 +1,7 @@
 """The 3D view against pyvista's threshold: from a new cut-off or section to a mesh to draw."""
 
 import multiprocessing
+import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -79,14 +80,12 @@ def longest_stall():
 
     The view is never put on a screen, which leaves drawing out.
     """
-    from PySide6.QtWidgets import QApplication
-
     from orebox_app.scene.view import SceneView
+    from orebox_app.window import startup
 
-    application, blocks = (
-        QApplication(["", "-platform", "offscreen"]),
-        simulated_blocks(TEN_MILLION),
-    )
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    application, blocks = startup.application(), simulated_blocks(TEN_MILLION)
+    startup.load_everything()
     domains = np.array(["fresh", "oxide"], object)[blocks.cells % 400 // 200]
     blocks.attributes["domain"] = domains
     view, longest = SceneView(), 0.0

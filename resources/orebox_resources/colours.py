@@ -5,7 +5,9 @@ DIVERGING_RAMP = "Blue, grey, red"
 
 # Evenly spaced stops, from low to high.
 RAMPS = {
-    DEFAULT_RAMP: ("#33479e", "#3f7fc4", "#6fb7dc", "#b5dcd2", "#f7dc55", "#f59a33", "#dc4a26", "#8f0f2e"),
+    DEFAULT_RAMP: (
+        "#33479e", "#3f7fc4", "#6fb7dc", "#c3dedb", "#fdd65a", "#f79735", "#dc4a26", "#8f0f2e",
+    ),
     "Purple to yellow": ("#3d1466", "#3c4f96", "#26869a", "#3ab584", "#9bd650", "#fbe838"),
     "Embers": ("#241a70", "#7a1fa2", "#c8437e", "#f28a45", "#f8e838"),
     DIVERGING_RAMP: ("#1f4fa3", "#6aa5d8", "#cfcfcf", "#ec8f62", "#a8182b"),

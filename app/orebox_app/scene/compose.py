@@ -49,6 +49,10 @@ class Scene:
     length_unit: str = ""
     budget: Budget = HARDWARE_BUDGET
 
+    def style(self, layer: Layer) -> LayerStyle:
+        covered = any(layer.shape.name in other.shape.covers for other in self.layers)
+        return layer.settled(self.state.style(layer.key), covered=covered)
+
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -92,6 +96,11 @@ class Composition:
     @cached_property
     def legends(self) -> list[Legend]:
         return list(dict.fromkeys(r.legend for r, _ in self.parts.values() if r.legend))
+
+    @cached_property
+    def uncertain(self) -> set[Legend | None]:
+        """The legends of layers that have uncertain stretches."""
+        return {request.legend for request, drawing in self.parts.values() if drawing.has_uncertain}
 
     @cached_property
     def labels(self) -> tuple[Array, list[str]]:
@@ -138,7 +147,8 @@ def compose(scene: Scene, earlier: Composition | None = None) -> Composition:
         and request.layer.numeric.get(HOLE) is False
     ]
     composition = Composition(scene, parts, selection)
-    _ = composition.labels, composition.bulk  # worked out here, in the worker
+    # These are cached, and are best worked out here, off the GUI thread.
+    _ = composition.labels, composition.bulk, [mesh.buffers for mesh in composition.meshes]
     return composition
 
 
@@ -159,9 +169,14 @@ def _drawn(request: Request) -> tuple[Request, Drawing]:
 
 def _requests(scene: Scene) -> list[Request]:
     state = scene.state
-    styles = {layer: layer.settled(state.style(layer.key)) for layer in scene.layers}
+    styles = {layer: scene.style(layer) for layer in scene.layers}
     trees = numbered(scene.layers, TREE)
     tree = trees[min(state.tree, len(trees)) - 1] if state.tree and trees else None
+    # Of layers on the same holes the later is on top, and one that the user switched on is last.
+    coloured = [
+        n for n, s in styles.items() if s.visible and s.colour_by and isinstance(n.shape, Segments)
+    ]
+    coloured.sort(key=lambda layer: bool(state.style(layer.key).visible))
     requests = []
     for layer, style in styles.items():
         if style.visible:
@@ -173,6 +188,7 @@ def _requests(scene: Scene) -> list[Request]:
                 state.section,
                 tree=tree if TREE in layer.numeric else None,
                 tier=IN_FRONT if in_front else IN_PLACE,
+                order=coloured.index(layer) if layer in coloured else 0,
                 stale=layer.stale,
                 budget=scene.budget,
             )
@@ -200,9 +216,11 @@ def _legend(
         for other, style in styles.items()
         if style.colour_by == name and other.numeric[name] == layer.numeric[name]
     ]
-    return legend_for(
-        name, [other.column(name) for other in sharing or [layer]], state.legend(name)
-    )
+    sharing = sharing or [layer]
+    # Markers, such as contacts, lie on holes coloured by other categories.
+    markers = all(isinstance(other.shape, Points) for other in sharing)
+    columns = [other.column(name) for other in sharing]
+    return legend_for(name, columns, state.legend(name), second_set=markers)
 
 
 def _cutoff(request: Request, state: ViewState) -> float | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Segments, Shape, Triangles
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Shape, Triangles
 from orebox_app.scene.columns import Column, is_numeric, summed_up
 from orebox_app.scene.grid import Grid
 from orebox_app.scene.state import ONE_COLOUR, LayerStyle
@@ -27,7 +27,8 @@ class Layer:
     def numeric(self) -> dict[str, bool]:
         """For each column's name, whether it holds numbers rather than categories."""
         table = self.shape.attributes
-        return {} if table is None else {name: is_numeric(part) for name, part in table.items()}
+        parts = () if table is None else table.items()
+        return {name: is_numeric(part) for name, part in parts if isinstance(name, str)}
 
     def column(self, name: str) -> Column:
         if name not in self.known:
@@ -46,20 +47,19 @@ class Layer:
         assert isinstance(self.shape, Cells)
         return Grid.of(self.shape)
 
-    def settled(self, style: LayerStyle) -> LayerStyle:
+    def settled(self, style: LayerStyle, *, covered: bool = False) -> LayerStyle:
         """The user's style, with this shape's defaults where it is silent or no longer applies."""
         shape, numeric = self.shape, self.numeric
         colours = (style.colour_by, shape.colour_by, ONE_COLOUR)
         colour_by = next(name for name in colours if name in numeric or name == ONE_COLOUR)
         grades = (style.cutoff_by, shape.colour_by, *numeric) if isinstance(shape, Cells) else ()
-        thin = isinstance(shape, Segments) and colour_by == ONE_COLOUR
-        size = 6 if isinstance(shape, Points) else 1 if thin else 3
+        plain, coloured = (4, 6) if isinstance(shape, Points) else (1, 3)
         return style.replace(
-            visible=shape.visible if style.visible is None else style.visible,
+            visible=shape.visible and not covered if style.visible is None else style.visible,
             colour_by=colour_by,
             cutoff_by=next((name for name in grades if numeric.get(name or "")), None),
             opacity=self._opacity(style) if style.opacity is None else style.opacity,
-            size=style.size or size,
+            size=style.size or (coloured if colour_by else plain),
             hidden={n: left for n, left in style.hidden.items() if numeric.get(n) is False},
             limits={n: ends for n, ends in style.limits.items() if numeric.get(n)},
         )

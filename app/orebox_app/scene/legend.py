@@ -94,14 +94,20 @@ class CategoryLegend:
 Legend = NumberLegend | CategoryLegend
 
 
-def legend_for(title: str, columns: Sequence[Column], style: LegendStyle) -> Legend:
-    """The legend of some columns, all of one kind, with the user's choices applied."""
+def legend_for(
+    title: str, columns: Sequence[Column], style: LegendStyle, *, second_set: bool = False
+) -> Legend:
+    """The legend of some columns, all of one kind, with the user's choices applied.
+
+    `second_set` keeps categories off the colours that other legends use first.
+    """
     numbers = [column for column in columns if isinstance(column, Numbers)]
     if numbers:
         return _number_legend(title, numbers, style)
     names = in_natural_order({n for c in columns if isinstance(c, Categories) for n in c.names})
     swatches = (
-        style.colours.get(name, SWATCHES[place % len(SWATCHES)]) for place, name in enumerate(names)
+        style.colours.get(name, SWATCHES[place % len(SWATCHES)])
+        for place, name in enumerate(names, len(CATEGORIES) // 2 if second_set else 0)
     )
     return CategoryLegend(title, names, tuple(swatches))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +54,14 @@ class Mesh:
 
     def __len__(self) -> int:
         return len(self.corners)
+
+    @cached_property
+    def buffers(self) -> tuple[Array, Array, Array | None]:
+        """Where each item's corners start, the corners' numbers, and each corner's colour."""
+        items, corners, _ = self.corners.shape
+        colours = None if isinstance(self.colours, str) else self.colours.repeat(corners, axis=0)
+        offsets = np.arange(0, items * corners + 1, corners, dtype=np.int64)
+        return offsets, np.arange(items * corners, dtype=np.int64), colours
 
     def but(self, **changes: Any) -> Mesh:
         return replace(self, **changes)

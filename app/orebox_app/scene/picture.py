@@ -18,7 +18,7 @@ from orebox_app.scene.camera import Camera, Viewport
 from orebox_app.scene.compose import Scene, compose
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.overlay.furniture import draw_furniture
-from orebox_app.scene.overlay.legends import LEGEND_PIXELS
+from orebox_app.scene.overlay.legends import framing
 from orebox_app.scene.overlay.pen import TEXT_PIXELS
 from orebox_app.scene.stage import Stage
 from orebox_app.scene.state import ViewState
@@ -48,7 +48,7 @@ def save_picture(
     facing = (
         Camera().turned(state.section.azimuth, state.section.dip) if state.section else Camera()
     )
-    camera = state.camera or Viewport(facing, *size).framing(composition.bulk, LEGEND_PIXELS)
+    camera = state.camera or framing(Viewport(facing, *size), composition, composition.bulk)
     viewport = Viewport(camera, *size)
     plotter = pv.Plotter(off_screen=True, window_size=[OVERSAMPLING * side for side in size])
     try:

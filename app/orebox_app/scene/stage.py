@@ -21,7 +21,7 @@ from orebox_app.scene.palette import LIGHT, Palette
 # From over the left shoulder, so that a block's three visible faces differ. With these shares, a
 # face that looks at the camera has the legend's own colour.
 LIGHT_FROM = (-0.25, 0.5, 1.0)
-AMBIENT, DIFFUSE = 0.55, 0.516
+AMBIENT, DIFFUSE = 0.62, 0.436
 VEIL_OPACITY = 0.55
 
 
@@ -140,18 +140,15 @@ def actor_of(mesh: Mesh) -> vtkActor:
 
 
 def _poly_data(mesh: Mesh) -> vtkPolyData:
-    items, corners, _ = mesh.corners.shape
+    """It shares the mesh's memory, so the mesh must outlive it."""
+    offsets, indices, colours = mesh.buffers
     points, cells, data = vtkPoints(), vtkCellArray(), vtkPolyData()
     points.SetData(numpy_to_vtk(mesh.corners.reshape(-1, 3)))
-    indices = np.arange(items * corners + 1, dtype=np.int64)
-    offsets = numpy_to_vtkIdTypeArray(indices[::corners].copy(), deep=True)
-    cells.SetData(offsets, numpy_to_vtkIdTypeArray(indices[:-1], deep=True))
+    cells.SetData(numpy_to_vtkIdTypeArray(offsets), numpy_to_vtkIdTypeArray(indices))
     data.SetPoints(points)
-    {1: data.SetVerts, 2: data.SetLines}.get(corners, data.SetPolys)(cells)
-    if not isinstance(mesh.colours, str):
-        data.GetPointData().SetScalars(
-            numpy_to_vtk(mesh.colours.repeat(corners, axis=0), deep=True)
-        )
+    {1: data.SetVerts, 2: data.SetLines}.get(mesh.corners.shape[1], data.SetPolys)(cells)
+    if colours is not None:
+        data.GetPointData().SetScalars(numpy_to_vtk(colours))
     return data
 
 

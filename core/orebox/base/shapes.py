@@ -19,12 +19,15 @@ class Shape:
     Layers coloured by columns of one name share a legend. A column named "hole" makes the items
     open that hole's strip log when clicked. One named "tree" lets the user look at one tree at a
     time, and a bool column named "uncertain" marks stretches of a hole whose category is in doubt.
+
+    `covers` names the layers that this one would hide, which then start switched off.
     """
 
     name: str
     attributes: pd.DataFrame | None = None
     colour_by: str | None = None
     visible: bool = True
+    covers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -46,7 +46,7 @@ def draw_segments(shape: Segments, request: Request) -> Drawing:
         _picker(mesh, lines, rows),
         len(rows),
         hole_tops=_hole_tops(request, lines, rows) if request.section else {},
-        keys={UNCERTAIN: "ink"} if doubted.any() else {},
+        has_uncertain=bool(doubted.any()),
     )
 
 
@@ -54,7 +54,7 @@ def draw_selected(shape: Segments, request: Request, hole: str) -> Drawing:
     """One hole, wide and glowing, over all else. Its extent is its own."""
     rows, lines = _lines(shape, request, request.categories(HOLE).among((hole,)))
     mesh = _mesh(request, lines, rows)
-    mesh = mesh.but(size=mesh.size + 2, lift=mesh.lift + 20, tier=ON_TOP, opacity=1.0)
+    mesh = mesh.but(size=mesh.size + 2, tier=ON_TOP, opacity=1.0)
     meshes = [mesh, _caps(mesh), mesh.casing("accent", 2), _caps(mesh).casing("accent", 2)]
     return Drawing(lines.reshape(-1, 3), meshes, count=len(rows))
 
@@ -68,10 +68,16 @@ def _lines(shape: Segments, request: Request, kept: Array) -> tuple[Array, Array
 
 
 def _mesh(request: Request, corners: Array, rows: Array) -> Mesh:
-    # Wider layers are lifted further, so that assays cover the trace that they lie on.
-    looks = {"size": request.size, "lift": request.size / 2, "opacity": request.opacity}
-    lit = corners.shape[1] == 1
-    return Mesh.at(corners, request.colours(rows), tier=request.tier, lit=lit, **looks)
+    """Wider layers are lifted further, so that assays cover the trace that they lie on."""
+    return Mesh.at(
+        corners,
+        request.colours(rows),
+        size=request.size,
+        opacity=request.opacity,
+        lit=corners.shape[1] == 1,
+        lift=request.size / 2 + request.order,
+        tier=request.tier,
+    )
 
 
 def _caps(lines: Mesh) -> Mesh:
@@ -86,7 +92,7 @@ def _cased(request: Request, meshes: list[Mesh]) -> list[Mesh]:
     over_blocks = request.section or request.tier != IN_PLACE
     if not over_blocks or request.size == 1 or request.opacity < 1:
         return meshes
-    raised = [mesh.but(lift=mesh.lift + 2 * (mesh.size + 2)) for mesh in meshes]
+    raised = [mesh.but(size=mesh.size + 1, lift=mesh.lift + 2 * (mesh.size + 3)) for mesh in meshes]
     return [*raised, *(mesh.casing(EDGE_COLOUR) for mesh in raised)]
 
 

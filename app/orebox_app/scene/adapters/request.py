@@ -43,6 +43,7 @@ class Request:
     cutoff: float | None = None
     tree: str | None = None
     tier: int = IN_PLACE
+    order: int = 0
     stale: bool = False
     budget: Budget = HARDWARE_BUDGET
 
@@ -105,7 +106,7 @@ def _nothing(pointer: Pointer) -> None:
 class Drawing:
     """`extent` is a few points that span the whole shape, whatever is filtered or cut away.
 
-    `hole_tops` says where each hole enters a section, and `keys` adds entries to the legend.
+    `hole_tops` says where each hole enters a section.
     """
 
     extent: Array
@@ -114,4 +115,4 @@ class Drawing:
     count: int = 0
     note: str = ""
     hole_tops: dict[str, Array] = field(default_factory=dict)
-    keys: dict[str, str] = field(default_factory=dict)
+    has_uncertain: bool = False

@@ -16,6 +16,8 @@ from orebox_app.scene.picking import Hit, Pointer, nearest_triangle
 SURFACE_COLOUR = "#b59b72"
 ELLIPSOID_COLOUR = "#9a6fd6"
 SEEN_THROUGH_RANK = 3
+# So few that a surface far wider than the drilling does not decide the first view.
+FRAMING_POINTS = 100
 # More translucent boxes than this are a fog, and slow to draw.
 MOST_FILLED_BOXES = 3000
 
@@ -24,7 +26,7 @@ def draw_triangles(shape: Triangles, request: Request, colour: str = SURFACE_COL
     check_indices(shape.triangles, len(shape.vertices))
     rows = np.flatnonzero(request.kept(len(shape.triangles)))
     corners = np.asarray(shape.vertices, float)[shape.triangles[rows]]
-    extent, section = thinned(shape.vertices), request.section
+    extent, section = thinned(shape.vertices, FRAMING_POINTS), request.section
     meshes = []
     if section:
         cut, lines = section.cut_triangles(corners)

@@ -7,7 +7,7 @@ import numpy as np
 from orebox_app.scene.camera import Viewport
 from orebox_app.scene.compose import Composition
 from orebox_app.scene.overlay.axes import draw_axes
-from orebox_app.scene.overlay.legends import LEGEND_PIXELS, draw_legends
+from orebox_app.scene.overlay.legends import USUAL_WIDTH, draw_legends
 from orebox_app.scene.overlay.pen import LINE_PIXELS, Pen, circle, rectangle, tag
 from orebox_app.scene.palette import Palette
 from orebox_app.scene.rounding import round_step, written
@@ -25,10 +25,10 @@ def draw_furniture(
         if state.axes:
             draw_axes(pen, viewport, composition.bulk, state.section, palette)
         _draw_names(pen, viewport, composition, palette)
+        _draw_selected_name(pen, viewport, composition, palette)
         _draw_compass(pen, viewport, palette)
         _draw_scale_bar(pen, viewport, composition.scene.length_unit, palette)
-    keys = {name: key for _, part in composition.parts.values() for name, key in part.keys.items()}
-    draw_legends(pen, viewport, composition.legends, keys, palette)
+    draw_legends(pen, viewport, composition, palette)
     _draw_notes(pen, viewport, composition, palette)
 
 
@@ -40,14 +40,21 @@ def _draw_names(pen: Pen, viewport: Viewport, composition: Composition, palette:
     cells = (places // NAME_CELL).astype(int)
     free = np.ones((viewport.width // NAME_CELL[0] + 1, viewport.height // NAME_CELL[1] + 2), bool)
     written_count = 0
-    for place in np.sort(np.unique(cells, axis=0, return_index=True)[1]):
+    for place in np.sort(np.unique(cells @ (free.shape[1], 1), return_index=True)[1]):
+        if written_count == MOST_NAMES:
+            break
         (column, line), text = cells[place], texts[rows[place]]
         span = slice(column, column + len(text) * 8 // NAME_CELL[0] + 2)
-        if free[span, line].all() and written_count < MOST_NAMES:
+        if free[span, line].all():
             free[span, max(line - 1, 0) : line + 2] = False
             tag(pen, places[place, 0] + 5, places[place, 1] - 10, text, palette.ink, palette.sky)
             pen.line([places[place], places[place] + (3, -4)], palette.ink, 1.5)
             written_count += 1
+
+
+def _draw_selected_name(
+    pen: Pen, viewport: Viewport, composition: Composition, palette: Palette
+) -> None:
     hole = composition.scene.hole
     tops = [part.extent[0] for part in composition.selection if part.count]
     if hole and tops:
@@ -104,7 +111,7 @@ def _draw_notes(pen: Pen, viewport: Viewport, composition: Composition, palette:
     if stale := [request.layer.shape.name for request, _ in parts if request.stale]:
         notes.append((f"Out of date: {', '.join(stale)}", palette.warning))
     notes += [(drawing.note, palette.warning) for _, drawing in parts if drawing.note]
-    letters = max(20, (viewport.width - 2 * LEGEND_PIXELS) // 7)
+    letters = max(20, (viewport.width - 2 * USUAL_WIDTH) // 7)
     lines = [(line, colour) for note, colour in notes for line in textwrap.wrap(note, letters)]
     for row, (line, colour) in enumerate(lines):
         tag(pen, 12, 18 + row * LINE_PIXELS, line, colour, palette.sky)

@@ -1,38 +1,59 @@
 """The legends, down the right-hand side."""
 
-from collections.abc import Sequence
-
-from orebox_app.scene.camera import Viewport
+from orebox.base.record import Array
+from orebox_app.scene.camera import Camera, Viewport
+from orebox_app.scene.columns import UNCERTAIN
+from orebox_app.scene.compose import Composition
 from orebox_app.scene.legend import SWATCHES, CategoryLegend, Legend, NumberLegend
 from orebox_app.scene.overlay.pen import LINE_PIXELS, Pen, rectangle
 from orebox_app.scene.palette import Palette
 from orebox_app.scene.rounding import written
 
 MARGIN, PADDING, SWATCH = 10, 9, 14
-TALLEST_ROWS = 24
-LONGEST_NAME = 22
-# Room that framing leaves for a legend, and that legends leave for the compass and read-out.
-LEGEND_PIXELS, FOOT_PIXELS = 110, 40
+RAMP_ROWS, LONGEST_NAME = 10, 22
+USUAL_WIDTH = 110
+# Left free below the legends, for the read-out.
+FOOT_PIXELS = 40
 
 
-def draw_legends(
-    pen: Pen, viewport: Viewport, legends: Sequence[Legend], keys: dict[str, str], palette: Palette
-) -> None:
-    """`keys` are further entries for legends of categories."""
-    room = viewport.height - FOOT_PIXELS - MARGIN
-    across = max(1, min(len(legends), room // (8 * LINE_PIXELS)))
-    share = room / across - MARGIN - 2 * PADDING
-    rows = int(min(max(share // LINE_PIXELS - 1, 3), TALLEST_ROWS))
+def draw_legends(pen: Pen, viewport: Viewport, composition: Composition, palette: Palette) -> None:
     right = float(viewport.width - MARGIN)
-    for first in range(0, len(legends), across):
+    for column in _columns(viewport, composition):
         top, widest = float(MARGIN), 0.0
-        for legend in legends[first : first + across]:
+        for legend, rows in column:
             if isinstance(legend, NumberLegend):
-                width, height = _draw_ramp(pen, right, top, legend, min(rows, 10), palette)
+                width, height = _draw_ramp(pen, right, top, legend, rows, palette)
             else:
+                keys = [(UNCERTAIN, palette.ink)] if legend in composition.uncertain else []
                 width, height = _draw_swatches(pen, right, top, legend, keys, rows, palette)
             top, widest = top + height + MARGIN, max(widest, width)
         right -= widest + MARGIN
+
+
+def framing(viewport: Viewport, composition: Composition, xyz: Array) -> Camera:
+    """The camera that fits these points into the room that the legends leave."""
+    return viewport.framing(xyz, USUAL_WIDTH * len(_columns(viewport, composition)))
+
+
+def _columns(viewport: Viewport, composition: Composition) -> list[list[tuple[Legend, int]]]:
+    """The legends packed into columns, each with the rows of text that it gets."""
+    room = (viewport.height - FOOT_PIXELS) / LINE_PIXELS
+    frame = 1 + (2 * PADDING + MARGIN) / LINE_PIXELS
+    columns: list[list[tuple[Legend, int]]] = []
+    left = 0.0
+    for legend in composition.legends:
+        wanted = RAMP_ROWS
+        if isinstance(legend, CategoryLegend):
+            # Past the last colour, a list of names no longer says which is which.
+            wanted = len(legend.names) if len(legend.names) <= len(SWATCHES) else 4
+            wanted += legend in composition.uncertain
+        if not columns or left - frame < min(wanted, 6):
+            columns.append([])
+            left = room
+        rows = min(wanted, max(int(left - frame), 3))
+        columns[-1].append((legend, rows))
+        left -= rows + frame
+    return columns
 
 
 def _card(
@@ -77,14 +98,13 @@ def _draw_swatches(
     right: float,
     top: float,
     legend: CategoryLegend,
-    keys: dict[str, str],
+    keys: list[tuple[str, str]],
     rows: int,
     palette: Palette,
 ) -> tuple[float, float]:
-    entries = [(name, getattr(palette, colour)) for name, colour in keys.items()]
+    entries = list(keys)
     room = rows - len(entries)
     listed = len(legend.names) if len(legend.names) <= room else room - 1
-    listed = listed if len(legend.names) <= len(SWATCHES) else 3
     entries[:0] = zip(map(_shortened, legend.names[:listed]), legend.swatches, strict=False)
     if listed < len(legend.names):
         entries.append((f"{len(legend.names) - listed:,} more", "#00000000"))

@@ -20,11 +20,11 @@ class SectionBar(QFrame):
         super().__init__()
         self.setProperty("role", "panel")
         self._model = model
-        self._name = label(wrap=False)
+        self._name = label(AXIS_NAMES[2], wrap=False)
         self.position = NumberField("Section position", lambda value: self._set(position=value))
         self.thickness = NumberField("Section thickness", lambda value: self._set(thickness=value))
         self.position.setFixedWidth(92)
-        self.thickness.setFixedWidth(56)
+        self.thickness.setFixedWidth(48)
         self.slider = Slider("Section position", SLIDER_STEPS, self._slide)
         self.solid = tool("cut-away", "Keep all that lies behind the section")
         self.solid.setCheckable(True)
@@ -35,7 +35,8 @@ class SectionBar(QFrame):
         thickness = label("Thickness", wrap=False)
         place = (self._name, self.position, self.back, self.slider, self.on)
         self.setLayout(row(*place, thickness, self.thickness, self.solid, self.flip, spacing=4))
-        self.setContentsMargins(8, 0, 4, 3)
+        self.setContentsMargins(8, 1, 8, 1)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         model.changed.connect(self._refresh)
         self.hide()
 

@@ -11,7 +11,7 @@ from pyvistaqt import QtInteractor
 from orebox.base.record import Array
 from orebox_app.scene.camera import Camera, Viewport
 from orebox_app.scene.overlay.furniture import draw_furniture
-from orebox_app.scene.overlay.legends import LEGEND_PIXELS
+from orebox_app.scene.overlay.legends import framing
 from orebox_app.scene.overlay.pen import Pen
 from orebox_app.scene.stage import Stage
 from orebox_app.scene.widgets.model import SceneModel
@@ -64,7 +64,7 @@ class Canvas(QWidget):
         self._keep_framed()
 
     def frame(self, xyz: Array) -> None:
-        self.look(self.viewport.framing(xyz, LEGEND_PIXELS))
+        self.look(framing(self.viewport, self._model.composition, xyz))
 
     def frame_all(self) -> None:
         composition = self._model.composition
@@ -107,7 +107,8 @@ class Canvas(QWidget):
 
     def _keep_framed(self) -> None:
         if not self.camera_chosen:
-            self.camera = self.viewport.framing(self._model.composition.bulk, LEGEND_PIXELS)
+            composition = self._model.composition
+            self.camera = framing(self.viewport, composition, composition.bulk)
         self.redraw()
 
     def _show_composition(self) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from orebox.base.shapes import Cells, Labels, Points, Segments, Triangles
@@ -9,7 +10,7 @@ from orebox_app.scene.columns import BRANCH, TREE
 from orebox_app.scene.compose import numbered
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.state import ONE_COLOUR
-from orebox_app.scene.widgets.fields import Choice, Counter, Slider, ask_colour, form
+from orebox_app.scene.widgets.fields import Choice, Counter, Slider, ask_colour, form, swatch
 from orebox_app.scene.widgets.filter_editor import FilterEditor
 from orebox_app.scene.widgets.legend_editor import LegendEditor
 from orebox_app.scene.widgets.model import SceneModel
@@ -78,6 +79,7 @@ class LayerControls(QWidget):
         options = [("One colour", ONE_COLOUR), *((name, name) for name in layer.numeric)]
         self.colour_by.show_options(options, style.colour_by)
         self.opacity.show_value(100 * (style.opacity or 0))
+        self.colour.setIcon(swatch(style.colour) if style.colour else QIcon())
         self.pixels.show_value(style.size or 1, 20, " px")
         self.outlines.setChecked(style.outlines)
         self._show_boxes(layer, style.branch)

@@ -76,7 +76,12 @@ class LayerPanel(QFrame):
     def _claim(self, layer: Layer) -> tuple[bool, ...]:
         """The user's choice is selected, or else the blocks, or else the last coloured layer."""
         shape = layer.shape
-        shown = (shape.visible, isinstance(shape, Cells), shape.colour_by is not None)
+        shown = (
+            shape.visible,
+            isinstance(shape, Cells),
+            bool(shape.colour_by),
+            isinstance(shape, Segments),
+        )
         return layer.key == self._chosen, *shown
 
     def _describe(self, item: QListWidgetItem, layer: Layer, ambiguous: bool) -> None:

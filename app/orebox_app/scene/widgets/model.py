@@ -33,7 +33,7 @@ class SceneModel(QObject):
         return self.scene.state
 
     def style(self, layer: Layer) -> LayerStyle:
-        return layer.settled(self.state.style(layer.key))
+        return self.scene.style(layer)
 
     def part(self, layer: Layer) -> tuple[Request, Drawing] | None:
         """How this layer is now drawn, if it is."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QToolButton
 
 from orebox.base.errors import InputError
 from orebox.base.record import Array
@@ -50,10 +50,13 @@ class Toolbar(QFrame):
         self.in_front = self._switch("see-through", "Show holes through blocks", "holes_in_front")
         fit = tool("fit", "Fit all in the view (Home)", canvas.frame_all)
         self.camera = tool("camera", "Save a high-resolution picture…", self._ask_screenshot)
-        buttons = (self.views, self.sections, fit, None, self.in_front, self.axes, self.camera)
-        self.setLayout(
-            column(row(*buttons, margin=2, spacing=2), self.section_bar, self.banner, spacing=0)
-        )
+        self._grid = QGridLayout()
+        self._grid.setSpacing(0)
+        self._grid.addLayout(row(self.views, self.sections, fit, margin=2, spacing=2), 0, 0)
+        self._grid.addLayout(row(self.in_front, self.axes, self.camera, margin=2, spacing=2), 0, 2)
+        self._grid.addWidget(self.section_bar, 0, 1)
+        self._grid.setColumnStretch(1, 1)
+        self.setLayout(column(self._grid, self.banner, spacing=0))
         gestures.line_drawn.connect(self._cut_along)
         model.changed.connect(self._refresh)
         self._refresh()
@@ -71,6 +74,13 @@ class Toolbar(QFrame):
         with replacing(path) as scratch:
             if not self._canvas.screenshot().save(str(scratch)):
                 raise InputError(f"Cannot write {path}. Check that the disk is not full.")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The section's controls share the one row if they fit, since height is scarce."""
+        ends = (self._grid.itemAtPosition(0, place) for place in (0, 2))
+        needed = sum(end.sizeHint().width() for end in ends if end)
+        fits = needed + self.section_bar.sizeHint().width() <= self.width()
+        self._grid.addWidget(self.section_bar, *((0, 1, 1, 1) if fits else (1, 0, 1, 3)))
 
     def _add_actions(self) -> None:
         views, sections, key = self.views.menu(), self.sections.menu(), self.add_key
