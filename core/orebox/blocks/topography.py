@@ -9,13 +9,13 @@ import numpy as np
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
-from orebox.base.record import Array, Record
+from orebox.base.record import Record
 from orebox.base.settings import setting
 from orebox.base.shapes import Shape, Triangles
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.blocks.places import missing_elevations, placed, read_places
-from orebox.blocks.underground import TRACE_POINTS, traces, underground
+from orebox.blocks.underground import traces, underground
 from orebox.geometry.mesh import Mesh
 from orebox.geometry.surfaces import Surface, triangulate
 from orebox.io.meshes import MESH_SUFFIXES, read_mesh
@@ -66,7 +66,7 @@ class Topography(Step[Ground]):
             _check_against_drilling(surface, self.surface.name, tables, feedback)
             return Ground(surface, surveyed=True)
         if self.collar_surface and len(drillholes.collars):
-            return Ground(_through_collars(drillholes, feedback))
+            return Ground(_through_collars(tables, drillholes, feedback))
         return Ground()
 
     def shapes(self, result: Ground) -> list[Shape]:
@@ -102,7 +102,7 @@ def _read_surface(source: Source, feedback: Feedback) -> Surface:
 def _check_against_drilling(
     surface: Surface, file: str, tables: Database, feedback: Feedback
 ) -> None:
-    places = tables.collars if tables.points is None else tables.points
+    places = tables.collars if len(tables.collars) else tables.points
     xyz = places[["x", "y", "z"]].to_numpy(float)
     covered = surface.covers(xyz)
     if not covered.any():
@@ -115,29 +115,27 @@ def _check_against_drilling(
         ("Drilling beyond the surface", ~covered, "Past its edge the ground is taken to be level."),
         ("Drilling above the surface", above, "Unless that ground is mined, check the elevations."),
     ]:
-        holes = places["hole"].to_numpy(object)[rows] if tables.points is None else None
+        holes = places["hole"].to_numpy(object)[rows] if len(tables.collars) else None
         feedback.report(Finding(rule, message, "warning", int(rows.sum()), file, holes=holes))
 
 
-def _through_collars(drillholes: Drillholes, feedback: Feedback) -> Surface | None:
+def _through_collars(
+    tables: Database, drillholes: Drillholes, feedback: Feedback
+) -> Surface | None:
     paths = traces(drillholes)
     below = underground(paths)
     feedback.progress(0.5)
-    surface = None if below.all() else _over_drilling(paths[~below, 0], paths[:, 1:].reshape(-1, 3))
-    if surface is None:
+    rock = paths[:, 1:].reshape(-1, 3)
+    if tables.points is not None:
+        rock = np.vstack([rock, tables.points[["x", "y", "z"]]])
+    surface = None if below.all() else triangulate(paths[~below, 0])
+    in_air = rock[:, 2] > (surface.elevations(rock) + 1e-3 if surface else -np.inf)
+    if not surface or (below.mean() > 0.5 and in_air.mean() > MOST_DRILLING_IN_AIR):
         message = "The holes start underground, so no block is left blank for being above ground."
         feedback.report(Finding("No ground surface", f"{message} Give a surface under Topography."))
         return None
     holes = drillholes.collars["hole"].to_numpy(object)[below]
     message = "These holes seem to start underground, so the ground does not pass through them."
     feedback.report(Finding("Underground collars", message, count=len(holes), holes=holes))
-    return surface
-
-
-def _over_drilling(collars: Array, drilled: Array) -> Surface | None:
-    """The collars' surface, lifted over any hole that would pass above it, since that is rock."""
-    surface = triangulate(collars)
-    in_air = drilled[:, 2] > surface.elevations(drilled) + 1e-3
-    if in_air.mean() > MOST_DRILLING_IN_AIR and len(collars) * TRACE_POINTS < len(drilled) / 2:
-        return None
-    return triangulate(np.vstack([collars, drilled[in_air]])) if in_air.any() else surface
+    # Wherever a hole went there is rock, even if the collars alone suggest air.
+    return triangulate(np.vstack([paths[~below, 0], rock[in_air]])) if in_air.any() else surface

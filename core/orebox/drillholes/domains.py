@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import field
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import PurePath
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -21,9 +20,9 @@ from orebox.base.shapes import Shape, Triangles
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.drillholes.contacts import crossed_runs, logged_runs, markers
+from orebox.drillholes.wireframes import read_wireframes
 from orebox.geometry.kdtree import KDTree, build_tree, nearest
-from orebox.geometry.solids import Solid, Solids, close
-from orebox.io.meshes import read_mesh
+from orebox.geometry.solids import Solid, Solids
 from orebox.io.names import find_name, listed
 
 if TYPE_CHECKING:
@@ -95,6 +94,7 @@ class Domaining(Step[Domains]):
         "domain that was logged nearest to it.",
         flag="--domain",
         choices="tables.codes",
+        blank="None",
     )
     wireframes: tuple[Source, ...] = setting(
         (),
@@ -113,6 +113,7 @@ class Domaining(Step[Domains]):
         "Domain for the rest",
         "A name for the ground outside every wireframe, or with no code. Without one, ground "
         f"outside the wireframes is not estimated, and ground with no code is '{UNLOGGED}'.",
+        blank="None",
     )
 
     def run(self, tables: Database, drillholes: Drillholes, feedback: Feedback) -> Domains:
@@ -124,7 +125,7 @@ class Domaining(Step[Domains]):
             domains = self._from_code(self._column(tables), tables, drillholes, feedback)
         else:
             return Domains()
-        if not len(_extents(domains)):
+        if not _extents(domains).any(axis=None):
             raise InputError(
                 "No drilling lies in any domain. Check the groups, and that any wireframes use "
                 "the same coordinates and length unit as the holes."
@@ -143,52 +144,38 @@ class Domaining(Step[Domains]):
         self, column: str, tables: Database, drillholes: Drillholes, feedback: Feedback
     ) -> Domains:
         rest = self.outside_domain or UNLOGGED
-        if tables.points is not None:
-            codes = tables.points[column].to_numpy(object)
-            found = self._grouped(np.where(codes == "", rest, codes), feedback)
-            places, labels = tables.points[["x", "y", "z"]].to_numpy(float), found
-            intervals, point_domains = None, found
-        else:
-            log = drillholes.log(column)
-            log = log[log["value"] != ""]
-            found = self._grouped(np.append(log.pop("value").to_numpy(object), rest), feedback)
-            runs = logged_runs(log.assign(domain=found[:-1]), drillholes.collars, found[-1])
-            places, owners = markers(runs, drillholes.positions)
-            labels = runs["domain"].to_numpy(object)[owners]
-            intervals, point_domains = _in_a_domain(runs, feedback), None
+        log, points = _logged(column, tables), _points(tables)
+        codes = np.concatenate([log.pop("value"), points.get(column, [""] * len(points)), [""]])
+        grouped = self._grouped(np.where(codes == "", rest, codes), feedback)
+        point_domains, places = grouped[len(log) : -1], points[["x", "y", "z"]].to_numpy(float)
+        intervals, labels = None, point_domains
+        if len(drillholes.collars):
+            log["domain"] = grouped[: len(log)]
+            runs = logged_runs(log, drillholes.collars, grouped[-1])
+            along, owners = markers(runs, drillholes.positions)
+            places = np.vstack([places, along])
+            labels = np.append(labels, runs["domain"].to_numpy(object)[owners])
+            intervals = _in_a_domain(runs, feedback)
         names = _names(labels)
-        if rest in names:
-            message = (
-                f"Ground with no {column} is the domain '{rest}'. Groups can join it to another."
-            )
-            feedback.report(Finding("Unlogged ground", message))
-        numbers = Domains(names).numbered(labels)
-        return Domains(names, intervals, point_domains, markers=places, numbers=numbers)
+        message = f"Ground with no {column} is the domain '{rest}'. A group can join it to another."
+        feedback.report(Finding("Unlogged ground", message, count=int(rest in names)))
+        space = Domains(names, markers=places, numbers=Domains(names).numbered(labels))
+        return replace(space, intervals=intervals, point_domains=_if_any(point_domains))
 
     def _from_wireframes(
         self, tables: Database, drillholes: Drillholes, feedback: Feedback
     ) -> Domains:
-        files = feedback.part(0, 0.5).map(lambda source, _: _solids_in(source), self.wireframes)
-        found = []
-        for source, solids in zip(self.wireframes, files, strict=True):
-            found += solids.items()
-            message = "The wireframe is not quite closed, so its openings were patched."
-            edges = sum(solid.open_edges for solid in solids.values())
-            feedback.report(Finding("Open edges", message, "warning", edges, source.name))
-        titles, members = zip(*sorted(found, key=lambda pair: pair[1].volume), strict=True)
-        labels = np.append(
-            self._grouped(np.array(titles, object), feedback), self.outside_domain or NO_DOMAIN
-        )
+        titles, solids = read_wireframes(self.wireframes, feedback.part(0, 0.5))
+        labels = np.append(self._grouped(titles, feedback), self.outside_domain or NO_DOMAIN)
         names = _names(labels)
-        space = Domains(names, solids=Solids(members), numbers=Domains(names).numbered(labels))
-        if tables.points is not None:
-            point_domains = space.at(tables.points[["x", "y", "z"]].to_numpy(float))
-            return Domains(names, None, point_domains, space.solids, numbers=space.numbers)
-        runs = crossed_runs(
-            drillholes.collars, drillholes.positions, space.numbers_at, feedback.part(0.5, 1)
-        )
-        intervals = _in_a_domain(runs.assign(domain=space.named(runs["domain"])), feedback)
-        return Domains(names, intervals, None, space.solids, numbers=space.numbers)
+        space = Domains(names, solids=solids, numbers=Domains(names).numbered(labels))
+        intervals = None
+        if len(collars := drillholes.collars):
+            stage = feedback.part(0.5, 1)
+            runs = crossed_runs(collars, drillholes.positions, space.numbers_at, stage)
+            intervals = _in_a_domain(runs.assign(domain=space.named(runs["domain"])), feedback)
+        point_domains = space.at(_points(tables)[["x", "y", "z"]].to_numpy(float))
+        return replace(space, intervals=intervals, point_domains=_if_any(point_domains))
 
     def _grouped(self, codes: Array, feedback: Feedback) -> Array:
         rows, distinct = pd.factorize(codes)
@@ -203,7 +190,7 @@ class Domaining(Step[Domains]):
     def figures(self, result: Domains) -> list[Figure]:
         if not result.names:
             return []
-        table = _extents(result).reindex(list(result.names), fill_value=0)
+        table = _extents(result)
         if result.solids:
             volumes = [solid.volume for solid in result.solids.members]
             table["Wireframe volume"] = (
@@ -230,22 +217,25 @@ class Domaining(Step[Domains]):
         if result.intervals is None:
             return []
         runs = result.intervals[result.intervals["hole"] == hole]
-        track = Track("Domain", runs["from"].to_numpy(), runs["to"].to_numpy(), runs[["domain"]])
+        names = pd.DataFrame({"domain": pd.Categorical(runs["domain"], result.names)})
+        track = Track("Domain", runs["from"].to_numpy(), runs["to"].to_numpy(), names)
         return [track] if len(runs) else []
 
 
-def _solids_in(source: Source) -> dict[str, Solid]:
-    """A solid for each named part of the file if each is closed, or else one for the whole."""
-    parts, title = read_mesh(source), PurePath(source.name).stem
-    if len(parts) > 1:
-        try:
-            solids = {name or title: close(part, name) for name, part in parts.items()}
-        except InputError:
-            solids = {}
-        if solids and not any(solid.open_edges for solid in solids.values()):
-            return solids
-    whole = close(np.concatenate(list(parts.values())), source.name)
-    return solids if len(parts) > 1 and solids and whole.open_edges else {title: whole}
+def _points(tables: Database) -> pd.DataFrame:
+    return pd.DataFrame(columns=["x", "y", "z"]) if tables.points is None else tables.points
+
+
+def _logged(column: str, tables: Database) -> pd.DataFrame:
+    if any(column in table.values for table in tables.intervals):
+        return tables.log(column)
+    return pd.DataFrame(columns=["hole", "from", "to", "value"]).astype(
+        {"from": float, "to": float}
+    )
+
+
+def _if_any(labels: Array) -> Array | None:
+    return labels if len(labels) else None
 
 
 def _matching(code: str, keys: list[str]) -> str:
@@ -277,11 +267,12 @@ def _in_a_domain(runs: pd.DataFrame, feedback: Feedback) -> pd.DataFrame:
 
 
 def _extents(domains: Domains) -> pd.DataFrame:
-    """How much of the data is in each domain that has any."""
-    if (runs := domains.intervals) is None:
-        counts = pd.Series(domains.point_domains).value_counts()
-        return counts.drop(NO_DOMAIN, errors="ignore").to_frame("Points")
-    groups = runs.assign(length=runs["to"] - runs["from"]).groupby("domain")
-    return pd.DataFrame(
-        {"Holes": groups["hole"].nunique(), "Drilled length": groups["length"].sum()}
-    )
+    """How much of the data is in each domain."""
+    columns = {}
+    if (runs := domains.intervals) is not None:
+        groups = runs.assign(length=runs["to"] - runs["from"]).groupby("domain")
+        columns |= {"Holes": groups["hole"].nunique(), "Drilled length": groups["length"].sum()}
+    if domains.point_domains is not None:
+        columns["Points"] = pd.Series(domains.point_domains).value_counts()
+    names = list(domains.names)
+    return pd.DataFrame({title: own.reindex(names, fill_value=0) for title, own in columns.items()})

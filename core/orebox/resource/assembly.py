@@ -40,6 +40,7 @@ class Assembly(Step[Resource]):
         "Density",
         "In tonnes per cubic metre (the specific gravity), even if lengths are in feet. It serves "
         "wherever a block has no other.",
+        blank="Not stated",
     )
     domain_densities: dict[str, Density] = setting(
         {}, "Density by domain", "The density of each domain that you list."
@@ -48,6 +49,7 @@ class Assembly(Step[Resource]):
         None,
         "Estimated density",
         "The name of an estimate whose grade is the density, or of that column.",
+        blank="None",
     )
     classes: tuple[ClassRule, ...] = setting(
         (),

@@ -67,18 +67,23 @@ class GradeTonnage(Step[Tonnage]):
         choices="tables.grades",
     )
     length_unit: Literal["m", "ft"] | None = setting(
-        None, "Length unit", "The unit of the coordinates, if the import left it open."
+        None,
+        "Length unit",
+        "The unit of the coordinates, if the import left it open.",
+        blank="As imported",
     )
     grade_unit: GradeUnit | None = setting(
         None,
         "Grade unit",
         "The unit of the cut-off grade, if the import left it open. oz/t is troy ounces per "
         "short ton.",
+        blank="As imported",
     )
     density: Density | None = setting(
         None,
         "Density",
         "In tonnes per cubic metre (the specific gravity), if the block model has none.",
+        blank="The block model's",
     )
     other_grade_units: dict[str, str] = setting(
         {},
@@ -187,7 +192,7 @@ class GradeTonnage(Step[Tonnage]):
     def _note(self, resource: Resource, length: str, others: bool) -> str:
         density = "the block model's" if "density" in resource.roles else f"{self.density:g} t/m³"
         return (
-            f"Blocks at or above each cut-off. Lengths are in {length}, and the density is {density}."
+            f"Blocks at or above each cut-off. Lengths are in {length}; the density is {density}."
             + " Cut blocks count by their proportions." * ("proportion" in resource.roles)
             + " Another grade counts as zero in a block that has no estimate of it." * others
         )
