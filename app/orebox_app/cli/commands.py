@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Command:
-    """`action` is a function of the actions module. The flags are those of `step` and its inputs."""
+    """`action` names a function in `actions`. The flags are those of `step` and its inputs."""
 
     summary: str
     action: str = "show"

@@ -16,6 +16,7 @@ from orebox.variogram.box_ranges import starting_box_ranges
 from orebox.variogram.model import Variogram
 from orebox.variogram.study import VariogramStudy, axis_titles, ellipsoid_shapes
 from orebox_app.forms.dialog import FormDialog
+from orebox_app.scene.overlay.box_ranges import SIDE_COLOURS
 from orebox_app.session import Session
 from orebox_app.variogram.plot import rounded
 from orebox_app.variogram.preview import PreviewLine
@@ -35,7 +36,7 @@ class VariogramPanel(QWidget):
         self.spans: list[Span] = []
         self.variogram = Variogram(nugget=1)
         self._shown: object = None
-        self.sides = [SideView(side) for side in SIDES]
+        self.sides = list(map(SideView, SIDES, SIDE_COLOURS))
         self.preview = PreviewLine()
         self.fit_button = button("Fit a variogram", lambda: session.run("variogram"), "primary")
         self.edit_button = self._make_edit_button()

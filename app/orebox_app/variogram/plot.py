@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 
 from orebox.base.record import Array
 from orebox.base.settings import Span
 from orebox.variogram.dragging import dragged, handle_points
 from orebox.variogram.model import Variogram
 from orebox_app.figures.chart import GREY, faded, point_items
-from orebox_app.figures.plot import Canvas, plot_item, series_colour
+from orebox_app.figures.plot import Canvas, plot_item
 from orebox_app.theme import THEME
 
-POINTS, BAND, MODEL = (series_colour(index) for index in (0, 1, 2))
+MODEL = QColor("#b0529a")
 # Shares of the plot: the nearest that an edge comes to zero, and how far in a handle is kept.
 LEAST_SIDE = 0.005
 HANDLE_MARGIN = 0.96
@@ -33,7 +34,7 @@ class AxisPlot(Canvas):
     model_moved = Signal(object)
     model_dropped = Signal()
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, colour: QColor) -> None:
         super().__init__(title)
         self.setMinimumSize(150, 80)
         self.plot = plot_item()
@@ -41,7 +42,7 @@ class AxisPlot(Canvas):
         self.ci.setContentsMargins(0, 4, 8, 0)
         self.plot.setMouseEnabled(x=False, y=False)
         self.plot.disableAutoRange()
-        self.band, self.handles = self._make_band(), list[pg.TargetItem]()
+        self.band, self.handles = self._make_band(colour), list[pg.TargetItem]()
         self._curve = pg.PlotCurveItem(pen=pg.mkPen(MODEL, width=2), antialias=True)
         dashed = pg.mkPen(GREY, style=Qt.PenStyle.DashLine)
         self._variance = pg.InfiniteLine(angle=0, pen=dashed)
@@ -70,7 +71,7 @@ class AxisPlot(Canvas):
         )
         for item in self._points:
             self.plot.removeItem(item)
-        self._points = point_items(distance, gamma, pairs, POINTS)
+        self._points = point_items(distance, gamma, pairs, QColor(GREY))
         for item in self._points:
             self.plot.addItem(item)
         self._direction, self._reach = direction, np.max(distance, initial=3 * spacing)
@@ -123,12 +124,12 @@ class AxisPlot(Canvas):
     def _band_held(self) -> bool:
         return bool(self.band.moving or any(edge.moving for edge in self.band.lines))
 
-    def _make_band(self) -> pg.LinearRegionItem:
+    def _make_band(self, colour: QColor) -> pg.LinearRegionItem:
         band = pg.LinearRegionItem(
-            brush=faded(BAND, 45),
-            hoverBrush=faded(BAND, 75),
-            pen=pg.mkPen(BAND, width=2),
-            hoverPen=pg.mkPen(BAND, width=4),
+            brush=faded(colour, 45),
+            hoverBrush=faded(colour, 75),
+            pen=pg.mkPen(colour, width=2),
+            hoverPen=pg.mkPen(colour, width=4),
             swapMode="push",
             bounds=(0, None),
         )
@@ -146,7 +147,7 @@ class AxisPlot(Canvas):
 
     def _make_handle(self, index: int) -> pg.TargetItem:
         pens = {"pen": pg.mkPen(MODEL, width=2), "hoverPen": pg.mkPen(MODEL, width=4)}
-        handle = pg.TargetItem(size=11, symbol="s" if index else "o", hoverBrush=MODEL, **pens)
+        handle = pg.TargetItem(size=9, symbol="s" if index else "o", hoverBrush=MODEL, **pens)
         handle.setZValue(20)
         handle.setCursor(Qt.CursorShape.SizeAllCursor if index else Qt.CursorShape.SizeVerCursor)
         handle.setToolTip(f"Structure {index}: drag its range and sill" if index else "The nugget")

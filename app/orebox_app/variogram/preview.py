@@ -51,7 +51,8 @@ class PreviewLine(QLabel):
         self._last_score = ""
 
     def _show(self, method: BoxEstimator, samples: Samples, preview: Preview) -> None:
-        tree = f"One tree: {len(preview.boxes.centres):,} boxes cover {preview.covered:.0%} of the ground."
+        boxes = len(preview.boxes.centres)
+        tree = f"One tree: {boxes:,} boxes cover {preview.covered:.0%} of the ground."
 
         def scored(r_squared: float) -> None:
             before = f" (was {self._last_score})" if self._last_score else ""

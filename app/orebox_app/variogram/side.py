@@ -1,6 +1,7 @@
 """One side of the boxes: its plot, and its two number fields."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from orebox.base.errors import InputError
@@ -14,9 +15,10 @@ class SideView(QWidget):
     typed = Signal(object)
     mistyped = Signal(str)
 
-    def __init__(self, side: str) -> None:
+    def __init__(self, side: str, colour: str) -> None:
         super().__init__()
-        self.heading, self.plot = label(role="help", wrap=False), AxisPlot(f"Box {side}")
+        self.heading = label(role="help", wrap=False)
+        self.plot = AxisPlot(f"Box {side}", QColor(colour))
         self.heading.setMinimumWidth(1)
         self.fields = [LineEditor(parse_number), LineEditor(parse_number)]
         for field, end in zip(self.fields, ("Least", "Greatest"), strict=True):

@@ -16,18 +16,14 @@ def as_python(project: Project, name: str) -> str:
     lines = ["import orebox as ob", ""]
     if any(_from_plugin(plan.step(node)) for node in nodes):
         lines.append("ob.load_plugins()")
-    lines.append("project = ob.Project()")
+    given = {node: step for node in nodes if (step := plan.given(node)) is not None}
+    shared = {node.name: step for node, step in given.items() if not step.per_estimate}
+    lines += ["project = ob.Project(", *map(_argument, shared.values()), ")"]
     estimates = [own for own in plan.estimates if any(node.estimate == own for node in nodes)]
     for estimate in estimates:
-        steps = [
-            step
-            for node in nodes
-            if node.estimate == estimate
-            and (step := plan.given(node)) is not None
-            and (step.per_estimate or estimate == estimates[0])
-        ]
         lines += _estimate_lines(estimate, estimates)
-        lines += ["project.set(", *(f"    {_call(step)}," for step in steps), ")"]
+        own = [s for node, s in given.items() if s.per_estimate and node.estimate == estimate]
+        lines += ["project.set(", *map(_argument, own), ")"] if own else []
     if estimates[-1] != plan.active:
         lines.append(f"project.adopt(project.plan.with_estimate({plan.active!r}))")
     return "\n".join([*lines, f"result = project.run({name!r})", ""])
@@ -44,6 +40,10 @@ def _estimate_lines(estimate: str, estimates: list[str]) -> list[str]:
 def _from_plugin(settings: Settings) -> bool:
     kinds = [type(settings), *(type(part) for _, part in settings if isinstance(part, Settings))]
     return any(not kind.__module__.startswith("orebox.") for kind in kinds)
+
+
+def _argument(step: Step) -> str:
+    return f"    {_call(step)},"
 
 
 def _call(settings: Step | Estimator) -> str:

@@ -1,0 +1,54 @@
+import pytest
+
+import orebox as ob
+
+
+def statuses(project):
+    return [project.status(name) for name in ("composites", "model", "grid", "blocks")]
+
+
+def test_a_change_makes_stale_only_what_depends_on_it(small_project):
+    assert set(statuses(small_project)) == {"not run"}
+    first = small_project.run("blocks")
+    composites = small_project.result("composites")
+    small_project.set(ob.Capping(cap=0.5))
+    assert statuses(small_project) == ["current", "stale", "current", "stale"]
+    assert small_project.result("blocks") is None
+    small_project.update()
+    assert small_project.result("composites") is composites
+    assert small_project.result("blocks").table["estimate"].max() <= 0.5 + 1e-6
+    small_project.undo()
+    assert small_project.result("blocks") is first
+    small_project.redo()
+    assert small_project.step("samples").cap == 0.5
+
+
+def test_a_changed_file_is_a_changed_setting(small_project, demo_folder, tmp_path):
+    assay = tmp_path / "assay.csv"
+    assay.write_bytes((demo_folder / "assay.csv").read_bytes())
+    small_project.set(small_project.step("tables").replace(assay=assay))
+    small_project.run("composites")
+    assay.write_bytes(assay.read_bytes().replace(b",0.5", b",0.6"))
+    assert small_project.status("composites") == "current"
+    small_project.set(small_project.step("tables").replace(assay=assay))
+    assert small_project.status("composites") == "stale"
+
+
+def test_estimates_share_what_they_have_in_common(small_project):
+    copper, composites = small_project.run("samples"), small_project.result("composites")
+    small_project.adopt(small_project.plan.with_estimate("Mo"))
+    small_project.set(ob.GradeChoice(grade="Mo_ppm"))
+    assert small_project.run("samples").name == "Mo_ppm"
+    assert small_project.result("composites") is composites
+    small_project.adopt(small_project.plan.with_estimate("Estimate 1"))
+    assert small_project.result("samples") is copper
+
+
+def test_cancelling_keeps_the_earlier_result(small_project):
+    first = small_project.run("blocks")
+    small_project.set(ob.Training(method=ob.BoxRF(seed=1)))
+    feedback = ob.Feedback(lambda fraction, _: fraction > 0.2 and feedback.cancel())
+    with pytest.raises(ob.Cancelled):
+        small_project.run("blocks", feedback)
+    small_project.undo()
+    assert small_project.result("blocks") is first
