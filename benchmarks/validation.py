@@ -39,7 +39,7 @@ def declustering():
 
 
 def imputation():
-    """Babbitt's Ni assays, with 40% of them hidden and imputed from position, Cu, S and Fe."""
+    """Babbitt's Ni assays, with 40% of them hidden and imputed from position, Cu and S."""
     folder = DATA / "babbitt"
     tables = {name: folder / f"{name}_BABBITT.csv" for name in ("collar", "survey", "assay")}
     composites = ob.Project(ob.Tables(**tables), ob.Compositing(length=0)).run("composites")

@@ -92,3 +92,10 @@ def test_a_full_table_and_an_unknown_grade():
     assert len(ob.Imputation().figures(result)) == 2
     with pytest.raises(ob.InputError, match="no column named Zn"):
         ob.impute(table, ["Cu", "Zn"])
+
+
+def test_a_nearly_blank_column_does_not_even_out_the_weights():
+    table = gappy(200, 0).dropna(subset="Cu").assign(Fe=NAN)
+    table.loc[table["Ni"].first_valid_index(), "Fe"] = 1
+    with_iron, without = ob.impute(table, [*GRADES, "Fe"]), ob.impute(table, GRADES)
+    assert with_iron.table["Ni"].equals(without.table["Ni"])

@@ -18,7 +18,7 @@ _normal_score = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 _PERCENTS = (0.01, 0.1, 1, 10, 30, 50, 70, 90, 99, 99.9, 99.99)
 
 PROBABILITY_AXIS = Axis(
-    "Samples below this grade (%)",
+    "Cumulative %",
     ticks=[(NormalDist().inv_cdf(percent / 100), f"{percent:g}") for percent in _PERCENTS],
 )
 

@@ -12,6 +12,7 @@ from orebox.grades.wknn import Donors, encode, nearest_donors
 
 TRIED_NEIGHBOURS = (1, 2, 3, 5, 8, 12, 20, 30)
 MOST_SCORED = 3000
+LEAST_FILLED = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Gaps:
     ) -> "Gaps":
         others = [name for name in grades if name != grade]
         attributes = encode(table[["x", "y", "z", *others]], table[list(codes)])
+        # A column that is nearly always blank would only add 1 to every distance.
+        attributes = attributes[:, (~np.isnan(attributes)).mean(axis=0) >= LEAST_FILLED]
         has_domains = "domain" in table and "domain" not in codes
         labels = table["domain"].to_numpy(object) if has_domains else np.zeros(len(table))
         return cls(table[grade].to_numpy(np.float64), attributes, rows_by_label(labels))

@@ -195,5 +195,5 @@ def _trial_chart(grade: object, trials: pd.DataFrame) -> Chart:
         Series("line", own["K"].to_numpy(), own["MAE"].to_numpy(), f"{method}, {kind.lower()}")
         for (kind, method), own in trials[trials["K"] > 0].groupby(["Hidden", "Method"])
     ]
-    axes = Axis("Donors (K)"), Axis(f"Mean absolute error in {grade}")
+    axes = Axis("Donors (K)"), Axis("MAE")
     return Chart(f"Imputation error: {grade}", *axes, series)

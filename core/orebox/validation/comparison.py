@@ -151,17 +151,17 @@ def _by_element(result: Compared) -> Table:
 
 
 def _charts(grade: str, contenders: list[Contender]) -> list[Figure]:
+    """Methods go by rank, since a dozen names do not fit along an axis."""
     labels, table = _labels(contenders), _table(contenders)
-    places = np.arange(len(contenders), 0, -1.0)
-    methods = Axis("", ticks=list(zip(places, labels, strict=True)))
+    ranks = np.arange(1.0, len(contenders) + 1)
+    axis = Axis("Rank", ticks=[(rank, f"{rank:g}") for rank in ranks])
+    key = "; ".join(f"{rank}: {label}" for rank, label in enumerate(labels, 1)) + "."
     by_fold = np.array([contender.fold_scores for contender in contenders])
-    folds = Series("points", by_fold.ravel(), np.repeat(places, by_fold.shape[1]), "One fold")
-    overall = Series("points", table[R_SQUARED].to_numpy(), places, "All folds")
-    seconds = Series("points", table[SECONDS].to_numpy(), places)
-    best = contenders[0].shown
-    assert best is not None
+    folds = Series("points", np.repeat(ranks, by_fold.shape[1]), by_fold.ravel(), "One fold")
+    overall = Series("line", ranks, table[R_SQUARED].to_numpy(), "All folds")
+    seconds = Series("points", ranks, table[SECONDS].to_numpy())
     return [
-        Chart(f"R² by method: {grade}", Axis(R_SQUARED), methods, [folds, overall]),
-        Chart(f"Run time: {grade}", Axis(SECONDS, log=True), methods, [seconds]),
-        true_against_estimated(f"True against estimated: {grade}, {labels[0]}", grade, best),
+        Chart(f"R² by method: {grade}", axis, Axis(R_SQUARED), [folds, overall], note=key),
+        Chart(f"Run time: {grade}", axis, Axis(SECONDS, log=True), [seconds], note=key),
+        true_against_estimated(f"Best method's estimates: {grade}", grade, contenders[0].shown),
     ]

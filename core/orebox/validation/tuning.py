@@ -18,8 +18,9 @@ from orebox.grades.samples import Samples
 from orebox.validation.ranking import SPREAD_NOTE, Contender, contest, ranked, ranked_table
 from orebox.validation.splits import LABELS, Holdout
 
-# The paper's limits, scaled so that its best box is BoxRF's default in hole spacings.
-HOLE_SPACINGS = {"length": (1.5, 3, 9, 15), "width": (1.5, 3, 6), "height": (0.75, 1.5, 3, 9)}
+# The paper's limits, scaled so that its best box is BoxRF's default in hole spacings. The widest
+# range is ours: boxes that must reach between holes do better larger.
+HOLE_SPACINGS = {"length": (1.5, 3, 9, 15), "width": (1.5, 3, 6, 12), "height": (0.75, 1.5, 3, 9)}
 MOST_COMBINATIONS = 5000
 
 Options = dict[str, list[Any]]
@@ -69,8 +70,8 @@ class Tuning(Holdout[Tuned]):
     every_combination: bool = setting(
         False,
         "Try every combination",
-        "Try all the other settings with every box size, as the paper does. It takes about ten "
-        "times as long.",
+        "Try all the other settings with every box size, as the paper does. It takes about "
+        "15 times as long.",
     )
 
     @field_validator("try_lengths", "try_widths", "try_heights")

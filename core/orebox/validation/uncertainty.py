@@ -217,7 +217,7 @@ def _calibration_chart(result: Calibration) -> Chart:
         Series("points", stated, held, "Held-out samples"),
         Series("guide", ends, ends),
     ]
-    axes = Axis("Share that a range should hold (%)"), Axis("Share that it held (%)")
+    axes = Axis("Share that a range should hold (%)"), Axis("Held (%)")
     return Chart("Calibration", *axes, series, note="Points below the diagonal are too confident.")
 
 
