@@ -1,0 +1,26 @@
+"""Run every benchmark, or those named, each in its own process: `python -m benchmarks [NAME ...]`."""
+
+import subprocess
+import sys
+
+TOPICS = [
+    "boxrf",
+    "kriging",
+    "variogram",
+    "kriged_boxrf",
+    "lssvr",
+    "mwd",
+    "importing",
+    "blocks",
+    "scene",
+    "window",
+]
+
+if __name__ == "__main__":
+    print("| Work | Orebox | Peer | Peer's time | Ratio | Target | Peak memory |")
+    print("|---|---|---|---|---|---|---|", flush=True)
+    statuses = [
+        subprocess.call([sys.executable, "-m", f"benchmarks.{topic}"])
+        for topic in sys.argv[1:] or TOPICS
+    ]
+    sys.exit(any(statuses))
