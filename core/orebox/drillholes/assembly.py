@@ -77,7 +77,7 @@ class _Build:
         set_aside = check_collars(collars, self.reader.units.project, self.step)
 
         def logged(*roles: str) -> list[Rows]:
-            names = collars["name"]
+            names = collars.names
             return [self.reader.logged_rows(each, names, set_aside) for each in self.having(*roles)]
 
         surveys = self._surveys(logged("survey"), collars)
@@ -94,12 +94,12 @@ class _Build:
             message = "Blank grades, and gaps in assayed holes, were read as 0, as asked."
             self.feedback.report(Finding("Unsampled ground", message))
         places = {axis: collars[axis] for axis in "xyz"}
-        return frame({"hole": collars["name"], **places, "depth": depths}), stations, tuple(tables)
+        return frame({"hole": collars.names, **places, "depth": depths}), stations, tuple(tables)
 
     def points(self) -> pd.DataFrame:
         rows = self._joined([self.reader.rows(layout) for layout in self.having("points")])
         check_positions(rows, self.reader.units.project, self.step)
-        fields = rows.fields | ({"hole": rows["name"]} if "name" in rows.fields else {})
+        fields = rows.fields | ({"hole": rows.holes} if "hole" in rows.fields else {})
         return frame({key: fields[key] for key in POSITION_COLUMNS if key in fields} | rows.values)
 
     def accounts(self) -> pd.DataFrame:

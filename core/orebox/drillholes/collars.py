@@ -20,22 +20,23 @@ if TYPE_CHECKING:
 
 def check_collars(rows: Rows, unit: str | None, step: Tables) -> Array:
     """Leave one row for each usable hole, and return the names of the holes set aside."""
-    rows.drop(rows["name"] == "", "No hole name", "The row was left out.")
+    rows.drop(rows.holes == "", "No hole name", "The row was left out.")
     if not len(rows):
         raise InputError(f"{rows.files}: no row has a hole name. Give --columns collar:hole=NAME.")
-    named = pd.unique(rows["name"])
+    named = pd.unique(rows.holes)
     _drop_repeats(rows)
     check_positions(rows, unit, step)
     depths = rows.fields.get("depth", np.full(len(rows), np.nan))
     impossible = (depths < 0) | (depths > DEEPEST)
     rows.note(impossible, "Impossible hole depth", "The depth was taken from the other tables.")
     rows.fields["depth"] = np.where(impossible | (depths == 0), np.nan, depths)
-    return named[~pd.Index(named).isin(rows["name"])]
+    rows.names, rows.fields["hole"] = rows.holes, np.arange(len(rows))
+    return named[~pd.Index(named).isin(rows.names)]
 
 
 def angles_at(collars: Rows) -> Rows:
     """A station at each collar that states a dip."""
-    own = {"hole": np.arange(len(collars)), "depth": np.zeros(len(collars))}
+    own = {"depth": np.zeros(len(collars))}
     absent = {"azimuth": np.full(len(collars), np.nan)}
     rows = replace(collars, fields=absent | collars.fields | own)
     rows.keep(~np.isnan(rows["dip"]))
@@ -44,7 +45,7 @@ def angles_at(collars: Rows) -> Rows:
 
 def _drop_repeats(rows: Rows) -> None:
     """Each hole keeps its first row that has a position."""
-    holes, names = pd.factorize(rows["name"])
+    holes, names = pd.factorize(rows.holes)
     if len(names) == len(rows):
         return
     places = np.column_stack([rows[axis] for axis in "xyz" if axis in rows.fields])

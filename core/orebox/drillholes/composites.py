@@ -124,4 +124,4 @@ def metal_balance(
 
 def _totals(grades: Array, lengths: Array) -> tuple[float, float]:
     present = ~np.isnan(grades)
-    return float(lengths[present].sum()), float((lengths * grades)[present].sum())
+    return float(lengths.sum(where=present)), float((lengths * grades).sum(where=present))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,11 +30,12 @@ from orebox.drillholes.database import (
     POSITION_COLUMNS,
     Database,
     Intervals,
-    depth_keys,
     frame,
+    interleaved,
     stacked,
 )
 from orebox.drillholes.desurvey import Drillholes
+from orebox.io.names import listed
 
 if TYPE_CHECKING:
     from orebox.drillholes.domains import Domains
@@ -60,7 +63,7 @@ class Compositing(Step[Composites]):
     residual: Residual = setting(
         "merge",
         "Short end pieces",
-        "What becomes of a last piece under half the length: it is merged with the composite above, "
+        "What becomes of a last piece under half the length: it is merged with the one above, "
         "kept as its own, or dropped.",
     )
     min_coverage: float = setting(
@@ -141,20 +144,20 @@ class Compositing(Step[Composites]):
         self, pieces: Intervals, assays: list[Intervals], drillholes: Drillholes, feedback: Feedback
     ) -> tuple[Intervals, dict[str, Array]]:
         values, lengths = dict(pieces.values), {}
-        needed = pieces.lengths * self.min_coverage / 100 - 1e-6
+        needed = np.maximum(pieces.lengths * self.min_coverage / 100 - 1e-6, 1e-9)
+        thin, short_of = np.zeros(len(needed), bool), []
         for table in assays:
-            piece, row, shared = overlaps(pieces, table)
-            for name, column in table.grades.items():
-                feedback.progress(0.2 + 0.5 * len(lengths) / sum(len(t.grades) for t in assays))
-                means, lengths[name] = weighted_means(piece, shared, column[row], len(needed))
-                thin = (lengths[name] > 0) & (lengths[name] < needed)
-                means[thin], values[name] = np.nan, means
-                message = (
-                    f"Less than {self.min_coverage:g}% of these composites has a {name} assay, so "
-                    "they have no such grade. See --min-coverage."
-                )
-                holes = drillholes.names[pieces.holes[thin]]
-                feedback.report(Finding("Low coverage", message, count=len(holes), holes=holes))
+            average = partial(_average, overlaps(pieces, table), needed)
+            results = feedback.part(0.2, 0.7).map(average, list(table.grades.values()))
+            for name, (means, lengths[name], lost) in zip(table.grades, results, strict=True):
+                values[name], thin = means, thin | lost
+                short_of += [name] * bool(lost.any())
+        message = (
+            f"Less than {self.min_coverage:g}% of each of these composites was assayed for one or "
+            f"more of {listed(short_of)}, so it has no such grade. See --min-coverage."
+        )
+        holes = drillholes.names[pieces.holes[thin]]
+        feedback.report(Finding("Low coverage", message, count=len(holes), holes=holes))
         graded = Intervals(pieces.holes, pieces.tops, pieces.bottoms, values)
         if graded.assayed.all():
             return graded, lengths
@@ -176,6 +179,16 @@ class Compositing(Step[Composites]):
             feedback.report(Finding("Metal balance", message, "warning" if serious else "note"))
 
 
+def _average(
+    pairs: tuple[Array, Array, Array], needed: Array, grades: Array, _: Feedback
+) -> tuple[Array, Array, Array]:
+    """Each composite's grade, its assayed length, and whether too little of it was assayed."""
+    means, lengths = np.zeros(len(needed)), np.zeros(len(needed))
+    weighted_means(*pairs, np.require(grades, requirements="CW"), means, lengths)
+    means[short := lengths < needed] = np.nan
+    return means, lengths, short & (lengths > 0)
+
+
 def _zones(intervals: pd.DataFrame, drillholes: Drillholes) -> Intervals:
     tops, bottoms = (intervals[end].to_numpy(float) for end in ("from", "to"))
     names = {"domain": intervals["domain"].to_numpy(object)}
@@ -188,14 +201,7 @@ def _raw(assays: list[Intervals], zones: Intervals | None) -> tuple[Intervals, d
     """Every table's own intervals, each in the domain that holds most of it."""
     if not assays:
         return Intervals(np.empty(0, int), np.empty(0), np.empty(0), {}), {}
-    holes, tops, bottoms = (
-        np.concatenate([getattr(table, part) for table in assays])
-        for part in ("holes", "tops", "bottoms")
-    )
-    grades = stacked([table.grades for table in assays], [len(table.holes) for table in assays])
-    pieces = Intervals(holes, tops, bottoms, grades)
-    if len(assays) > 1:
-        pieces = pieces.take(np.argsort(depth_keys(holes, tops), kind="stable"))
+    pieces = interleaved([replace(table, values=table.grades) for table in assays])
     if zones:
         pieces.values["domain"] = majority(pieces, zones, "domain")
         pieces = pieces.take(pieces.values["domain"] != "")

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.errors import InputError
+from orebox.base.kernel import kernel
 from orebox.base.record import Array
-from orebox.drillholes.database import TICKS, Intervals, counting, depth_keys, first_of_each
+from orebox.drillholes.database import TICKS, Intervals, counting, first_of_each, interleaved
 
 Residual = Literal["merge", "keep", "drop"]
 
@@ -27,23 +28,17 @@ def commonest_length(tables: list[Intervals]) -> float:
 
 def sampled_runs(tables: list[Intervals], gap: float) -> Intervals:
     """The stretches that the tables cover, bridging unassayed ground shorter than `gap`."""
-    holes, tops, bottoms = (
-        np.concatenate(parts)
-        for parts in zip(
-            *(
-                (table.holes[kept], table.tops[kept], table.bottoms[kept])
-                for table in tables
-                for kept in [table.assayed | (table.lengths < gap - 1 / TICKS)]
-            ),
-            strict=True,
+    parts = [
+        Intervals(table.holes, table.tops, table.bottoms, {}).take(
+            np.flatnonzero(table.assayed | (table.lengths < gap - 1 / TICKS))
         )
-    )
-    if len(tables) > 1:
-        order = np.argsort(depth_keys(holes, tops), kind="stable")
-        holes, tops, bottoms = holes[order], tops[order], bottoms[order]
+        for table in tables
+    ]
+    rows = interleaved(parts)
+    holes, tops, bottoms = rows.holes, rows.tops, rows.bottoms
+    reached = np.maximum.accumulate(rows.bottom_keys)
     first = first_of_each(holes)
-    reached = np.maximum.accumulate(depth_keys(holes, bottoms))
-    first[1:] |= depth_keys(holes, tops)[1:] - reached[:-1] >= max(1, round(gap * TICKS))
+    first[1:] |= rows.top_keys[1:] - reached[:-1] >= max(1, round(gap * TICKS))
     starts = np.flatnonzero(first)
     return Intervals(holes[starts], tops[starts], np.maximum.reduceat(bottoms, starts), {})
 
@@ -88,23 +83,41 @@ def cut(runs: Intervals, length: float, residual: Residual) -> Intervals:
 
 def overlaps(pieces: Intervals, table: Intervals) -> tuple[Array, Array, Array]:
     """Every piece and table row that share ground, in order by piece, with the shared length."""
-    firsts = np.searchsorted(table.bottom_keys, pieces.top_keys, "right")
-    counts = np.maximum(np.searchsorted(table.top_keys, pieces.bottom_keys) - firsts, 0)
-    piece, place = counting(counts)
-    row = firsts[piece] + place
+    piece, row = _pairs(pieces.top_keys, pieces.bottom_keys, table.top_keys, table.bottom_keys)
     shared = np.minimum(pieces.bottoms[piece], table.bottoms[row])
     shared -= np.maximum(pieces.tops[piece], table.tops[row])
     return piece, row, shared
 
 
-def weighted_means(piece: Array, shared: Array, grades: Array, count: int) -> tuple[Array, Array]:
-    """Each piece's length-weighted grade, and the length that has one."""
-    absent = np.isnan(grades)
-    weights = np.where(absent, 0, shared)
-    lengths = np.bincount(piece, weights, count)
-    with np.errstate(invalid="ignore"):
-        means = np.bincount(piece, np.where(absent, 0, grades) * (weights / lengths[piece]), count)
-    return np.where(lengths > 0, means, np.nan), lengths
+@kernel
+def _pairs(tops: Array, bottoms: Array, row_tops: Array, row_bottoms: Array) -> Array:
+    """The pieces are in order by top, and may overlap each other. One pass counts, one fills."""
+    pairs = np.empty((2, 0), np.int64)
+    for filling in (False, True):
+        count = first = 0
+        for piece in range(len(tops)):
+            while first < len(row_tops) and row_bottoms[first] <= tops[piece]:
+                first += 1
+            row = first
+            while row < len(row_tops) and row_tops[row] < bottoms[piece]:
+                if filling:
+                    pairs[0, count], pairs[1, count] = piece, row
+                count, row = count + 1, row + 1
+        if not filling:
+            pairs = np.empty((2, count), np.int64)
+    return pairs
+
+
+@kernel
+def weighted_means(
+    piece: Array, row: Array, shared: Array, grades: Array, means: Array, lengths: Array
+) -> None:
+    """Running means, which keep a lone grade exact. `means` and `lengths` start at zero."""
+    for pair in range(len(piece)):
+        at, grade = piece[pair], grades[row[pair]]
+        if grade == grade:
+            lengths[at] += shared[pair]
+            means[at] += (grade - means[at]) * (shared[pair] / lengths[at])
 
 
 def majority(pieces: Intervals, table: Intervals, column: str) -> Array:

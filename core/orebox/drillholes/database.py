@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.errors import InputError
+from orebox.base.kernel import kernel
 from orebox.base.record import Array, Record, check_indices, check_shape
 from orebox.io.names import find_name, listed
 
@@ -39,13 +40,19 @@ class Intervals(Record):
     def bottom_keys(self) -> Array:
         return depth_keys(self.holes, self.bottoms)
 
-    @property
+    @cached_property
     def lengths(self) -> Array:
         return self.bottoms - self.tops
 
     @property
     def grades(self) -> dict[str, Array]:
         return {name: column for name, column in self.values.items() if column.dtype.kind == "f"}
+
+    @cached_property
+    def categories(self) -> dict[str, list[str]]:
+        """Each code's distinct values."""
+        codes = (name for name in self.values if name not in self.grades)
+        return {name: sorted(set(pd.unique(self.values[name])) - {""}) for name in codes}
 
     @cached_property
     def assayed(self) -> Array:
@@ -113,8 +120,16 @@ def log_of(column: str, tables: tuple[Intervals, ...], holes: Array) -> pd.DataF
 
 def depth_keys(holes: Array, depths: Array) -> Array:
     """Whole numbers that sort by hole and then by depth, so one search serves every hole."""
-    ticks = np.rint(np.clip(depths, 0, DEEPEST) * TICKS).astype(np.int64)
-    return holes.astype(np.int64) * (2 * DEEPEST * TICKS) + ticks
+    return _keys(np.require(holes, np.int64, "CW"), np.require(depths, np.float64, "CW"))
+
+
+@kernel
+def _keys(holes: Array, depths: Array) -> Array:
+    keys = np.empty(len(holes), np.int64)
+    for row in range(len(holes)):
+        depth = min(depths[row], DEEPEST) if depths[row] > 0 else 0.0
+        keys[row] = holes[row] * (2 * DEEPEST * TICKS) + int(depth * TICKS + 0.5)
+    return keys
 
 
 def filled(column: Array) -> Array:
@@ -141,10 +156,28 @@ def stacked(parts: list[dict[str, Array]], counts: list[int]) -> dict[str, Array
     }
 
 
+def interleaved(tables: list[Intervals]) -> Intervals:
+    """The rows of several tables in order down each hole, where they may overlap."""
+    if len(tables) == 1:
+        return tables[0]
+    holes, tops, bottoms = (
+        np.concatenate([getattr(table, part) for table in tables])
+        for part in ("holes", "tops", "bottoms")
+    )
+    values = stacked([table.values for table in tables], [len(table.holes) for table in tables])
+    rows = Intervals(holes, tops, bottoms, values)
+    return rows.take(np.argsort(rows.top_keys, kind="stable"))
+
+
 def frame(columns: Mapping[str, Array]) -> pd.DataFrame:
     """A DataFrame over these arrays, with no copying and no conversion of text."""
     series = {name: pd.Series(part, dtype=part.dtype, copy=False) for name, part in columns.items()}
     return pd.DataFrame(series, copy=False)
+
+
+def categorical(codes: Array, categories: list[str]) -> pd.Categorical:
+    places, distinct = pd.factorize(codes)
+    return pd.Categorical.from_codes(pd.Index(categories).get_indexer(distinct)[places], categories)
 
 
 def first_of_each(keys: Array) -> Array:

@@ -13,7 +13,15 @@ from orebox.base.record import Array, Record
 from orebox.base.settings import setting
 from orebox.base.shapes import Labels, Points, Segments, Shape
 from orebox.base.step import Step
-from orebox.drillholes.database import Database, Intervals, filled, first_of_each, frame, log_of
+from orebox.drillholes.database import (
+    Database,
+    Intervals,
+    categorical,
+    filled,
+    first_of_each,
+    frame,
+    log_of,
+)
 from orebox.drillholes.holes import match_holes
 from orebox.drillholes.traces import Method, Traces, trace
 from orebox.io.names import listed
@@ -43,7 +51,7 @@ class Drillholes(Record):
         if (indices < 0).any():
             unknown = listed(map(str, pd.unique(np.asarray(holes, dtype=object)[indices < 0])), 5)
             raise InputError(f"The collar table has no hole named {unknown}.")
-        return self.traces.at(indices, np.asarray(depths, dtype=float))
+        return self.traces.at(*np.broadcast_arrays(indices, np.asarray(depths, dtype=float)))
 
     def log(self, column: str) -> pd.DataFrame:
         """The intervals that have a value of a grade or code: hole, from, to and value."""
@@ -109,13 +117,13 @@ class Desurvey(Step[Drillholes]):
 
     def tracks(self, result: Drillholes, hole: str) -> list[Track]:
         index = result.indices([hole])[0]
+        tables = sorted(result.intervals, key=lambda table: bool(table.grades))
         logs = [
-            table.take(slice(*np.searchsorted(table.holes, [index, index + 1])))
-            for table in sorted(result.intervals, key=lambda table: bool(table.grades))
+            table.take(slice(*np.searchsorted(table.holes, [index, index + 1]))) for table in tables
         ]
         return [
-            Track(name, log.tops[rows], log.bottoms[rows], frame({name: column[rows]}))
-            for log in logs
+            Track(name, log.tops[rows], log.bottoms[rows], _logged(name, column[rows], table))
+            for table, log in zip(tables, logs, strict=True)
             for name, column in log.values.items()
             if (rows := filled(column)).any()
         ]
@@ -137,15 +145,24 @@ def _traces(tables: Database, method: Method) -> Traces:
     return trace(tables.collars[["x", "y", "z"]].to_numpy(float), tables.stations, method)
 
 
+def _logged(name: str, values: Array, table: Intervals) -> pd.DataFrame:
+    """A code carries the whole deposit's categories, so that it has one colour in every hole."""
+    if name in table.grades:
+        return pd.DataFrame({name: values})
+    return pd.DataFrame({name: pd.Categorical(values, table.categories[name])})
+
+
 def _is_log(table: Intervals) -> bool:
     return len(table.values) > len(table.grades) and len(table.holes) > 0
 
 
 def _log_shape(drillholes: Drillholes, log: Intervals) -> Segments:
-    codes = {name: column for name, column in log.values.items() if name not in log.grades}
+    codes = {name: categorical(log.values[name], names) for name, names in log.categories.items()}
     return Segments(
         name=f"Logged {next(iter(codes))}",
-        attributes=frame({"hole": drillholes.names[log.holes], **codes}),
+        attributes=pd.DataFrame(
+            {"hole": pd.Categorical.from_codes(log.holes, drillholes.names), **codes}
+        ),
         colour_by=next(iter(codes)),
         visible=False,
         **drillholes.segments(log.holes, log.tops, log.bottoms),

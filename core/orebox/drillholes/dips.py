@@ -19,11 +19,15 @@ STEEP = 30
 COVER = 15
 NEIGHBOURS = 12
 SAME_SITE = 3
-_ASK = "Give --dip-down negative or --dip-down positive ('Downward dips are' in the import dialog)"
 
 
 class UnclearDips(InputError):
     """The tables do not show which way is down."""
+
+    def __init__(self, cause: str, answers: tuple[str, ...] = ("negative", "positive")) -> None:
+        flags = " or ".join(f"--dip-down {answer}" for answer in answers)
+        super().__init__(f"{cause} Say which dips point down, with {flags}.")
+        self.cause, self.answers = cause, answers
 
 
 def turn_down_negative(rows: Rows, step: Tables) -> str:
@@ -47,8 +51,8 @@ def _inferred(rows: Rows, means: Array) -> str:
     shallow = len(rows) and not negative and np.nanmedian(means) < 20
     if shallow and any(word.startswith("inc") for word in words(column)):
         raise UnclearDips(
-            f"{rows.files}: '{column}' is near 0, which is either level or straight down. "
-            f"{_ASK}, or --dip-down zero if it is measured from the vertical."
+            f"{rows.files}: '{column}' is near 0, which is either level or straight down.",
+            ("zero", "negative", "positive"),
         )
     if negative >= 2 * positive:
         return "negative"
@@ -56,7 +60,7 @@ def _inferred(rows: Rows, means: Array) -> str:
         return "positive"
     raise UnclearDips(
         f"{rows.files}: {positive:,} holes have positive dips and {negative:,} have negative "
-        f"dips, so the sign that points down is unclear. {_ASK}."
+        f"dips, so the sign that points down is unclear."
     )
 
 
@@ -77,7 +81,7 @@ def check_up_holes(rows: Rows, collars: Array, step: Tables) -> None:
         dips = np.where(stray, -dips, dips)
     means = _hole_means(holes, dips, len(collars))
     turned = means > 0 if step.up_holes == "down" else np.zeros(len(means), bool)
-    if step.up_holes == "judge" and 2 * np.sum(means > 0) <= np.sum(means < 0):
+    if step.up_holes == "automatic" and 2 * np.sum(means > 0) <= np.sum(means < 0):
         turned = _into_the_air(collars, means)
     message = (
         "As written, the hole would climb from the surface into the air, so it was turned down. "

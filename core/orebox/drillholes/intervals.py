@@ -1,15 +1,17 @@
 """Checks that leave an interval table in order, with no length counted twice."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from orebox.base.record import Array
 from orebox.drillholes.database import (
     DEEPEST,
     Intervals,
-    blanks,
     depth_keys,
     filled,
     first_of_each,
+    interleaved,
 )
 from orebox.drillholes.rows import Rows
 from orebox.drillholes.values import is_density
@@ -25,10 +27,13 @@ def check_intervals(rows: Rows, hole_depths: Array) -> Intervals:
     message = "To is not greater than from. The row was left out."
     rows.drop(rows["bottom"] <= rows["top"], "Reversed or empty intervals", message)
     if (rows["top"][1:] < rows["bottom"][:-1]).any():
+        # The values wait where they are, so that they move once and not at every rule.
+        values, rows.values = rows.values, {}
         rows.fields["order"] = np.arange(len(rows))
         _sort(rows)
-        _merge_repeats(rows)
-        _resolve_overlaps(rows)
+        _merge_repeats(rows, values)
+        _resolve_overlaps(rows, values)
+        rows.values = rows.taken(values, rows["order"])
     beyond = rows["to"] > hole_depths[rows["hole"]] + 0.01
     message = "The interval ends below the depth of the hole in the collar table. It was kept."
     rows.note(beyond, "Past the end of the hole", message, "warning")
@@ -55,50 +60,46 @@ def with_zero_where_unsampled(table: Intervals, hole_depths: Array) -> Intervals
     """Blank grades, and gaps in the table's own holes, as zero. A density stays missing."""
     gaps = uncovered(table, hole_depths)
     gaps = gaps.take(np.isin(gaps.holes, table.holes))
-    values = {
-        name: np.concatenate([column, blanks(column, len(gaps.holes))])
-        for name, column in table.values.items()
+    whole = interleaved([table, gaps])
+    zeroed = {
+        name: np.nan_to_num(whole.values[name]) for name in table.grades if not is_density(name)
     }
-    values |= {name: np.nan_to_num(values[name]) for name in table.grades if not is_density(name)}
-    whole = Intervals(
-        np.concatenate([table.holes, gaps.holes]),
-        np.concatenate([table.tops, gaps.tops]),
-        np.concatenate([table.bottoms, gaps.bottoms]),
-        values,
-    )
-    return whole.take(np.argsort(whole.top_keys, kind="stable"))
+    return replace(whole, values=whole.values | zeroed)
 
 
 def _sort(rows: Rows) -> None:
     """By top, then bottom, then place in the file. Only the tied rows need the slower sort."""
-    order = np.argsort(rows["top"], kind="stable")
+    order = np.argsort(rows["top"])
     first = first_of_each(rows["top"][order])
     tied = ~first | np.append(~first[1:], False)
-    order[tied] = order[tied][np.lexsort((rows["bottom"][order[tied]], rows["top"][order[tied]]))]
+    ties = order[tied]
+    order[tied] = ties[np.lexsort((ties, rows["bottom"][ties], rows["top"][ties]))]
     rows.keep(order)
 
 
-def _merge_repeats(rows: Rows) -> None:
+def _merge_repeats(rows: Rows, values: dict[str, Array]) -> None:
     """Rows for one interval become one row, with the first value given in each column."""
     first = first_of_each(rows["top"]) | first_of_each(rows["bottom"])
     repeats = np.flatnonzero(~first)
     if not len(repeats):
         return
-    originals = np.flatnonzero(first)[np.cumsum(first)[repeats] - 1]
+    givers = rows["order"][repeats]
+    takers = rows["order"][np.flatnonzero(first)[np.cumsum(first)[repeats] - 1]]
     differs = np.zeros(len(rows), bool)
-    for column in rows.values.values():
-        given = filled(column[repeats])
-        giver, taker = repeats[given], originals[given]
+    for column in values.values():
+        given = filled(column[givers])
+        giver, taker = givers[given], takers[given]
         fills = first_of_each(taker) & ~filled(column[taker])
         column[taker[fills]] = column[giver[fills]]
-        differs[giver] |= column[giver] != column[taker]
+        differs[repeats[given]] |= column[giver] != column[taker]
     message = "An earlier row gives this interval other values. The earlier values were used."
-    rows.drop(differs, "Conflicting repeats", message)
+    rows.note(differs, "Conflicting repeats", message, "warning", left_out=True)
     message = "The interval repeats an earlier row. It counts once, and fills that row's blanks."
-    rows.drop(~first[~differs], "Repeated intervals", message, "note")
+    rows.note(~first & ~differs, "Repeated intervals", message, left_out=True)
+    rows.keep(np.flatnonzero(first))
 
 
-def _resolve_overlaps(rows: Rows) -> None:
+def _resolve_overlaps(rows: Rows, values: dict[str, Array]) -> None:
     """Overlapped ground goes to a row that has values, then to the shorter, then to the earlier.
 
     So a mistyped depth cannot swallow the intervals below it.
@@ -108,7 +109,7 @@ def _resolve_overlaps(rows: Rows) -> None:
     tangled[:-1] |= bottom[:-1] > top[1:]
     if not tangled.any():
         return
-    owners, tops, bottoms = _shares(rows, np.flatnonzero(tangled))
+    owners, tops, bottoms = _shares(rows, values, np.flatnonzero(tangled))
     kept = np.bincount(owners, bottoms - tops, len(rows))
     lost = tangled & (kept == 0)
     rule = "Overlapped ground goes to the shorter interval, or else to the earlier row."
@@ -117,24 +118,26 @@ def _resolve_overlaps(rows: Rows) -> None:
     message = f"Other rows cover all of this one, so it was left out. {rule}"
     rows.note(lost, "Overlapping intervals", message, "warning", left_out=True)
 
-    clear = np.flatnonzero(~tangled)
-    tops, bottoms = np.append(rows["from"][clear], tops), np.append(rows["to"][clear], bottoms)
-    sources = np.append(clear, owners)
-    holes = rows["hole"][sources]
-    order = np.argsort(top := depth_keys(holes, tops), kind="stable")
-    rows.keep(sources[order])
-    rows.fields.update({"from": tops[order], "to": bottoms[order], "top": top[order]})
-    rows.fields["bottom"] = depth_keys(rows["hole"], rows["to"])
+    sources = np.repeat(np.arange(len(rows)), ~tangled + np.bincount(owners, minlength=len(rows)))
+    rows.keep(sources)
+    # The pieces are in order down the holes, and take the places that the tangled rows had.
+    places = np.flatnonzero(tangled[sources])
+    copies = np.searchsorted(sources, owners)
+    for column in rows.fields.values():
+        column[places] = column[copies]
+    rows["from"][places], rows["to"][places] = tops, bottoms
+    rows["top"][places] = depth_keys(rows["hole"][places], tops)
+    rows["bottom"][places] = depth_keys(rows["hole"][places], bottoms)
 
 
-def _shares(rows: Rows, tangled: Array) -> tuple[Array, Array, Array]:
+def _shares(rows: Rows, values: dict[str, Array], tangled: Array) -> tuple[Array, Array, Array]:
     """The pieces that overlapping rows end up with: each one's row, top and bottom."""
     top, bottom = rows["top"][tangled], rows["bottom"][tangled]
     edges, given = np.unique(np.append(top, bottom), return_index=True)
     depths = np.append(rows["from"][tangled], rows["to"][tangled])[given]
     empty = np.ones(len(tangled), bool)
-    for column in rows.values.values():
-        empty &= ~filled(column[tangled])
+    for column in values.values():
+        empty &= ~filled(column[rows["order"][tangled]])
     weakest_first = np.lexsort((rows["order"][tangled], bottom - top, empty))[::-1]
     claims = np.column_stack([tangled, *np.searchsorted(edges, [top, bottom])])[weakest_first]
     owners = np.full(len(edges), -1)

@@ -123,6 +123,7 @@ def fields_of(table: TextTable, role: Role, columns: Mapping[str, str]) -> dict[
         if field in FIELDS[role]
     }
     found = {field: name for field, name in given.items() if name is not None}
+    for_this_table = found.keys() - columns.keys()
     aliases = ALIASES | ({"depth": _HOLE_DEPTH} if role == "collar" else {})
     resorts = {"depth": ALIASES["from"] + ALIASES["to"]} if role == "survey" else {}
     resorts |= GEOGRAPHIC if role == "points" else _LAST_RESORTS
@@ -134,8 +135,11 @@ def fields_of(table: TextTable, role: Role, columns: Mapping[str, str]) -> dict[
     for group in (("x", "y", "z"), ("azimuth", "dip"), ("from", "to")):
         optional = role != "collar" and group[0] not in NEEDED[role]
         if optional and not found.keys() >= set(group[:2]):
-            found = {key: name for key, name in found.items() if key not in group}
-    return {field: found[field] for field in FIELDS[role] if found.get(field)}
+            found = {key: found[key] for key in found if key not in group or key in for_this_table}
+    found = {field: found[field] for field in FIELDS[role] if found.get(field)}
+    if twice := [name for name in found.values() if list(found.values()).count(name) > 1]:
+        raise InputError(f"{table.file}: --columns gives '{twice[0]}' two uses. Give it one.")
+    return found
 
 
 def addressed(choices: Mapping[str, object], table: TextTable, role: str) -> dict:

@@ -11,11 +11,11 @@ from orebox.base.errors import InputError
 from orebox.base.findings import Finding
 from orebox.drillholes.database import POSITION_COLUMNS
 from orebox.drillholes.holes import collar_names, match_holes
-from orebox.drillholes.layout import FIELDS, GRADE_UNITS
+from orebox.drillholes.layout import GRADE_UNITS
 from orebox.drillholes.rows import Rows
 from orebox.drillholes.values import read_code, read_grade
 from orebox.io.names import find_name, listed, words
-from orebox.io.numbers import Mark
+from orebox.io.numbers import Mark, Numbers
 
 if TYPE_CHECKING:
     from orebox.base.feedback import Feedback
@@ -37,26 +37,15 @@ class Reader:
     _kinds: dict[str, str] = field(default_factory=lambda: dict.fromkeys(POSITION_COLUMNS, ""))
 
     def rows(self, layout: Layout) -> Rows:
+        """The rows of a table that stands alone, as collars and points do."""
         rows = Rows.of(layout, self.feedback)
-        if "hole" in layout.fields:
-            places, spellings = layout.table.labels(layout.fields["hole"])
-            rows.fields.update(spelling=places, name=collar_names(spellings)[places])
-        for name in FIELDS[layout.role]:
-            if name in layout.fields and name != "hole":
-                rows.fields[name] = self._lengths_or_angles(layout, name)
-        for column in layout.of_kind("grade"):
-            name = self._name(column, "grade", rows)
-            numbers = layout.table.numbers(column)
-            unit = self._grade_unit(layout, column, name, numbers.unit)
-            rows.values[name] = read_grade(rows, column, numbers, unit, self.step)
-        for column in layout.of_kind("code"):
-            rows.values[self._name(column, "code", rows)] = read_code(rows, column, self.step)
-        return rows
+        rows.names = collar_names(rows.names)
+        return self._filled(rows)
 
     def logged_rows(self, layout: Layout, collars: Array, set_aside: Array) -> Rows:
         """The rows that belong to a collar, with the field "hole" as its index."""
-        rows = self.rows(layout)
-        spellings = layout.table.labels(layout.fields["hole"])[1]
+        rows = self._filled(Rows.of(layout, self.feedback))
+        spellings = rows.names
         meant = match_holes(spellings, np.append(collars, set_aside))
         if len(rows) and (meant < 0).all() and layout.role != "lithology":
             raise InputError(
@@ -69,20 +58,32 @@ class Reader:
         message = (
             "The hole's name differs from the collar's in letter case or spaces. They were matched."
         )
-        rows.note(respelt[rows["spelling"]], "Hole names respelt", message)
-        rows.fields["hole"] = meant[rows.fields.pop("spelling")]
+        rows.note(respelt[rows["hole"]], "Hole names respelt", message)
         message = "The hole is not in the collar table. The row was left out."
-        rows.drop(rows["hole"] < 0, "No collar", message)
+        rows.drop((meant < 0)[rows["hole"]], "No collar", message)
         message = "The hole's collar was left out, and so this row was too."
-        rows.drop(rows["hole"] >= len(collars), "Collar left out", message)
-        if respelt.any():
-            rows.fields["name"] = collars[rows["hole"]]
+        rows.drop((meant >= len(collars))[rows["hole"]], "Collar left out", message)
+        rows.fields["hole"], rows.names = meant[rows["hole"]], collars
         return rows
 
-    def _lengths_or_angles(self, layout: Layout, name: str) -> Array:
-        self.feedback.check()
+    def _filled(self, rows: Rows) -> Rows:
+        layout = rows.layouts[0]
+        placing = {column: name for name, column in layout.fields.items() if name != "hole"}
+        columns = [*placing, *layout.of_kind("grade")]
+        parsed = rows.feedback.map(lambda column, _: layout.table.numbers(column), columns)
+        for column, numbers in zip(columns, parsed, strict=True):
+            if column in placing:
+                rows.fields[placing[column]] = self._measures(layout, placing[column], numbers)
+            else:
+                name = self._name(column, "grade", rows)
+                unit = self._grade_unit(layout, column, name, numbers.unit)
+                rows.values[name] = read_grade(rows, column, numbers, unit, self.step)
+        for column in layout.of_kind("code"):
+            rows.values[self._name(column, "code", rows)] = read_code(rows, column, self.step)
+        return rows
+
+    def _measures(self, layout: Layout, name: str, numbers: Numbers) -> Array:
         column = layout.fields[name]
-        numbers = layout.table.numbers(column)
         values = numbers.values
         values[numbers.marks != Mark.NUMBER] = np.nan
         if (factor := self.units.factor(layout, name)) != 1:
@@ -92,7 +93,7 @@ class Reader:
         return values
 
     def _name(self, column: str, kind: str, rows: Rows) -> str:
-        """One name for a column that tables spell differently, and none that means another thing."""
+        """One name for a column that tables spell differently, and none that is taken."""
         name = self._spellings.setdefault((kind, words(column)), column)
         name = column if name in rows.values else name
         return name if self._kinds.setdefault(name, kind) == kind else f"{name} ({kind})"

@@ -1,8 +1,9 @@
 """Rows on their way through the checks. None leaves without a finding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding, Severity
@@ -15,8 +16,8 @@ from orebox.drillholes.layout import Layout
 class Rows:
     """Rows of one or more tables. `fields` holds what places a row, and `values` what it logs.
 
-    Every row has the fields "source" (an index into `layouts`) and "line", and may have "name",
-    which is its hole as spelt. `left_out` counts each table's rows that findings have explained.
+    Every row has the fields "source" (an index into `layouts`) and "line", and may have "hole" (an
+    index into `names`). `left_out` counts each table's rows that findings have explained.
     """
 
     layouts: list[Layout]
@@ -24,12 +25,18 @@ class Rows:
     values: dict[str, Array]
     feedback: Feedback
     left_out: list[int]
+    names: Array
 
     @classmethod
     def of(cls, layout: Layout, feedback: Feedback) -> "Rows":
         lines = layout.table.lines
         fields = {"source": np.zeros(len(lines), np.int16), "line": lines}
-        return cls([layout], fields, {}, feedback, [0])
+        names = np.empty(0, object)
+        if "hole" in layout.fields:
+            places, spellings = layout.table.labels(layout.fields["hole"])
+            fields["hole"], names = places, spellings
+        # The rows' many small steps check for cancelling, and leave progress to their caller.
+        return cls([layout], fields, {}, replace(feedback, on_progress=lambda *_: None), [0], names)
 
     @classmethod
     def joined(cls, parts: list["Rows"]) -> "Rows":
@@ -38,8 +45,16 @@ class Rows:
         fields = stacked([part.fields for part in parts], counts)
         fields["source"] = np.repeat(np.arange(len(parts), dtype=np.int16), counts)
         values = stacked([part.values for part in parts], counts)
-        layouts = [part.layouts[0] for part in parts]
-        return cls(layouts, fields, values, parts[0].feedback, [part.left_out[0] for part in parts])
+        names = parts[0].names
+        if any(part.names is not names for part in parts) and "hole" in fields:
+            fields["hole"], names = pd.factorize(np.concatenate([part.holes for part in parts]))
+        layouts, left_out = [part.layouts[0] for part in parts], [p.left_out[0] for p in parts]
+        return cls(layouts, fields, values, parts[0].feedback, left_out, names)
+
+    @property
+    def holes(self) -> Array:
+        """Each row's hole by name, or "" if it has none."""
+        return self.names[self["hole"]] if "hole" in self.fields else np.full(len(self), "", object)
 
     def __len__(self) -> int:
         return len(self.fields["line"])
@@ -53,10 +68,11 @@ class Rows:
 
     def keep(self, rows: Array) -> None:
         """Reorder or select the rows. The caller answers for any that are lost."""
-        for columns in (self.fields, self.values):
-            for name, column in columns.items():
-                self.feedback.check()
-                columns[name] = column[rows]
+        self.fields, self.values = self.taken(self.fields, rows), self.taken(self.values, rows)
+
+    def taken(self, columns: dict[str, Array], rows: Array) -> dict[str, Array]:
+        parts = self.feedback.map(lambda column, _: column[rows], list(columns.values()))
+        return dict(zip(columns, parts, strict=True))
 
     def note(
         self,
@@ -73,7 +89,7 @@ class Rows:
         for source, layout in enumerate(self.layouts):
             rows = touched[self["source"][touched] == source]
             rows = rows[np.unique(self["line"][rows], return_index=True)[1]]
-            holes = self["name"][rows] if "name" in self.fields else None
+            holes = self.names[self["hole"][rows]] if "hole" in self.fields else None
             self.left_out[source] += left_out * len(rows)
             file, lines = layout.table.file, self["line"][rows]
             self.feedback.report(

@@ -58,7 +58,7 @@ def stations_of(surveys: list[Rows], collars: Rows) -> Stations:
         parts.append([rows[field][taken] for field in ("hole", "depth", "azimuth", "dip")])
         wanting[rows["hole"]] = False
         if rows.layouts[0].role == "collar":
-            holes = collars["name"][np.unique(rows["hole"][taken])]
+            holes = collars.names[np.unique(rows["hole"][taken])]
             message = "There are no survey rows, so the angles in the collar table were used."
             collars.feedback.report(
                 Finding("No survey", message, "note", len(holes), rows.files, holes=holes)

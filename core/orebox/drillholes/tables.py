@@ -69,21 +69,24 @@ class Tables(Step[Database]):
         "The sign of a dip that points down, or zero if angles are from the vertical. By default, "
         "the sign that two thirds of the holes have.",
     )
-    up_holes: Literal["judge", "keep", "down"] = setting(
-        "judge",
+    up_holes: Literal["automatic", "keep", "down"] = setting(
+        "automatic",
         "Holes that point up",
-        "Judge turns down only steep holes that start at the surface. Keep leaves every dip as "
-        "written, and down turns every hole down.",
+        "Automatic turns down only steep holes that start at the surface. Keep leaves every dip "
+        "as written, and down turns every hole down.",
         advanced=True,
     )
     length_unit: Literal["m", "ft"] | None = setting(
-        None, "Length unit", "The unit of the coordinates. By default, what the headers state."
+        None,
+        "Length unit",
+        "The unit of the coordinates, if the headers do not state it.",
     )
     depth_unit: Literal["m", "ft"] | None = setting(
         None,
         "Depth unit",
         "The unit of depths down the holes, if it is not that of the coordinates.",
         advanced=True,
+        blank="The same",
     )
     grade_units: dict[str, str] = setting(
         {},
@@ -96,16 +99,17 @@ class Tables(Step[Database]):
     above_limit: Literal["limit", "missing"] = setting(
         "limit", "Above the limit", "What >10 becomes: the limit, or missing."
     )
-    negatives: Literal["judge", "limits", "missing", "keep"] = setting(
-        "judge",
+    negatives: Literal["automatic", "limits", "missing", "keep"] = setting(
+        "automatic",
         "Negative grades",
-        "Judge reads small negative grades as detection limits and large ones as missing, and "
-        "keeps a column that has many different ones.",
+        "Automatic reads small negative grades as detection limits and large ones as missing, "
+        "and keeps a column that has many different ones.",
     )
     sentinels: tuple[float, ...] | None = setting(
         None,
         "Sentinels",
-        "Numbers that stand for a missing grade. By default -9, -99, -999, -888, -666 and the like.",
+        "Numbers that stand for a missing grade. By default -99, -999, -888, -666 and the like.",
+        blank="The usual ones",
     )
     unsampled: Literal["missing", "zero"] = setting(
         "missing", "Unsampled ground", "What a blank grade, or a gap in an assayed hole, counts as."
@@ -171,7 +175,7 @@ class Tables(Step[Database]):
     @field_validator("files", mode="before")
     @classmethod
     def _open_folders(cls, given: Any, info: ValidationInfo) -> Any:
-        if "sources" in (info.context or {}) or not isinstance(given, str | Path | list | tuple):
+        if (info.context or {}).get("stored") or not isinstance(given, str | Path | list | tuple):
             return given
         files: list[Any] = []
         for item in [given] if isinstance(given, str | Path) else given:

@@ -46,7 +46,7 @@ class Traces(Record):
         xyz = np.empty((len(holes), 3))
         for start in range(0, len(holes), CHUNK):
             part = slice(start, start + CHUNK)
-            keys = depth_keys(holes[part], np.nan_to_num(depths[part]))
+            keys = depth_keys(holes[part], depths[part])
             arcs = np.searchsorted(self._keys, keys, "right") - 1
             xyz[part] = self.starts.take(arcs, axis=0) + _along(
                 self.tangents.take(arcs, axis=0),

@@ -110,7 +110,7 @@ def _negative_limits(rows: Rows, name: str, values: Array, unit: str | None, ste
     sizes, positive = np.unique(-values[negative]), values[values > 0]
     # Laboratories have a few round limits. Many different negatives are real measurements.
     unround = sum(float(f"{size:.2g}") != float(f"{size:.6g}") for size in sizes[:1000])
-    if step.negatives == "judge" and unround > _MOST_LIMITS and len(sizes) > len(values) / 1000:
+    if step.negatives == "automatic" and unround > _MOST_LIMITS and len(sizes) > len(values) / 1000:
         message = f"{name} has many different negative values, which were kept. See --negatives."
         rows.note(negative, "Negative values kept", message, "warning")
         return np.zeros(len(values), bool)

@@ -14,7 +14,7 @@ from orebox.base.settings import setting
 from orebox.base.shapes import Points, Segments, Shape
 from orebox.base.step import Step
 from orebox.drillholes.composites import Composites
-from orebox.drillholes.database import frame
+from orebox.drillholes.database import categorical
 from orebox.drillholes.desurvey import Drillholes
 from orebox.grades.samples import Samples
 
@@ -53,9 +53,17 @@ class GradeChoice(Step[Samples]):
         table, name = composites.table, result.name
         rows = table[name].notna().to_numpy()
         shown = [key for key in ("hole", name, "domain", *composites.codes) if key in table]
+        known = {
+            key: names for log in drillholes.intervals for key, names in log.categories.items()
+        }
+        known = {key: known[key] for key in known if key in composites.codes}
 
         def attributes(where: Array) -> pd.DataFrame:
-            return frame({key: table[key].to_numpy()[where] for key in shown})
+            columns = {key: table[key].to_numpy()[where] for key in shown}
+            for key in columns.keys() - {name}:
+                names = sorted({*pd.unique(columns[key]), *known.get(key, ())} - {""})
+                columns[key] = categorical(columns[key], names)
+            return pd.DataFrame(columns)
 
         shapes: list[Shape] = []
         if (cores := rows & (composites.hole_indices >= 0)).any():

@@ -19,14 +19,14 @@ from orebox.io.sheet import Sheet, check_size, columns_of
 SEPARATORS = "\t;|, "
 SAMPLE_BYTES = 200_000
 BLOCK_BYTES = 4_000_000
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def utf8(source: Source) -> bytes:
-    found = from_bytes(
-        source.data, cp_isolation=ENCODINGS, threshold=20, preemptive_behaviour=False
-    ).best()
-    text = found.output() if found is not None else b"\0"
+    text = source.data
+    if not text.isascii():
+        found = from_bytes(text, cp_isolation=ENCODINGS, threshold=20, preemptive_behaviour=False)
+        text = best.output() if (best := found.best()) is not None else b"\0"
     if text[:SAMPLE_BYTES].count(b"\0") * 50 > len(text[:SAMPLE_BYTES]):
         raise InputError(f"{source.name} is not a table. Save it as CSV (UTF-8) or as a workbook.")
     return text

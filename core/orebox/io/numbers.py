@@ -64,10 +64,12 @@ def parse_numbers(cells: pa.Array, decimal: str | None = None) -> Numbers:
     return Numbers(distinct.values[codes], distinct.marks[codes], distinct.unit)
 
 
-def decimal_mark(cells: pa.Array) -> str | None:
-    """The decimal mark that most of the telling cells use, if any does."""
+def decimal_marks(cells: pa.Array) -> list[str]:
+    """The decimal marks that cells such as "0.5" and "0,5" show, apart from a few strays."""
     digits = pc.struct_field(pc.extract_regex(_tidy(cells), _CELL), "digits").fill_null("x")
-    return _favoured(*_readings(digits))
+    with_point, with_comma = _readings(digits)
+    counts = {".": np.sum(with_point & ~with_comma), ",": np.sum(with_comma & ~with_point)}
+    return [mark for mark in counts if counts[mark] > 0.05 * max(counts.values())]
 
 
 def is_sentinel(values: Array) -> Array:

@@ -18,7 +18,7 @@ from orebox.io.delimited import read_delimited, utf8
 from orebox.io.geoeas import read_geoeas
 from orebox.io.header import ROWS_SEARCHED, Header, distinct_names, find_header
 from orebox.io.names import listed, split_unit, unit_named
-from orebox.io.numbers import Numbers, UnclearNumber, decimal_mark, parse_numbers
+from orebox.io.numbers import Numbers, UnclearNumber, decimal_marks, parse_numbers
 from orebox.io.parquet import read_parquet
 from orebox.io.sheet import Sheet
 from orebox.io.workbook import read_workbook
@@ -59,9 +59,11 @@ class TextTable:
         if self.stated_decimal or self.usual_decimal == "." or not self.columns:
             return self.stated_decimal or self.usual_decimal
         cells = pa.concat_arrays([self.sample(name) for name in self.columns])
-        shown = decimal_mark(cells)
+        marks = decimal_marks(cells)
+        if len(marks) == 1:
+            return marks[0]
         has_commas = pc.any(pc.match_substring_regex(cells, r"^[\s<>+-]*[\d.]+,\d+\s*$")).as_py()
-        return shown or (self.usual_decimal if has_commas else None)
+        return self.usual_decimal if has_commas and not marks else None
 
     def with_decimal(self, mark: str | None) -> "TextTable":
         return replace(self, stated_decimal=mark) if mark else self
