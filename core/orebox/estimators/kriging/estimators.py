@@ -12,6 +12,7 @@ from orebox.base.settings import setting
 from orebox.estimators.estimator import Columns, Estimator
 from orebox.estimators.kriging.systems import Covariances, covariances_of, products
 from orebox.estimators.search import Neighbours, Search, SearchModel, without_duplicates
+from orebox.grades.cells import cell_height, cell_weights, wide_spacing
 from orebox.grades.samples import Samples
 from orebox.variogram.fitting import fit_variogram
 from orebox.variogram.model import Variogram
@@ -60,7 +61,10 @@ class SimpleKriging(Kriging):
 
     def train(self, samples: Samples, feedback: Feedback) -> "KrigingModel":
         if self.mean is None:
-            return self.replace(mean=float(samples.values.mean())).train(samples, feedback)
+            height = cell_height(samples)
+            size = wide_spacing(samples, height, feedback.part(0, 0.1))
+            mean = cell_weights(samples, size, height, feedback) @ samples.values
+            return self.replace(mean=float(mean)).train(samples, feedback.part(0.1, 1))
         return super().train(samples, feedback)
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orebox.base.kernel import kernel
 from orebox.base.lanes import WIDTH, lane_helper, lane_zeros, load, store
 from orebox.base.record import Array
 from orebox.estimators.search.packets import (
@@ -20,11 +19,11 @@ from orebox.estimators.search.packets import (
 from orebox.estimators.search.settings import Search
 from orebox.geometry.angles import reducing
 from orebox.geometry.kdtree import STACK_DEPTH, build_tree
+from orebox.geometry.packing import packed, packing_order, transformed
 from orebox.grades.samples import Samples
 
 RUN_LENGTH = 8
 BATCH = 4096
-CURVE_BITS = 20
 
 
 class Neighbours(NamedTuple):
@@ -82,12 +81,12 @@ class Finder:
         self.origin = samples.xyz[0]
         self.rules = _rules(samples, settings)
         holes = samples.hole_codes if self.rules.per_hole else None
-        self.index = _index(_reduced(samples.xyz, self.origin, self.frame), holes)
+        self.index = _index(transformed(samples.xyz, self.origin, self.frame), holes)
 
     def batches(self, xyz: Array) -> Iterator[Neighbours]:
         """At least one batch, even for no targets."""
-        rules, reduced = self.rules, _reduced(xyz, self.origin, self.frame)
-        order = np.argsort(_curve_positions(reduced))
+        rules, reduced = self.rules, transformed(xyz, self.origin, self.frame)
+        order = packing_order(reduced)
         order = np.append(order, order[-1:].repeat(-len(order) % WIDTH))
         lists = (
             lane_zeros(rules.most),
@@ -100,8 +99,8 @@ class Finder:
             counts, passes = np.zeros((2, len(rows), WIDTH))
             unseen, stack = np.full(len(self.index.first_runs), -1), np.empty(STACK_DEPTH, np.int64)
             scratch = Lists(*lists, unseen, stack)
-            search(self.index, rules, scratch, _packed(reduced, targets), rows, counts, passes)
-            yield Neighbours(targets, _packed(xyz, targets), rows, counts, passes)
+            search(self.index, rules, scratch, packed(reduced, targets), rows, counts, passes)
+            yield Neighbours(targets, packed(xyz, targets), rows, counts, passes)
 
 
 def _rules(samples: Samples, settings: Search) -> Rules:
@@ -134,45 +133,3 @@ def _index(points: Array, holes: Array | None) -> Index:
     first_runs = np.append(0, np.cumsum(-(-sizes // RUN_LENGTH)))
     runs = Boxes(along, tree.order[by_hole], spans, *bounds)
     return Index(tree, cut_axes, runs, first_runs, holes, own_runs)
-
-
-@kernel
-def _reduced(xyz: Array, origin: Array, frame: Array) -> Array:
-    """Not a matrix product, whose rounding may depend on how many rows it has."""
-    reduced = np.zeros((len(xyz), 3))
-    for row in range(len(xyz)):
-        x, y, z = xyz[row, 0] - origin[0], xyz[row, 1] - origin[1], xyz[row, 2] - origin[2]
-        for axis in range(3):
-            reduced[row, axis] = frame[axis, 0] * x + frame[axis, 1] * y + frame[axis, 2] * z
-    return reduced
-
-
-@kernel
-def _packed(xyz: Array, targets: Array) -> Array:
-    packed = np.empty((len(targets) // WIDTH, 3, WIDTH))
-    for place in range(len(targets)):
-        for axis in range(3):
-            packed[place // WIDTH, axis, place % WIDTH] = xyz[targets[place], axis]
-    return packed
-
-
-@kernel
-def _curve_positions(points: Array) -> Array:
-    """Each point's place along a Z-order curve, on which points close in order lie close."""
-    lows, extent = np.empty(3), 0.0
-    for axis in range(3):
-        low, high = np.inf, -np.inf
-        for row in range(len(points)):
-            low, high = min(low, points[row, axis]), max(high, points[row, axis])
-        lows[axis], extent = low, max(extent, high - low)
-    scale = (2**CURVE_BITS - 1) / extent if extent else 0.0
-    positions = np.zeros(len(points), np.int64)
-    for row in range(len(points)):
-        for axis in range(3):
-            bits = int((points[row, axis] - lows[axis]) * scale)
-            bits = (bits | bits << 32) & 0x1F00000000FFFF
-            bits = (bits | bits << 16) & 0x1F0000FF0000FF
-            bits = (bits | bits << 8) & 0x100F00F00F00F00F
-            bits = (bits | bits << 4) & 0x10C30C30C30C30C3
-            positions[row] |= ((bits | bits << 2) & 0x1249249249249249) << axis
-    return positions

@@ -1,0 +1,130 @@
+"""Solving (K + I / gamma) x = b with K seen through a few landmark samples (Nyström's method).
+
+Memory follows the landmarks alone, and time the samples times the landmarks squared.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+from orebox.estimators.lssvr.cells import cells_of, ends_of, finest_cells
+from orebox.estimators.lssvr.kernels import RBF, Kernel
+from orebox.estimators.lssvr.lattice import GREATEST_GAMMA
+
+LEAST_CELLS, MOST_CELLS = 750, 6000
+MOST_LANDMARKS = 3000
+DRAWN_AT_ONCE = 96
+PIECE = 2048
+
+# How much of a sample's kernel the landmarks may leave unexplained, times gamma.
+LOOSE, TIGHT = 1e-3, 1e-8
+FINEST = 1e-13
+
+
+class Expansion(NamedTuple):
+    """For each right-hand side, a row of `weights` on the samples `rows`, and a row of `duals`,
+    which is the solution x itself."""
+
+    rows: Array
+    weights: Array
+    duals: Array
+
+
+def solve(
+    kernel: Kernel, points: Array, gamma: float, sides: Array, feedback: Feedback
+) -> Expansion:
+    """Weights on all the samples converge much sooner than weights on the landmarks, and so need
+    fewer landmarks, but a great gamma multiplies their rounding error."""
+    on_samples = kernel.kind == RBF and gamma <= GREATEST_GAMMA
+    if kernel.kind == RBF:
+        # What each sample leaves unexplained adds up, and a closer fit magnifies it more.
+        magnified = max(gamma, 1) * max(gamma / 10, 1) ** 0.5 * max(len(points) / 10_000, 1)
+        tolerance = max((LOOSE if on_samples else TIGHT) / magnified, FINEST)
+        rows, whitening = _pivots(kernel, points, tolerance, feedback)
+        signs = np.ones(len(rows))
+    else:
+        rows, whitening, signs = _spread(kernel, points, feedback)
+    landmarks = points[rows]
+    weights = _weights(kernel, points, landmarks, whitening, signs / gamma, sides, feedback)
+    duals = gamma * (sides - kernel.many_sums(points, landmarks, weights, feedback.part(1, 1)))
+    if on_samples and len(rows) < MOST_LANDMARKS:
+        return Expansion(np.arange(len(points)), duals, duals)
+    return Expansion(rows, weights, duals)
+
+
+def _weights(
+    kernel: Kernel,
+    points: Array,
+    landmarks: Array,
+    whitening: Array,
+    ridge: Array,
+    sides: Array,
+    feedback: Feedback,
+) -> Array:
+    """Ridge regression on the features `kernel(points, landmarks) @ whitening`."""
+    # Whitening the sums, not each piece, takes a third of the work but squares the rounding error.
+    rounding = np.finfo(float).eps * len(points) * np.square(whitening).sum(axis=0).max()
+    whiten_last = kernel.kind == RBF and rounding < LOOSE * ridge[0]
+
+    def sums(start: int, _: Feedback) -> tuple[Array, Array]:
+        features = kernel.matrix(points[start : start + PIECE], landmarks)
+        features = features if whiten_last else features @ whitening
+        return features.T @ features, sides[:, start : start + PIECE] @ features
+
+    gram, moments = np.zeros((len(ridge), len(ridge))), np.zeros((len(sides), len(ridge)))
+    for piece_gram, piece_moments in feedback.map(sums, range(0, len(points), PIECE)):
+        gram += piece_gram
+        moments += piece_moments
+    if whiten_last:
+        return np.linalg.solve(gram + ridge[0] * kernel.matrix(landmarks, landmarks), moments.T).T
+    return np.linalg.solve(gram + np.diag(ridge), moments.T).T @ whitening.T
+
+
+def _pivots(
+    kernel: Kernel, points: Array, tolerance: float, feedback: Feedback
+) -> tuple[Array, Array]:
+    """Pivoted Cholesky: add the samples that the landmarks so far explain least, until none is
+    left with more than `tolerance` unexplained. Draws them in batches, by that share."""
+    from scipy.linalg.lapack import dpstrf
+
+    candidates = _candidates(points, tolerance, feedback)
+    at, most = points[candidates], min(len(candidates), MOST_LANDMARKS)
+    factor, inverse = np.empty((most, len(at))), np.zeros((most, most))
+    chosen, unexplained, rng = np.empty(0, int), np.ones(len(at)), np.random.default_rng(0)
+    while len(chosen) < most and unexplained.max() > tolerance:
+        feedback.check()
+        odds = np.where(unexplained > tolerance, unexplained, 0)
+        drawn = np.unique(rng.choice(len(at), DRAWN_AT_ONCE, p=odds / odds.sum()))
+        start = len(chosen)
+        rest = kernel.matrix(at[drawn], at[drawn]) - factor[:start, drawn].T @ factor[:start, drawn]
+        lower, order, rank, _ = dpstrf(rest, lower=1, tol=max(tolerance, rest.max() / 20) / 2)
+        drawn = drawn[order[: min(max(rank, 1), most - start)] - 1]
+        new, known = slice(start, start + len(drawn)), factor[:start, drawn].T
+        inverse[new, new] = np.linalg.inv(np.tril(lower[: len(drawn), : len(drawn)]))
+        inverse[new, :start] = -inverse[new, new] @ (known @ inverse[:start, :start])
+        factor[new] = inverse[new, new] @ (kernel.matrix(at[drawn], at) - known @ factor[:start])
+        unexplained -= np.square(factor[new]).sum(axis=0)
+        unexplained[drawn] = 0
+        chosen = np.append(chosen, drawn)
+    return candidates[chosen], inverse[: len(chosen), : len(chosen)].T.copy()
+
+
+def _candidates(points: Array, tolerance: float, feedback: Feedback) -> Array:
+    """Few enough to pivot among, yet close enough to explain the rest within the tolerance."""
+    cells = cells_of(points, 1.6 * tolerance**0.1)
+    if cells.max() < LEAST_CELLS:
+        cells = finest_cells(points, 2 * LEAST_CELLS, feedback)
+    elif cells.max() > MOST_CELLS:
+        cells = finest_cells(points, MOST_CELLS, feedback)
+    return ends_of(cells, points)
+
+
+def _spread(kernel: Kernel, points: Array, feedback: Feedback) -> tuple[Array, Array, Array]:
+    """Evenly spread landmarks, for kernels that are smooth across the whole deposit."""
+    rows = ends_of(finest_cells(points, LEAST_CELLS, feedback), points)
+    matrix = kernel.matrix(points[rows], points[rows])
+    [(eigenvalues, vectors)] = feedback.part(0, 0).map(lambda m, _: np.linalg.eigh(m), [matrix])
+    kept = np.abs(eigenvalues) > 1e-14 * np.abs(eigenvalues).max()
+    return rows, vectors[:, kept] / np.sqrt(np.abs(eigenvalues[kept])), np.sign(eigenvalues[kept])

@@ -1,0 +1,84 @@
+"""A fitted LS-SVR, and the tuning that chose its settings."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from orebox.base.figures import Axis, Figure, HeatMap, Table
+from orebox.base.record import Array, Record, check_shape
+from orebox.estimators.estimator import Columns, Model
+from orebox.estimators.lssvr.terms import KernelTerms, Evaluator
+from orebox.geometry.packing import packing_order, transformed
+
+
+class ErrorSurface(Record):
+    """`errors[row, column]` is the held-out RMSE of `gammas[row]` with `widths[column]`."""
+
+    width_name: str
+    widths: Array
+    gammas: Array
+    errors: Array
+
+    def __post_init__(self) -> None:
+        check_shape(self.errors, len(self.gammas), len(self.widths))
+
+    @property
+    def best(self) -> tuple[int, int]:
+        return divmod(int(np.nan_to_num(self.errors, nan=np.inf).argmin()), len(self.widths))
+
+    def figure(self) -> HeatMap:
+        row, column = self.best
+        least = self.errors[row, column]
+        return HeatMap(
+            "Error on held-out holes",
+            _axis(self.width_name, self.widths),
+            _axis("Gamma", self.gammas),
+            np.arange(len(self.widths)),
+            np.arange(len(self.gammas)),
+            np.minimum(self.errors, 1.25 * least),
+            "RMSE",
+            best=(column, row),
+            note=f"The least error, {least:.4g}, is marked. Errors more than a quarter above it "
+            "share one colour.",
+        )
+
+
+def _axis(label: str, values: Array) -> Axis:
+    return Axis(label, ticks=[(place, f"{value:g}") for place, value in enumerate(values)])
+
+
+class LSSVRModel(Model):
+    """The kernel sees a position as (xyz - origin) @ frame.T."""
+
+    origin: Array
+    frame: Array
+    terms: KernelTerms
+    solution: str
+    surface: ErrorSurface | None
+
+    chunk_size: ClassVar[int] = 8192
+
+    def __post_init__(self) -> None:
+        check_shape(self.origin, 3)
+        check_shape(self.frame, 3, 3)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.terms, self.settings.kernel_form, self.settings.gamma)
+
+    def evaluate(self, xyz: Array) -> Columns:
+        targets, estimates = transformed(xyz, self.origin, self.frame), np.empty(len(xyz))
+        order = packing_order(targets)
+        estimates[order] = self._evaluator.at(targets[order])
+        return {"estimate": estimates}
+
+    def figures(self) -> list[Figure]:
+        facts = {
+            "Solution": [self.solution],
+            "Samples": [len(self.terms.points)],
+            "Bias": [self.terms.bias],
+        }
+        table = Table("LS-SVR solution", pd.DataFrame(facts))
+        return [self.surface.figure(), table] if self.surface else [table]

@@ -1,0 +1,70 @@
+"""What a fit leaves behind, and estimating from it. Lengths are in the kernel's own scale."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from orebox.base.record import Array, Record, check_indices, check_offsets, check_shape
+from orebox.estimators.lssvr.kernels import RBF, Kernel
+from orebox.estimators.lssvr.lattice import GREATEST_GAMMA, lattice_of
+
+BLEND = 0.5
+# A lattice is quicker than about this many terms, and is allowed this much memory.
+FEW_TERMS = 800
+NODES_PER_TERM, SPARE_NODES = 10, 4e6
+
+
+class KernelTerms(Record):
+    """In box t the estimate is the bias plus a kernel for each of the points
+    `rows[offsets[t]:offsets[t + 1]]`, times its weight. An exact model has one boundless box."""
+
+    points: Array
+    boxes: Array
+    offsets: Array
+    rows: Array
+    weights: Array
+    bias: float
+
+    def __post_init__(self) -> None:
+        check_shape(self.points, None, 3)
+        check_shape(self.boxes, None, 2, 3)
+        check_shape(self.rows, len(self.weights))
+        check_shape(self.weights, len(self.rows))
+        check_offsets(self.offsets, len(self.boxes), len(self.rows))
+        check_indices(self.rows, len(self.points))
+
+
+class Evaluator:
+    def __init__(self, terms: KernelTerms, kernel: Kernel, gamma: float) -> None:
+        self.terms, self.kernel = terms, kernel
+        self.reaches = terms.boxes + np.array([[-BLEND], [BLEND]])
+        self.may_use_lattice = kernel.kind == RBF and gamma <= GREATEST_GAMMA
+        self.sums: dict[int, Callable[[Array], Array]] = {}
+
+    def at(self, targets: Array) -> Array:
+        """Boxes fade into each other across their faces, so there are no seams."""
+        total, shares = np.zeros((2, len(targets)))
+        lows, highs, columns = self.reaches[:, 0], self.reaches[:, 1], targets.T.copy()
+        low, high = columns.min(axis=1, initial=np.inf), columns.max(axis=1, initial=-np.inf)
+        for tile in np.flatnonzero(((lows < high) & (highs > low)).all(axis=1)):
+            depths = np.minimum(columns - lows[tile, :, None], highs[tile, :, None] - columns)
+            inside = np.flatnonzero((depths > 0).all(axis=0))
+            if not len(inside):
+                continue
+            if tile not in self.sums:
+                self.sums[tile] = self._summing(tile)
+            share = np.minimum(depths[:, inside] / (2 * BLEND), 1).prod(axis=0)
+            total[inside] += share * self.sums[tile](targets[inside])
+            shares[inside] += share
+        return self.terms.bias + total / shares
+
+    def _summing(self, tile: int) -> Callable[[Array], Array]:
+        terms = self.terms
+        own = slice(terms.offsets[tile], terms.offsets[tile + 1])
+        points, weights = terms.points[terms.rows[own]], terms.weights[own]
+        if self.may_use_lattice and len(points) > FEW_TERMS:
+            most = NODES_PER_TERM * len(points) + SPARE_NODES / len(terms.boxes)
+            if lattice := lattice_of(points, weights, self.reaches[tile], most):
+                return lattice.at
+        return partial(self.kernel.sums, points=points, weights=weights)

@@ -1,0 +1,115 @@
+"""The error on held-out holes for each width and gamma, without refitting.
+
+One eigendecomposition of K gives A = (K + I / gamma)⁻¹ for every gamma. With a hole h left out
+and no bias, its errors are A_hh⁻¹ (A y)_h. The same for a column of ones brings in the bias that
+the other holes would have given.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+from orebox.estimators.lssvr.cells import cells_of, finest_cells, means_in
+from orebox.estimators.lssvr.kernels import RBF, Kernel
+from orebox.geometry.kdtree import build_tree
+
+SOLVED_WHOLE = 1500
+PATCH = 1000
+MERGED_WITHIN = 0.7
+MOST_SAMPLES, REGIONS = 40_000, 4
+MOST_HOLES = 500
+
+
+class Trial(NamedTuple):
+    """`scored` marks the samples whose errors count."""
+
+    points: Array
+    values: Array
+    holes: Array
+    scored: Array
+
+
+def held_out_errors(
+    kernel: Kernel, trial: Trial, widths: Sequence[float], gammas: Array, feedback: Feedback
+) -> Array:
+    """The root mean squared error, as (gamma, width)."""
+    rows = _affordable(kernel, trial)
+    # Where whole holes are thinned out, those that remain must count for the rest.
+    gammas = gammas if kernel.kind == RBF else gammas * len(trial.values) / len(rows)
+    trial = Trial(*(part[rows] for part in trial))
+
+    def errors(width: float, inner: Feedback) -> Array:
+        return _errors(kernel, trial._replace(points=trial.points / width), gammas, inner)
+
+    return np.column_stack(list(feedback.map(errors, widths)))
+
+
+def _affordable(kernel: Kernel, trial: Trial) -> Array:
+    """Large data is tuned on a part: a few whole regions, or for a smooth kernel, some holes."""
+    rng = np.random.default_rng(0)
+    if kernel.kind != RBF:
+        return np.flatnonzero(rng.permutation(trial.holes.max() + 1)[trial.holes] < MOST_HOLES)
+    regions = _patches(trial.points, MOST_SAMPLES // REGIONS)
+    return np.sort(
+        np.concatenate([regions[one] for one in rng.permutation(len(regions))[:REGIONS]])
+    )
+
+
+def _errors(kernel: Kernel, trial: Trial, gammas: Array, feedback: Feedback) -> Array:
+    """Past one matrix, close samples of a hole merge, and distant patches count as unrelated."""
+    points, values, holes, scored = trial
+    if len(points) <= SOLVED_WHOLE:
+        cells = np.arange(len(points))
+    elif kernel.kind == RBF:
+        cells = cells_of(points, MERGED_WITHIN, holes)
+    else:
+        cells = finest_cells(points, SOLVED_WHOLE, feedback, holes)
+    sizes, own_holes = np.bincount(cells), np.empty(cells.max() + 1, int)
+    own_holes[cells] = holes
+    centres = means_in(cells, points)
+    sides = means_in(cells, np.column_stack([values - values.mean(), np.ones(len(values))]))
+    duals, errors = np.empty((2, len(gammas), len(centres), 2))
+    for rows in _patches(centres, SOLVED_WHOLE if len(centres) <= SOLVED_WHOLE else PATCH):
+        rows = rows[np.argsort(own_holes[rows], kind="stable")]
+        matrix = kernel.matrix(centres[rows], centres[rows])
+        solved = _without_each_hole(
+            matrix, sizes[rows], own_holes[rows], sides[rows], gammas, feedback
+        )
+        duals[:, rows], errors[:, rows] = solved
+    estimates = values.mean() + sides[:, 0] - _with_bias(duals, errors, own_holes)
+    return np.sqrt(np.mean(np.square(estimates[:, cells[scored]] - values[scored]), axis=1))
+
+
+def _without_each_hole(
+    matrix: Array, sizes: Array, holes: Array, sides: Array, gammas: Array, feedback: Feedback
+) -> tuple[Array, Array]:
+    """A y, and the held-out errors with no bias, each as (gamma, sample, side)."""
+    roots = np.sqrt(sizes)[:, np.newaxis]
+    eigenvalues, vectors = np.linalg.eigh(roots * matrix * roots.T)
+    vectors, shrinking = roots * vectors, 1 / (eigenvalues + 1 / gammas[:, np.newaxis])
+    duals = vectors @ (shrinking[..., np.newaxis] * (vectors.T @ sides))
+    errors = np.empty_like(duals)
+    starts = np.flatnonzero(np.diff(holes, prepend=-1, append=-1))
+    for hole in map(slice, starts[:-1], starts[1:]):
+        feedback.check()
+        blocks = (vectors[hole] * shrinking[:, np.newaxis]) @ vectors[hole].T
+        errors[:, hole] = np.linalg.solve(blocks, duals[:, hole])
+    return duals, errors
+
+
+def _with_bias(duals: Array, errors: Array, holes: Array) -> Array:
+    of_grades, of_ones = errors[..., 0], errors[..., 1]
+    grades, ones = (
+        duals[..., side].sum(axis=1, keepdims=True)
+        - np.array([np.bincount(holes, row)[holes] for row in duals[..., 1] * errors[..., side]])
+        for side in (0, 1)
+    )
+    return of_grades - grades / ones * of_ones
+
+
+def _patches(points: Array, most: int) -> list[Array]:
+    tree = build_tree(points, most)
+    return [tree.order[start:end] for start, end in tree.spans[len(tree.spans) // 2 :]]
