@@ -136,15 +136,15 @@ def _cancel_time(window, seed, after):
 
 
 def main():
-    from orebox.project.warmup import warm_up
-
+    from orebox.base.feedback import Feedback
+    from orebox_app.warmup import warm_up
     from orebox_app.window.main import MainWindow
     from orebox_app.window.startup import application, load_everything
 
     app, window, folder = application(), MainWindow(), Path(os.environ["OREBOX_HOME"])
     window.show()
     load_everything()
-    warm_up()
+    warm_up(Feedback())
     session, space = window.session, window.workspace
     session.take(_standard_project(folder))
     app.processEvents()

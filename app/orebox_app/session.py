@@ -97,6 +97,17 @@ class Session(QObject):
         project.plan = plan or project.plan
         return project
 
+    def absorb(self, snapshot: Project) -> None:
+        """Keep what was run in a snapshot, where it is still up to date here."""
+        project = self.project
+        for node, key in snapshot.last_keys.items():
+            wanted = node.estimate in project.plan.estimates and node.name in STEPS
+            if wanted and key in snapshot.outcomes and key == project.plan.key_or_none(node):
+                project.outcomes[key], project.last_keys[node] = snapshot.outcomes[key], key
+        if not self.worker.busy:
+            self._running_plan = project.plan
+        self._finish()
+
     def select(self, name: str) -> None:
         self.step_name = name
         self.selected.emit(name)

@@ -187,7 +187,7 @@ def test_cancel_then_close_keeps_the_earlier_result(estimated, user, monkeypatch
 
 def test_a_finding_opens_its_hole_and_a_run_copies_as_a_script(estimated, user):
     space = estimated.workspace
-    space.docks["findings"].raise_()
+    space.bring_forward(space.findings)
     rules = [space.findings.rules.item(n).text() for n in range(space.findings.rules.count())]
     space.findings.rules.setCurrentRow(next(n for n, rule in enumerate(rules) if "verlap" in rule))
     settle(estimated, user)
@@ -197,7 +197,7 @@ def test_a_finding_opens_its_hole_and_a_run_copies_as_a_script(estimated, user):
     assert user.coloured(space.inspector.view).any()
 
     set_power(estimated, user, "4")
-    space.docks["log"].raise_()
+    space.bring_forward(space.log)
     space.log.lines.setCurrentItem(space.log.lines.topLevelItem(len(space.log.events) - 1))
     user.click(space.log.buttons["Copy as a command"])
     command = QGuiApplication.clipboard().text()
@@ -243,7 +243,7 @@ def test_closing_asks_saves_and_reopens_as_it_was(estimated, user, open_window, 
     estimated.close()
     settle(estimated, user)
     assert estimated.isVisible() and "Cannot write" in estimated.workspace.guide.message.text()
-    estimated.workspace.docks["log"].close()
+    estimated.workspace.docks["layers"].close()
     user.will_pick(tmp_path / "pit")
     estimated.close()
     user.wait_for(estimated.isHidden)
@@ -253,7 +253,7 @@ def test_closing_asks_saves_and_reopens_as_it_was(estimated, user, open_window, 
     again.files.open_project(recent_projects()[0])
     settle(again, user)
     assert again.windowTitle() == "pit - Orebox" and again.session.step_name == "grid"
-    assert again.workspace.docks["log"].isHidden()
+    assert again.workspace.docks["layers"].isHidden()
     assert user.coloured(again.workspace.scene).mean() > 0.05
 
 

@@ -41,7 +41,10 @@ class Cloud(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(self._pen)
-        painter.drawPoints(self._points)
+        # Qt draws a point as a short line in the item's units, so it is given pixels.
+        pixels = painter.transform().map(self._points)
+        painter.resetTransform()
+        painter.drawPoints(pixels)
 
 
 def faded(colour: QColor, alpha: int) -> QColor:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor, QContextMenuEvent, QGuiApplication, QMouseEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QFontMetrics, QGuiApplication, QMouseEvent
+from PySide6.QtWidgets import QApplication, QMenu
 
 from orebox.base.errors import InputError
 from orebox.base.figures import Axis
@@ -14,6 +15,9 @@ from orebox.base.record import Array
 from orebox.io.atomic import replacing
 from orebox_app.theme import SERIES, THEME
 from orebox_app.widgets import ask, file_to_write
+
+SPARE_HEIGHT = 12
+LONGEST_SIDE_TICK = 160
 
 
 def series_colour(index: int) -> QColor:
@@ -30,10 +34,39 @@ def placed(values: Any, axis: Axis) -> Array:
 class NumberAxis(pg.AxisItem):
     """Plain numbers, with no scale factor or powers of ten to decode."""
 
+    _axis: Axis | None = None
+
     def __init__(self, side: str) -> None:
         super().__init__(side, maxTickLength=4)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=1, tickTextOffset=4)
+
+    def show_axis(self, axis: Axis) -> None:
+        self._axis, self.logMode = axis, axis.log
+        self._fit_words()
+
+    def resizeEvent(self, event: Any = None) -> None:
+        if self._axis:
+            self._fit_words()
+        super().resizeEvent(event)
+
+    def _fit_words(self) -> None:
+        """Shorten the title, and any names along the bottom, to the room that they have."""
+        assert self._axis
+        across, metrics = self.orientation == "bottom", QFontMetrics(QApplication.font())
+        length = self.size().width() if across else self.size().height() + SPARE_HEIGHT
+
+        def fitted(text: str, room: float) -> str:
+            return metrics.elidedText(text, Qt.TextElideMode.ElideRight, max(round(room), 40))
+
+        if (title := html.escape(fitted(self._axis.label, length))) != self.labelText:
+            self.setLabel(title)
+        if count := len(self._axis.ticks):
+            room = 0.85 * length / count if across else LONGEST_SIDE_TICK
+            ticks = [
+                (float(placed(at, self._axis)), fitted(str(t), room)) for at, t in self._axis.ticks
+            ]
+            self.setTicks([ticks[::2], ticks[1::2]] if count > 8 else [ticks])
 
     def tickValues(self, low: float, high: float, size: float) -> list[Any]:
         if not self.logMode or not 0.5 < abs(high - low) < 12:
@@ -56,12 +89,7 @@ def plot_item(**options: Any) -> pg.PlotItem:
 
 
 def set_axis(item: pg.PlotItem, side: str, axis: Axis) -> None:
-    drawn = item.getAxis(side)
-    drawn.setLabel(html.escape(axis.label))
-    drawn.logMode = axis.log
-    if len(axis.ticks):
-        ticks = [(float(placed(position, axis)), str(text)) for position, text in axis.ticks]
-        drawn.setTicks([ticks[::2], ticks[1::2]] if len(ticks) > 8 else [ticks])
+    item.getAxis(side).show_axis(axis)
 
 
 class Canvas(pg.GraphicsLayoutWidget):

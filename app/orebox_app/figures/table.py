@@ -203,8 +203,8 @@ class TableView(QWidget):
         count = model.rowCount()
         sampled = np.linspace(0, count - 1, min(count, ROWS_MEASURED)).astype(int)
         for place in range(model.columnCount()):
-            texts = [f"{model.heading(place)}   ", *(model.text(line, place) for line in sampled)]
-            width = max(map(metrics.horizontalAdvance, texts)) + 18
+            texts = [f"{model.heading(place)} ", *(model.text(line, place) for line in sampled)]
+            width = max(map(metrics.horizontalAdvance, texts)) + 22
             last = place == model.columnCount() - 1
             self.grid.setColumnWidth(place, width if last else min(width, WIDEST_COLUMN))
 

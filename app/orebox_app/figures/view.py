@@ -1,16 +1,22 @@
 """Any figure as a widget, and several as tabs."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QTabWidget, QToolButton, QWidget
 
 from orebox.base.figures import Chart, Figure, HeatMap, StripLog, Table
 from orebox_app.figures.chart import ChartView, HeatMapView
 from orebox_app.figures.striplog import StripLogView
 from orebox_app.figures.table import TableView
 from orebox_app.jobs import explained
-from orebox_app.widgets import column, discard, label, literal
+from orebox_app.widgets import column, discard, label, literal, tip, tool
+
+LOW_SHAPE = 3
+SIDE_NOTE_WIDTH = 160
+LISTED_FROM_TABS = 5
 
 
 class FigureView(QWidget):
@@ -25,6 +31,22 @@ class FigureView(QWidget):
         super().__init__()
         self.figure = figure
         self.content: QWidget | None = None
+        note = "" if isinstance(figure, Table) else figure.note
+        self._note = label(note, "help")
+        self._note.setToolTip(tip(note))
+        self._note.setContentsMargins(8, 3, 8, 3)
+        self._layout = column(self._note, spacing=0)
+        self.setLayout(self._layout)
+        self._note.setVisible(bool(note))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a low, wide space the note goes beside the plot, which needs the height."""
+        low = self.width() > LOW_SHAPE * self.height()
+        direction, policy = QBoxLayout.Direction, QSizePolicy.Policy
+        self._layout.setDirection(direction.LeftToRight if low else direction.TopToBottom)
+        self._note.setMinimumWidth(SIDE_NOTE_WIDTH if low else 0)
+        self._note.setMaximumWidth(SIDE_NOTE_WIDTH if low else self.maximumWidth())
+        self._note.setSizePolicy(policy.Preferred, policy.Ignored if low else policy.Preferred)
 
     def showEvent(self, event: object) -> None:
         if self.content is not None:
@@ -35,15 +57,9 @@ class FigureView(QWidget):
             self.content = label(f"This figure cannot be drawn. {explained(error)}", "error")
         if isinstance(self.content, TableView | ChartView):
             self.content.applied.connect(self.applied)
-        layout = column(spacing=0)
-        self.setLayout(layout)
-        layout.addWidget(self.content, 1)
+        self._layout.insertWidget(0, self.content, 1)
         self.content.show()
-        if self.figure.note and not isinstance(self.figure, Table):
-            note = label(self.figure.note, "help")
-            note.setContentsMargins(8, 2, 8, 3)
-            layout.addWidget(note)
-            note.show()
+        self._layout.activate()
 
 
 def _widget(figure: Figure) -> QWidget:
@@ -67,6 +83,11 @@ class FigureTabs(QTabWidget):
         super().__init__(documentMode=True, usesScrollButtons=True)
         self.tabBar().setDrawBase(False)
         self.tabBar().setExpanding(False)
+        self._menu, self._list = QMenu(self), tool("down", "List the figures")
+        self._menu.aboutToShow.connect(self._fill_menu)
+        self._list.setMenu(self._menu)
+        self._list.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.setCornerWidget(self._list)
 
     def show_figures(self, figures: Sequence[Figure], panel: QWidget | None = None) -> None:
         """`panel`, which stays the caller's, comes first, under its window title."""
@@ -88,3 +109,9 @@ class FigureTabs(QTabWidget):
                 self.removeTab(self.indexOf(stale))
                 if isinstance(stale, FigureView):
                     discard(stale)
+        self._list.setVisible(self.count() >= LISTED_FROM_TABS)
+
+    def _fill_menu(self) -> None:
+        self._menu.clear()
+        for index in range(self.count()):
+            self._menu.addAction(self.tabText(index), partial(self.setCurrentIndex, index))

@@ -233,6 +233,7 @@ class MethodEditor(Editor):
             self.form = Form(kind, self._context)
             self.form.edited.connect(self.edited)
             self._place.addWidget(self.form)
+            self.form.advanced.heading.setText(widgets.literal(f"More settings of {kind.title}"))
             self._help.setText(widgets.help_text(kind).split("\n")[0])
             self.methods.setToolTip(tip(widgets.help_text(kind)))
             self._presets = {"Defaults": None, **kind.presets()}

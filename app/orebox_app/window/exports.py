@@ -14,19 +14,19 @@ from orebox.io.csv import write_csv
 from orebox.project.export import ExportSettings, export_blocks
 from orebox.project.project import Project
 from orebox.project.report import write_report
+from orebox.resource.formats import FORMATS, Format
 from orebox_app.forms.dialog import FormDialog
 from orebox_app.session import Session, with_preferred_workers
 from orebox_app.widgets import ask, file_to_write
 from orebox_app.window.files import Files
 
 Write = Callable[[Project, Feedback], Any]
-SUFFIXES = {"CSV": "csv", "Parquet": "parquet", "OMF": "omf", "VTK": "vtk", "Geo-EAS": "dat"}
+SUFFIXES = {"CSV": ".csv"} | {kind: suffix for suffix, kind in reversed(FORMATS.items())}
+SETTINGS_OF_ONE_FORMAT = {"layout": "CSV", "omf_order": "OMF"}
 
 
 class BlockFormat(Settings):
-    format: Literal["CSV", "Parquet", "OMF", "VTK", "Geo-EAS"] = setting(
-        "CSV", "Format", "CSV opens in every mine planning package."
-    )
+    format: Format = setting("CSV", "Format", "CSV is what most mine planning packages read.")
 
 
 class LabelTable(Settings):
@@ -50,16 +50,17 @@ class Exports(QObject):
 
     def blocks(self) -> None:
         def export(kind: Any, settings: Any) -> bool:
-            name = f"{self._stem}blocks.{SUFFIXES[kind.format]}"
+            name = f"{self._stem}blocks{SUFFIXES[kind.format]}"
             if path := file_to_write(self._window, "Export the blocks", name, kind.format):
                 self._block_settings = [kind, settings]
-                self.write_blocks(path)
+                self.write_blocks(path, settings if kind.format == "CSV" else _plain(settings))
             return path is not None
 
-        estimates = ", ".join(self._session.project.plan.estimates)
-        several = len(self._session.project.plan.estimates) > 1
-        about = f"One file holds every estimate: {estimates}." if several else ""
-        self._offer("Export blocks", about, "resource", self._block_settings, export)
+        estimates = self._session.project.plan.estimates
+        about = f"One file holds every estimate: {', '.join(estimates)}." * (len(estimates) > 1)
+        if dialog := self._offer("Export blocks", about, "resource", self._block_settings, export):
+            dialog.forms[0].edited.connect(lambda: _show_settings_of_format(dialog))
+            _show_settings_of_format(dialog)
 
     def labels(self) -> None:
         def export(choice: Any) -> bool:
@@ -67,7 +68,6 @@ class Exports(QObject):
             if path := file_to_write(self._window, "Export the labels", name, "CSV"):
                 self._write(
                     path,
-                    "labels",
                     lambda p, f: write_csv(getattr(p.run("labels", f), choice.table), path),
                 )
             return path is not None
@@ -78,18 +78,17 @@ class Exports(QObject):
         if path := self._confirmed(
             "classifier", "Save the model", "units.mwdmodel", "Trained model"
         ):
-            self._write(path, "classifier", lambda p, f: p.run("classifier", f).save(path))
+            self._write(path, lambda p, f: p.run("classifier", f).save(path))
 
     def report(self) -> None:
         if path := self._confirmed(None, "Write a report", "report.html", "Web page"):
             self.write_report(path)
 
-    def write_blocks(self, path: Path) -> None:
-        settings: Any = self._block_settings[1]
-        self._write(path, "resource", lambda p, f: export_blocks(p, path, settings, f))
+    def write_blocks(self, path: Path, settings: ExportSettings | None = None) -> None:
+        self._write(path, lambda p, f: export_blocks(p, path, settings, f))
 
     def write_report(self, path: Path) -> None:
-        self._write(path, None, lambda project, feedback: write_report(project, path, feedback))
+        self._write(path, lambda project, feedback: write_report(project, path, feedback))
 
     @property
     def _stem(self) -> str:
@@ -97,13 +96,15 @@ class Exports(QObject):
 
     def _offer(
         self, title: str, about: str, step: str, settings: list[Settings], act: Callable[..., bool]
-    ) -> None:
-        if self._settled():
-            warning = self._warning(step)
-            verb = "Update and export…" if warning else "Export…"
-            dialog = FormDialog(self._window, title, settings, verb, act, about)
-            dialog.banner.tell(warning, "warning")
-            dialog.open()
+    ) -> FormDialog | None:
+        if not self._settled():
+            return None
+        warning = self._warning(step)
+        verb = "Update and export…" if warning else "Export…"
+        dialog = FormDialog(self._window, title, settings, verb, act, about)
+        dialog.banner.tell(warning, "warning")
+        dialog.open()
+        return dialog
 
     def _confirmed(self, step: str | None, title: str, name: str, kind: str) -> Path | None:
         if not self._settled():
@@ -124,22 +125,25 @@ class Exports(QObject):
         titles = ", ".join(STEPS[name].title for name in self._stale(step))
         return titles and f"Settings have changed, so these will be run again first: {titles}."
 
-    def _write(self, path: Path, step: str | None, write: Write) -> None:
-        session, plan = self._session, self._session.project.plan
-
-        def start() -> None:
-            project = session.snapshot(plan)
-            work = with_preferred_workers(lambda feedback: write(project, feedback))
-            session.writer.start(work, done, title=f"Writing {path.name}", queued=True)
+    def _write(self, path: Path, write: Write) -> None:
+        """Each writer brings what it needs up to date, in a snapshot that edits cannot reach."""
+        session, project = self._session, self._session.snapshot()
 
         def done(_: object) -> None:
+            session.absorb(project)
             session.log(f"Wrote {path}")
             self.written.emit(path)
 
         session.dismiss_failure()
-        if not self._stale(step):
-            start()
-        elif step:
-            session.run(step, then=start)
-        else:
-            session.update(then=start)
+        work = with_preferred_workers(lambda feedback: write(project, feedback))
+        session.writer.start(work, done, title=f"Writing {path.name}", queued=True)
+
+
+def _plain(settings: ExportSettings) -> ExportSettings:
+    return settings.replace(layout=ExportSettings().layout)
+
+
+def _show_settings_of_format(dialog: FormDialog) -> None:
+    chosen = dialog.forms[0].value().format
+    for name, kind in SETTINGS_OF_ONE_FORMAT.items():
+        dialog.forms[1].rows[name].setVisible(kind == chosen)

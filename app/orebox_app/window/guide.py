@@ -65,10 +65,10 @@ class Guide(Banner):
             return "Next, read and check the tables.", [self._step("Read them", "drillholes")]
         if not self._grades():
             return "These tables hold no grades. Add an assay table.", [self._command("tables")]
-        if session.given("grade") is None:
+        if session.given("grade") is None and not self._done("grade"):
             return "Next, choose the grade to estimate.", [("Choose a grade", self._choose_grade)]
         if not self._done("blocks"):
-            return "Next, estimate the blocks. Whatever you leave unset comes from the data.", [
+            return "Next, estimate the blocks, or set their size or the boxes first.", [
                 self._command("estimate"),
                 self._step("Draw the boxes", "variogram"),
                 ("Block size", partial(session.select, "grid")),
@@ -77,8 +77,11 @@ class Guide(Banner):
             text = "Click a block to see why it has its grade. Next, test it on held-out holes."
             return text, [self._step("Validate", "validation"), export]
         if not self._done("tonnage"):
-            text = "The model is validated. Next, work out tonnes and metal, or export it."
-            return text, [self._step("Grade and tonnage", "tonnage"), export]
+            if session.step_name == "tonnage":
+                text = "State the density and any missing unit in the settings, then run."
+                return text, [self._step("Run", "tonnage"), export]
+            text = "Next, work out tonnes and metal, or export the model."
+            return text, [("Grade and tonnage", partial(session.select, "tonnage")), export]
         return "Everything is up to date.", [export, self._command("report", "Report…")]
 
     def _for_blast_holes(self) -> Advice:

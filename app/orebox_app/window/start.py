@@ -40,7 +40,7 @@ class StartPage(QWidget):
             folder = self.fontMetrics().elidedText(
                 str(path.parent), Qt.TextElideMode.ElideLeft, 210
             )
-            tile = _tile("open", path.stem, folder, partial(self._files.open_project, path), 58)
+            tile = _tile("orebox", path.stem, folder, partial(self._files.open_project, path), 58)
             tile.setToolTip(tip(str(path)))
             self._recent.addWidget(tile, *divmod(index, 3))
         self._recent_title.setVisible(bool(paths))
@@ -72,20 +72,25 @@ class StartPage(QWidget):
                 partial(files.choose_tables, new=True),
             ),
             (
+                "open",
+                "New from a folder",
+                "Every table in it is recognised by its columns.",
+                files.choose_folder,
+            ),
+            (
                 "bench",
                 "New from blast holes",
                 "Label rock units from measure-while-drilling readings.",
                 files.new_bench,
             ),
-            ("open", "Open a project", "Carry on from a saved .orebox file.", files.choose_project),
+            (
+                "orebox",
+                "Open a project",
+                "Carry on from a saved .orebox file.",
+                files.choose_project,
+            ),
             ("blocks", "Demo deposit", "Estimate a simulated copper porphyry.", files.open_demo),
             ("bench", "Demo bench", "Label a simulated bench of blast holes.", files.open_bench),
-            (
-                "table",
-                "New from a folder",
-                "Every table in it is recognised by its columns.",
-                files.choose_folder,
-            ),
         ]
         for index, (picture, title, detail, action) in enumerate(choices):
             self.tiles[title] = _tile(picture, title, detail, action, 86)

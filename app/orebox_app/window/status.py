@@ -56,5 +56,5 @@ class StatusBar(QStatusBar):
             self.message.clear()
 
     def _tell(self, event: Event) -> None:
-        done = f": done in {event.seconds:.1f} s" if event.seconds is not None else ""
+        done = ": done" if event.step else ""
         self.message.setText("" if event.failed else event.text + done)

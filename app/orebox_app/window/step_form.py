@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QScrollArea, QToolButton, QWidge
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
 from orebox.base.step import Step
+from orebox_app.forms.editors import FileEditor
 from orebox_app.forms.form import Form, Invalid
 from orebox_app.session import Session, opt_in_steps
 from orebox_app.widgets import (
     STRETCH,
-    Banner,
     Fold,
     button,
     column,
@@ -28,6 +28,7 @@ from orebox_app.window.derived import derived_values, form_context
 from orebox_app.window.log import SCRIPTS, copy_script
 from orebox_app.window.toolbox import STATUS_WORDS
 
+FILES_CHOSEN_IN_A_DIALOG = ("tables",)
 STATUS_ROLES = {"stale": "warning", "failed": "error"}
 
 
@@ -43,7 +44,6 @@ class StepForm(QWidget):
         self.form: Form
         self.title = label(role="title")
         self.status = label(wrap=False)
-        self.problem = Banner()
         self.use = QCheckBox("Use this step")
         self.use.clicked.connect(self._switch)
         self.run_button = button("Run", self.run, "primary")
@@ -55,9 +55,9 @@ class StepForm(QWidget):
         heading.setStretch(0, 1)
         footer = row(self.use, self.status, STRETCH, self.run_button, margin=6)
         footer.setContentsMargins(10, 6, 10, 6)
-        parts = holding(heading, "panel"), self.problem, self._scroll, holding(footer, "footer")
+        parts = holding(heading, "panel"), self._scroll, holding(footer, "footer")
         layout = column(*parts, spacing=0)
-        layout.setStretch(2, 1)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self.show_step(session.step_name)
         session.selected.connect(self.show_step)
@@ -85,6 +85,9 @@ class StepForm(QWidget):
             extra.setProperty("role", "outlined")
             extra.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
             page.addWidget(extra)
+        for field_row in self.form.rows.values():
+            if self.name in FILES_CHOSEN_IN_A_DIALOG and isinstance(field_row.editor, FileEditor):
+                field_row.hide()
         page.addWidget(self.form)
         page.addStretch(1)
         if old := self._scroll.takeWidget():
@@ -103,8 +106,6 @@ class StepForm(QWidget):
         self.use.setChecked(given is not None)
         self.status.setText("" if status == "off" else STATUS_WORDS[status].capitalize())
         set_look(self.status, "role", STATUS_ROLES.get(status, "muted"))
-        failure = session.failure if status == "failed" else None
-        self.problem.tell(failure.message if failure else "", "error")
 
     def settle(self) -> bool:
         """Apply anything still being typed. False if the form is left with a fault."""

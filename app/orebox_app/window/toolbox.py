@@ -76,8 +76,9 @@ class Toolbox(QWidget):
             self.run_asked.emit()
 
     def _follow(self, name: str) -> None:
-        self.tree.setCurrentItem(self.items[name])
-        self.tree.scrollToItem(self.items[name])
+        if (item := self.items[name]) is not self.tree.currentItem():
+            self.tree.setCurrentItem(item)
+            self.tree.scrollToItem(item, QTreeWidget.ScrollHint.PositionAtCenter)
 
     def _filter(self, text: str) -> None:
         for name, item in self.items.items():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QResizeEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
@@ -13,8 +13,9 @@ from orebox_app.scene.opengl import opengl_problem
 from orebox_app.scene.view import SceneView
 from orebox_app.session import Session
 from orebox_app.theme import THEME
-from orebox_app.widgets import Banner, column, holding, label, literal
+from orebox_app.widgets import Banner, column, holding, label
 from orebox_app.window.commands import Commands
+from orebox_app.window.dock import Dock
 from orebox_app.window.exports import Exports
 from orebox_app.window.files import Files
 from orebox_app.window.findings import FindingsPanel
@@ -53,7 +54,7 @@ class StepsSplitter(QSplitter):
 
 class Workspace(QMainWindow):
     def __init__(self, session: Session, files: Files, commands: Commands) -> None:
-        super().__init__(dockNestingEnabled=True, animated=False)
+        super().__init__(animated=False)
         self.setWindowFlags(Qt.WindowType.Widget)
         self._session = session
         self._laid_out = False
@@ -65,6 +66,9 @@ class Workspace(QMainWindow):
         self.toolbox = Toolbox(session)
         extras = {step: [commands[n] for n in names] for step, names in STEP_COMMANDS.items()}
         self.step_form = StepForm(session, extras)
+        self._steps = StepsSplitter(childrenCollapsible=False)
+        self._steps.addWidget(self.toolbox)
+        self._steps.addWidget(self.step_form)
         self.figures = StepFigures(session, self.scene, self.run_selected)
         self.findings, self.log = FindingsPanel(session), LogPanel(session)
         self.inspector = Inspector(session)
@@ -107,25 +111,23 @@ class Workspace(QMainWindow):
         if self._settled():
             self._session.update()
 
+    def bring_forward(self, panel: QWidget) -> None:
+        for dock in self.docks.values():
+            if dock.holds(panel):
+                dock.bring_forward(panel)
+                dock.show()
+
     def reset_layout(self) -> None:
         docks, wide = self.docks, self.window().width() >= WIDE_WINDOW
-        for area, names in [
-            (Area.LeftDockWidgetArea, ["layers"]),
-            (Area.RightDockWidgetArea, ["toolbox", "inspector"]),
-            (Area.BottomDockWidgetArea, ["figures", "findings", "log"]),
-        ]:
-            first, *others = [docks[name] for name in names]
-            for dock in (first, *others):
-                dock.setFloating(False)
-                self.addDockWidget(area, dock)
-                dock.show()
-            for dock in others:
-                self.tabifyDockWidget(first, dock)
-            first.raise_()
+        areas = Area.LeftDockWidgetArea, Area.RightDockWidgetArea, Area.BottomDockWidgetArea
+        for area, dock in zip(areas, docks.values(), strict=True):
+            dock.setFloating(False)
+            self.addDockWidget(area, dock)
+            dock.show()
         docks["layers"].setVisible(self.scene is not None)
         sides = [docks["layers"], docks["toolbox"]]
         self.resizeDocks(sides, [270, 600] if wide else [235, 335], Qt.Orientation.Horizontal)
-        height = round(self.window().height() * (0.36 if self.scene else 0.65))
+        height = round(self.window().height() * (0.34 if self.scene else 0.65))
         self.resizeDocks([docks["figures"]], [height], Qt.Orientation.Vertical)
 
     def shut_down(self) -> None:
@@ -147,26 +149,16 @@ class Workspace(QMainWindow):
         if isinstance(state := store().value(self._layout_key), QByteArray):
             self.restoreState(state)
 
-    def _make_docks(self) -> dict[str, QDockWidget]:
-        steps = StepsSplitter(childrenCollapsible=False)
-        steps.addWidget(self.toolbox)
-        steps.addWidget(self.step_form)
-        contents = {
-            "layers": self.scene.layer_panel if self.scene else _explanation(),
-            "toolbox": steps,
-            "inspector": self.inspector,
-            "figures": self.figures,
-            "findings": self.findings,
-            "log": self.log,
-        }
+    def _make_docks(self) -> dict[str, Dock]:
         self.setCorner(Qt.Corner.BottomLeftCorner, Area.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
-        self.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.South)
-        docks = {name: QDockWidget(name.capitalize(), self) for name in contents}
-        for name, dock in docks.items():
-            dock.setObjectName(name)
-            dock.setWidget(contents[name])
-        return docks
+        below = {"Figures": self.figures, "Findings": self.findings, "Log": self.log}
+        layers = self.scene.layer_panel if self.scene else _explanation()
+        return {
+            "layers": Dock(self, {"Layers": layers}),
+            "toolbox": Dock(self, {"Toolbox": self._steps, "Inspector": self.inspector}),
+            "figures": Dock(self, below),
+        }
 
     def _connect(self, files: Files) -> None:
         files.settling.connect(self.step_form.settle)
@@ -186,7 +178,7 @@ class Workspace(QMainWindow):
     def _settled(self) -> bool:
         """Nothing runs or is exported while the form shows something that it has not applied."""
         if not (settled := self.step_form.settle()):
-            self._bring_forward("toolbox")
+            self.bring_forward(self._steps)
             title = STEPS[self.step_form.name].title
             self._session.fail(InputError(f"First mend the setting marked in red in '{title}'."))
         return settled
@@ -198,9 +190,9 @@ class Workspace(QMainWindow):
             view["scene"] = self.scene.state()
 
     def _follow_step(self, name: str) -> None:
-        self._bring_forward("toolbox")
-        self.docks["figures"].setWindowTitle(literal(f"Figures: {STEPS[name].title}"))
-        self.docks["figures"].raise_()
+        self.bring_forward(self._steps)
+        self.docks["figures"].retitle(self.figures, f"Figures: {STEPS[name].title}")
+        self.docks["figures"].bring_forward(self.figures)
 
     def _follow_theme(self) -> None:
         if self.scene:
@@ -217,7 +209,8 @@ class Workspace(QMainWindow):
         self.notice.tell(f"Wrote {path.name}.", "done", actions)
 
     def _count_findings(self, count: int) -> None:
-        self.docks["findings"].setWindowTitle(f"Findings ({count})" if count else "Findings")
+        title = f"Findings ({count})" if count else "Findings"
+        self.docks["figures"].retitle(self.findings, title)
 
     def _find_hole(self, hole: str) -> None:
         if self.scene:
@@ -225,16 +218,12 @@ class Workspace(QMainWindow):
         self._inspect_hole(hole)
 
     def _inspect_hole(self, hole: str) -> None:
-        self._bring_forward("inspector")
+        self.bring_forward(self.inspector)
         self.inspector.show_hole(hole)
 
     def _inspect_block(self, centroid: tuple[float, float, float], attributes: dict) -> None:
-        self._bring_forward("inspector")
+        self.bring_forward(self.inspector)
         self.inspector.show_block(centroid, attributes)
-
-    def _bring_forward(self, name: str) -> None:
-        self.docks[name].show()
-        self.docks[name].raise_()
 
 
 def _explanation() -> QWidget:
