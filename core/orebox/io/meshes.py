@@ -18,7 +18,7 @@ MOST_TRIANGLES = 5_000_000
 
 _STL_HEADER_BYTES = 84
 _STL_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-_STL_SOLID = re.compile(r"^[ \t]*solid\b([^\r\n]*)", re.IGNORECASE | re.MULTILINE)
+_STL_SOLID = re.compile(r"^[ \t]*solid\b(.*)", re.IGNORECASE | re.MULTILINE)
 _STL_VERTEX = re.compile(r"^[ \t]*vertex\s+(\S+)\s+(\S+)\s+(\S+)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -69,7 +69,7 @@ def _obj(data: bytes) -> dict[str, Array]:
     vertices: list[list[float]] = []
     faces: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
     part = ""
-    for number, line in enumerate(re.sub(r"\\\r?\n", " ", _text(data)).splitlines(), 1):
+    for number, line in enumerate(re.sub(r"\\\n", " ", _text(data)).splitlines(), 1):
         key, *words = line.partition("#")[0].split() or [""]
         try:
             if key == "v":
@@ -133,4 +133,4 @@ def _position(words: Sequence[str]) -> list[float]:
 
 
 def _text(data: bytes) -> str:
-    return str(from_bytes(data).best() or "")
+    return re.sub(r"\r\n?", "\n", str(from_bytes(data).best() or ""))
