@@ -77,7 +77,7 @@ def test_refilling_equals_imputing_without_the_held_out_rows():
 
 def test_the_comparison_over_k_applies_with_a_click():
     step, result = ob.Imputation(), ob.impute(gappy(600, 0), GRADES, ["rock"])
-    table = step.figures(result)[1]
+    table = step.figures(result)[2]
     assert [choice.donors for choice in table.choices] == table.frame["K"].tolist()
     single = table.frame[table.frame["K"] == 1]
     assert single["MAE, WKNN"].tolist() == pytest.approx(single["MAE, KNN"].tolist())

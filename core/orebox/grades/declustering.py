@@ -109,7 +109,7 @@ class Declustering(Step[Declustered]):
             histogram_bars(samples.values, result.weights, edges, "Declustered"),
         ]
         cell = result.cell_size
-        note = f"Cells are {cell:g} by {cell:g} by {cell * result.cell_height:.3g} high."
+        note = f"Cells are {cell:g} wide and {cell * result.cell_height:.3g} high."
         return [
             curve,
             Table("Declustered statistics", result.table, note),

@@ -124,11 +124,14 @@ class Imputation(Step[Imputed]):
         return sorted({*TRIED_NEIGHBOURS, self.donors})
 
     def figures(self, result: Imputed) -> list[Figure]:
-        figures: list[Figure] = [Table("Imputed grades", _summary(result))]
+        figures: list[Figure] = [
+            Table("Samples with flags", result.flagged_table()),
+            Table("Imputed grades", _summary(result)),
+        ]
         if len(result.trials):
             figures.append(self._trial_table(result.trials))
             figures += [_trial_chart(*group) for group in result.trials.groupby("Grade")]
-        return [*figures, Table("Samples with flags", result.flagged_table())]
+        return figures
 
     def _trial_table(self, trials: pd.DataFrame) -> Table:
         keys, errors = ["Grade", "Hidden", "K"], ["MAE", "Error variance"]
