@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from orebox.base.record import Array
+from orebox.base.settings import Triple
 from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Triangles
 from orebox_app.scene.adapters import blocks, holes, solids
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Drawing, Request
@@ -40,18 +41,27 @@ OUTLYING_SHARE = 0.03
 
 @dataclass(frozen=True)
 class Scene:
-    """`highlights` are drawn over the layers, whole, and `hole` is the selected one."""
+    """`highlights` are drawn over the layers, whole, and `hole` is the selected one.
+
+    While the user is sizing boxes at `box_centre`, blocks and faces give way to the holes.
+    """
 
     layers: Sequence[Layer] = ()
     state: ViewState = field(default_factory=ViewState)
     highlights: Sequence[Layer] = ()
+    stale: frozenset[Layer] = frozenset()
     hole: str | None = None
+    box_centre: Triple | None = None
     length_unit: str = ""
     budget: Budget = HARDWARE_BUDGET
 
     def style(self, layer: Layer) -> LayerStyle:
         covered = any(layer.shape.name in other.shape.covers for other in self.layers)
-        return layer.settled(self.state.style(layer.key), covered=covered)
+        style = self.state.style(layer.key)
+        if self.box_centre and style.opacity is None and isinstance(layer.shape, Cuboids):
+            style = style.replace(opacity=0)
+        covered |= self.box_centre is not None and isinstance(layer.shape, Cells)
+        return layer.settled(style, covered=covered)
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +199,7 @@ def _requests(scene: Scene) -> list[Request]:
                 tree=tree if TREE in layer.numeric else None,
                 tier=IN_FRONT if in_front else IN_PLACE,
                 order=coloured.index(layer) if layer in coloured else 0,
-                stale=layer.stale,
+                stale=layer in scene.stale,
                 budget=scene.budget,
             )
             requests.append(replace(request, cutoff=_cutoff(request, state)))

@@ -20,7 +20,6 @@ class Layer:
 
     key: str
     shape: Shape
-    stale: bool = False
     known: dict[str, Column] = field(default_factory=dict)
 
     @cached_property

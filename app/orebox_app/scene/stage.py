@@ -26,10 +26,14 @@ VEIL_OPACITY = 0.55
 
 
 class Stage:
+    """With `depth_around`, it draws only what is about as far away as that point, so that closing
+    in on a place inside the deposit clears all that is in front of it and behind it."""
+
     def __init__(self, renderer: Any) -> None:
         self._renderer = renderer
         self._actors: dict[Mesh, vtkActor] = {}
         self.palette: Palette = LIGHT
+        self.depth_around: Array | None = None
         square = np.array([[(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]], np.float32)
         self._veil = actor_of(Mesh(np.zeros(3), square, "sky", opacity=VEIL_OPACITY, lit=False))
         self._veil.VisibilityOff()
@@ -63,13 +67,16 @@ class Stage:
         reach = viewport.camera.height + max(
             (_reach(mesh, actor, focus) for mesh, actor in shown.items()), default=0
         )
-        self._place_camera(viewport, reach)
+        # Each tier is twice `reach` deep. All depths here are measured from the focus.
+        near, far, tier = -(2 * ON_TOP + 1.5) * reach, 3.5 * reach, 2 * reach
+        if self.depth_around is not None:
+            middle, half = (self.depth_around - focus) @ forward, viewport.camera.height / 2
+            near, far, tier = middle - half, middle + half, 0
+        self._place_camera(viewport, near, far)
         self._place_veil(viewport, focus - (2 * ON_TOP - 1) * reach * forward)
         for mesh, actor in self._actors.items():
             actor.SetVisibility(mesh in shown)
-            self._place(
-                mesh, (mesh.lift * viewport.pixel + 2 * mesh.tier * reach) * -forward, scale
-            )
+            self._place(mesh, -(mesh.lift * viewport.pixel + mesh.tier * tier) * forward, scale)
 
     def capture(self, viewport: Viewport, scale: float) -> Array:
         """The picture as rows of RGB from the top, `scale` times the viewport's size."""
@@ -84,14 +91,14 @@ class Stage:
         window.SetSize(*before)
         return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
 
-    def _place_camera(self, viewport: Viewport, reach: float) -> None:
-        """Far enough off to see every tier, each of which is twice `reach` deep."""
-        camera, distance = self._renderer.GetActiveCamera(), (2 * ON_TOP + 2) * reach
-        camera.SetFocalPoint(*viewport.camera.focus)
-        camera.SetPosition(*(viewport.camera.focus - distance * viewport.forward))
+    def _place_camera(self, viewport: Viewport, near: float, far: float) -> None:
+        camera, depth = self._renderer.GetActiveCamera(), far - near
+        position = viewport.camera.focus + (near - depth / 10) * viewport.forward
+        camera.SetPosition(*position)
+        camera.SetFocalPoint(*(position + depth * viewport.forward))
         camera.SetViewUp(*-viewport.basis[1])
         camera.SetParallelScale(viewport.camera.height / 2)
-        camera.SetClippingRange(reach / 2, distance + 3.5 * reach)
+        camera.SetClippingRange(depth / 10, depth * 1.1)
 
     def _place_veil(self, viewport: Viewport, centre: Array) -> None:
         placing = np.eye(4)

@@ -21,10 +21,11 @@ from orebox_app.scene.compose import Found
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.mesh import box_corners
 from orebox_app.scene.opengl import drawn_in_software
-from orebox_app.scene.overlay.box_ranges import LARGEST, BoxRanges
+from orebox_app.scene.overlay.box_ranges import BoxRanges
 from orebox_app.scene.palette import DARK, LIGHT
 from orebox_app.scene.state import ViewState
 from orebox_app.scene.widgets.bars import CutoffBar
+from orebox_app.scene.widgets.box_framer import BoxFramer
 from orebox_app.scene.widgets.canvas import Canvas
 from orebox_app.scene.widgets.gestures import Gestures
 from orebox_app.scene.widgets.latest import Latest
@@ -35,9 +36,6 @@ from orebox_app.widgets import column
 
 if TYPE_CHECKING:
     from orebox.estimators.estimator import Explanation
-
-# Boxes whose handles come closer to their centre than this are hard to drag.
-LEAST_BOX_PIXELS = 90
 
 
 class SceneView(QWidget):
@@ -57,6 +55,7 @@ class SceneView(QWidget):
         self.toolbar = Toolbar(self.model, self.canvas, self.gestures)
         self.cutoff_bar = CutoffBar(self.model)
         self.layer_panel = LayerPanel(self.model)
+        self._framer = BoxFramer(self.canvas, self.gestures)
         self._picked_from: Layer | None = None
         layout = column(self.toolbar, self.canvas, self.cutoff_bar, spacing=0)
         layout.setStretch(1, 1)
@@ -71,7 +70,8 @@ class SceneView(QWidget):
     @property
     def busy(self) -> bool:
         """Whether the picture is still catching up with what was asked."""
-        return self.model.worker.busy or self.gestures.clicks.busy or self.canvas.moving
+        working = self.model.worker.busy or self.gestures.clicks.busy
+        return working or self.canvas.moving or self._framer.settling.isActive()
 
     def set_shapes(self, group: str, shapes: Sequence[Shape], stale: bool = False) -> None:
         """Replace a group's layers. The user's choices stay with layers of the same name."""
@@ -80,15 +80,14 @@ class SceneView(QWidget):
             self._picked_from = self.gestures.block = None
 
     def select_hole(self, hole: str | None) -> None:
-        if hole != self.model.scene.hole:
-            self.model.update(hole=hole)
+        self.model.update(hole=hole)
 
     def highlight(self, explanation: Explanation | None) -> None:
         """Light up the boxes and samples behind an estimate."""
         shapes = [] if explanation is None else _shapes_of(explanation)
-        if shapes or self.model.scene.highlights:
-            layers = [Layer(f"highlight {n}", shape) for n, shape in enumerate(shapes)]
-            self.model.update(highlights=layers)
+        self.model.update(
+            highlights=tuple(Layer(f"highlight {n}", s) for n, s in enumerate(shapes))
+        )
 
     def state(self) -> dict[str, Any]:
         camera = self.canvas.camera if self.canvas.camera_chosen else None
@@ -116,8 +115,7 @@ class SceneView(QWidget):
 
     def set_length_unit(self, unit: str | None) -> None:
         """For the scale bar."""
-        if (unit or "") != self.model.scene.length_unit:
-            self.model.update(length_unit=unit or "")
+        self.model.update(length_unit=unit or "")
 
     def show_box_ranges(self, centre: ArrayLike, axes: ArrayLike, ranges: ArrayLike) -> None:
         """Draw the smallest and largest box. `ranges` is a (least, most) for each row of `axes`."""
@@ -125,24 +123,19 @@ class SceneView(QWidget):
             return
         pairs = tuple((low, high) for low, high in np.asarray(ranges, float).tolist())
         boxes = BoxRanges(np.array(centre, float), np.array(axes, float), pairs)
-        if self.gestures.boxes is None:
-            self._bring_within_reach(boxes)
-        self.gestures.show_boxes(boxes)
+        self._framer.show(boxes)
+        self.model.update(box_centre=tuple(boxes.centre.tolist()))
 
     def hide_box_ranges(self) -> None:
-        self.gestures.show_boxes(None)
+        self._framer.hide()
+        self.model.update(box_centre=None)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         for worker in (*self.findChildren(Latest), *self.layer_panel.findChildren(Latest)):
             worker.stop()
+        self._framer.settling.stop()
         self.canvas.shut()
         super().closeEvent(event)
-
-    def _bring_within_reach(self, boxes: BoxRanges) -> None:
-        viewport, corners = self.canvas.viewport, boxes.corners(LARGEST)
-        pixels = max(high for _, high in boxes.ranges) / 2 / viewport.pixel
-        if pixels < LEAST_BOX_PIXELS or not viewport.holds(corners).all():
-            self.canvas.frame(boxes.centre + 1.3 * (corners - boxes.centre))
 
     def _pick(self, found: Found | None) -> None:
         if found is None or found.layer is None:

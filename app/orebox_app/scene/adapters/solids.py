@@ -10,6 +10,7 @@ from orebox.base.record import Array, check_indices
 from orebox.base.shapes import Cuboids, Ellipsoid, Triangles
 from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.columns import BRANCH
+from orebox_app.scene.layer import FEW_BOXES
 from orebox_app.scene.mesh import BOX_EDGES, BOX_FACES, EDGE_COLOUR, Mesh, box_corners, thinned
 from orebox_app.scene.picking import Hit, Pointer, nearest_triangle
 
@@ -81,8 +82,13 @@ def _box_meshes(request: Request, rows: Array, quads: Array, lines: Array) -> li
     )
     edges = Mesh.at(lines, request.colours(rows.repeat(12), "accent"), lit=False, **looks)
     if request.opacity == 1:
-        return [faces, edges.but(colours=EDGE_COLOUR, lift=2)]
+        return [faces, edges.but(colours=_darker(edges.colours), lift=2)]
+    edges = edges.but(opacity=0.25) if len(rows) > FEW_BOXES else edges
     return [faces, edges] if request.opacity and len(rows) <= MOST_FILLED_BOXES else [edges]
+
+
+def _darker(colours: Array | str) -> Array | str:
+    return EDGE_COLOUR if isinstance(colours, str) else colours // 2
 
 
 def _chosen_boxes(shape: Cuboids, request: Request) -> Array:

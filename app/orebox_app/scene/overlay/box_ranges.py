@@ -83,10 +83,11 @@ class BoxRanges:
             pen.fill(circle(x, y, radius), SIDE_COLOURS[handle.side])
             if handle.box == SMALLEST:
                 pen.fill(circle(x, y, radius - 2.5), "#ffffff")
-        for side in {handle.side for handle in handles}:
+        taken: list[Array] = []
+        for side in sorted({handle.side for handle in handles}):
             ends = [handles[Handle(side, LARGEST, sign)] for sign in (1, -1)]
-            outer, other = sorted(ends, key=lambda end: end[1] - end[0])
-            self._draw_label(pen, side, outer, outer - other)
+            outer, other = sorted(ends, key=lambda end: end[1] - end[0], reverse=side == 2)
+            taken.append(self._draw_label(pen, side, outer, outer - other, taken))
 
     def _draw_box(
         self, pen: Pen, viewport: Viewport, box: int, active: Handle | None, palette: Palette
@@ -98,16 +99,21 @@ class BoxRanges:
             if held:
                 pen.fill(flat[quad], SIDE_COLOURS[face // 2] + "50")
             elif farthest not in quad:
-                pen.fill(flat[quad], palette.sky + ("48" if box else "60"))
+                pen.fill(flat[quad], palette.sky + ("80" if box else "70"))
         for edge in BOX_EDGES:
             hidden = farthest in edge
             pen.line(flat[edge], palette.ink + ("50" if hidden else "e0"), 1 if hidden else 1.5)
 
-    def _draw_label(self, pen: Pen, side: int, place: Array, outward: Array) -> None:
+    def _draw_label(
+        self, pen: Pen, side: int, place: Array, outward: Array, taken: list[Array]
+    ) -> Array:
         low, high = self.ranges[side]
         text = f"{SIDE_NAMES[side].capitalize()} {written(low)} to {written(high)}"
         width = pen.measure(text, True) + 12
         outward = outward / max(float(np.abs(outward).max()), 1e-9)
         x, y = place + outward * (width / 2 + 12, 22)
+        while any((np.abs(other - (x, y)) < (width + 8, 21)).all() for other in taken):
+            y += 6 if outward[1] > 0 else -6
         pen.fill(rectangle(x - width / 2, y - 10, width, 20), SIDE_COLOURS[side])
         pen.text(x - width / 2 + 6, y, text, "#ffffff", True)
+        return np.array([x, y])

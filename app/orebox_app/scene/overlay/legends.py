@@ -23,6 +23,8 @@ def draw_legends(pen: Pen, viewport: Viewport, composition: Composition, palette
         for legend, rows in column:
             if isinstance(legend, NumberLegend):
                 width, height = _draw_ramp(pen, right, top, legend, rows, palette)
+            elif _repeats(legend):
+                width, height = _draw_strip(pen, right, top, legend, palette)
             else:
                 keys = [(UNCERTAIN, palette.ink)] if legend in composition.uncertain else []
                 width, height = _draw_swatches(pen, right, top, legend, keys, rows, palette)
@@ -44,8 +46,7 @@ def _columns(viewport: Viewport, composition: Composition) -> list[list[tuple[Le
     for legend in composition.legends:
         wanted = RAMP_ROWS
         if isinstance(legend, CategoryLegend):
-            # Past the last colour, a list of names no longer says which is which.
-            wanted = len(legend.names) if len(legend.names) <= len(SWATCHES) else 4
+            wanted = 2 if _repeats(legend) else len(legend.names)
             wanted += legend in composition.uncertain
         if not columns or left - frame < min(wanted, 6):
             columns.append([])
@@ -115,6 +116,23 @@ def _draw_swatches(
         y = top + PADDING + row * LINE_PIXELS + 9
         pen.fill(rectangle(left, y - 6, SWATCH, 12), colour)
         pen.text(left + SWATCH + 8, y, name, palette.ink)
+    return width, height
+
+
+def _repeats(legend: CategoryLegend) -> bool:
+    """Past the last colour, a list of names no longer says which is which."""
+    return len(legend.names) > len(SWATCHES)
+
+
+def _draw_strip(
+    pen: Pen, right: float, top: float, legend: CategoryLegend, palette: Palette
+) -> tuple[float, float]:
+    text = f"{len(legend.names):,} in all"
+    width, height = _card(pen, right, top, legend.title, [text[:-3]], 2, palette)
+    left, y, step = right - width + PADDING, top + PADDING + LINE_PIXELS, (width - 2 * PADDING) / 7
+    for place, colour in enumerate(legend.swatches[:7]):
+        pen.fill(rectangle(left + place * step, y + 3, step - 1, 12), colour)
+    pen.text(left, y + LINE_PIXELS + 9, text, palette.ink)
     return width, height
 
 

@@ -113,12 +113,14 @@ class Canvas(QWidget):
 
     def _show_composition(self) -> None:
         composition = self._model.composition
-        self.stage.show(composition.meshes, veiled=bool(composition.scene.highlights))
-        layers, extent = composition.scene.layers, composition.extent
-        if layers is self._framed or not len(extent):
+        scene, extent = composition.scene, composition.extent
+        self.stage.show(composition.meshes, veiled=bool(scene.highlights))
+        inside = scene.box_centre and not scene.state.section
+        self.stage.depth_around = np.array(scene.box_centre) if inside else None
+        if scene.layers == self._framed or not len(extent):
             self.redraw()
             return
-        self._framed = layers
+        self._framed = scene.layers
         reach = 3 * np.ptp(extent, axis=0).max() + 3 * self.camera.height
         if np.abs(extent - self.camera.focus).max(axis=1).min() > reach:
             self.camera_chosen = False  # These are the data of another place.

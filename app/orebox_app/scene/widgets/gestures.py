@@ -124,7 +124,7 @@ class Gestures(QObject):
         if drag is None:
             viewport = self._canvas.viewport
             self._handle = self.boxes.handle_at(viewport, *mouse) if self.boxes else None
-            self._pick(self.hovers, mouse)
+            self._hover_again()
             return
         across, down = mouse - drag.start
         drag.begun |= bool(np.hypot(across, down) > CLICK_PIXELS)
@@ -147,7 +147,7 @@ class Gestures(QObject):
             return
         self._move(mouse)
         drag, self._drag = self._drag, None
-        if drag.kind == "turn" and not drag.begun:
+        if drag.kind == "turn" and not drag.begun and self._canvas.stage.depth_around is None:
             self._pick(self.clicks, mouse)
         elif drag.kind == "handle" and drag.begun and self.boxes:
             self.boxes_released.emit(self.boxes.ranges)
@@ -172,7 +172,9 @@ class Gestures(QObject):
 
     def _hover_again(self) -> None:
         """Something else may now be under a mouse that has not moved."""
-        if self._mouse is not None and self._drag is None:
+        if self._canvas.stage.depth_around is not None:
+            self.hovered = None  # What is nearest may have been cleared away.
+        elif self._mouse is not None and self._drag is None:
             self._pick(self.hovers, self._mouse)
 
     def _show_hovered(self, found: Found | None) -> None:

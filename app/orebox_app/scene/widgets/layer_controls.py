@@ -62,10 +62,8 @@ class LayerControls(QWidget):
         shape, style, part = layer.shape, self._model.style(layer), self._model.part(layer)
         drawn = not isinstance(shape, Labels)
         self._title.setText(shape.name)
-        notes = ["Out of date."] * layer.stale + ["Tick the layer to show it."] * (
-            not style.visible
-        )
-        say(self._note, " ".join(notes))
+        stale = "Out of date. " if layer in self._model.scene.stale else ""
+        say(self._note, stale + ("" if style.visible else "Tick the layer to show it."))
         for widget, shown in [
             (self.tree, TREE in layer.known),
             (self.branch, BRANCH in layer.known),

@@ -48,7 +48,7 @@ class LayerPanel(QFrame):
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._splitter.addWidget(self.list)
         self._splitter.addWidget(scroll)
-        self._splitter.setSizes([400, 600])
+        self._splitter.setSizes([480, 520])
         self._empty = label("Holes, blocks and surfaces are listed here as you make them.", "muted")
         self._empty.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._empty.setMargin(10)
@@ -85,13 +85,14 @@ class LayerPanel(QFrame):
         return layer.key == self._chosen, *shown
 
     def _describe(self, item: QListWidgetItem, layer: Layer, ambiguous: bool) -> None:
+        stale = layer in self._model.scene.stale
         text = layer.shape.name + (f" ({layer.key.partition('/')[0]})" if ambiguous else "")
-        text += " (out of date)" if layer.stale else ""
+        text += " (out of date)" if stale else ""
         item.setText(text)
         item.setToolTip(tip(f"{text}\nDouble-click to zoom to it."))
-        item.setIcon(icon("stale" if layer.stale else ICONS.get(type(layer.shape), "blocks")))
+        item.setIcon(icon("stale" if stale else ICONS.get(type(layer.shape), "blocks")))
         font = item.font()
-        font.setItalic(layer.stale)
+        font.setItalic(stale)
         item.setFont(font)
         visible = self._model.style(layer).visible
         item.setCheckState(Qt.CheckState.Checked if visible else Qt.CheckState.Unchecked)

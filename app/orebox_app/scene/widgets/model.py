@@ -49,16 +49,18 @@ class SceneModel(QObject):
                 key += "+"
             same = key in earlier and earlier[key].shape is shape
             layers[key] = earlier[key] if same else Layer(key, shape)
-            layers[key].stale = stale
+        marked = set(layers.values() if stale else ())
         if layers or earlier:
             self._groups[group] = list(layers.values())
-            self.update(layers=[layer for group in self._groups.values() for layer in group])
+        every = tuple(layer for layers in self._groups.values() for layer in layers)
+        self.update(layers=every, stale=(self.scene.stale - {*earlier.values()}) | marked)
 
     def choose(self, state: ViewState) -> None:
-        if state != self.state:
-            self.update(state=state)
+        self.update(state=state)
 
     def update(self, **changes: Any) -> None:
+        if all(getattr(self.scene, name) == value for name, value in changes.items()):
+            return
         scene = self.scene = replace(self.scene, **changes)
         self.worker.submit(lambda: compose(scene, self.composition))
         self.changed.emit()
