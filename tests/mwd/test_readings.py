@@ -86,9 +86,16 @@ def test_many_holes_under_an_unknown_heading_are_not_taken_for_one(read):
 
 
 def test_rows_with_no_hole_or_depth_are_accounted_for(read):
-    holes, findings = read(READINGS + ",0.3,1\nB,,1\nB,-999,1\n")
+    holes, findings = read(READINGS + ",0.3,1\nB,,1\nB,-999,1\nTotal,0.4,6\n")
     assert len(holes.depths) == 3
-    assert findings["Rows left out"].rows.tolist() == [5, 6, 7]
+    assert findings["Rows left out"].rows.tolist() == [5, 6, 7, 8]
+
+
+def test_text_among_the_numbers_is_named(read):
+    holes, findings = read(READINGS + "B,0.2,jammed\n")
+    assert holes.values["Penetration rate"].isna().tolist() == [False, False, False, True]
+    assert "'jammed'" in str(findings["Not a number"])
+    assert findings["Not a number"].rows.tolist() == [5]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +112,11 @@ def test_inclined_holes(read, heading, cells):
     assert holes.holes.tolist() == ["a", "B"]
     np.testing.assert_allclose(100 * holes.directions[0], [50, 0, -86.603], atol=1e-3)
     assert findings["Blast holes with no collar"].holes.tolist() == ["B"]
+
+
+def test_a_dip_of_minus_88_is_not_a_code_for_missing(read):
+    holes, _ = read(READINGS, collars="Hole,X,Y,Z,Azimuth,Dip\nA,1000,-99,300,90,-88\n")
+    assert holes.directions[0, 0] == pytest.approx(np.cos(np.radians(88)))
 
 
 def test_collars_of_another_bench_or_in_degrees_are_refused(read):

@@ -14,22 +14,12 @@ from orebox.base.step import Step
 from orebox.mwd import scrubbing
 from orebox.mwd.blast_holes import BlastHoles
 from orebox.mwd.channels import APR, ENERGY_PARTS, SPECIFIC_ENERGY
-from orebox.mwd.display import block_track, segments
-from orebox.mwd.faults import Fault
-from orebox.mwd.profiles import Profiles, edges_around, group_means
+from orebox.mwd.faults import REMOVALS, Fault
+from orebox.mwd.profiles import Profiles, group_means
+from orebox.mwd.segments import segments
+from orebox.mwd.tracks import cleaned_tracks
 
 FINEST_CELL, COLLAR_DEPTH = 0.1, 2.5  # metres
-
-REMOVALS = {
-    Fault.MISSING: ("Missing value", "A channel is blank or holds a code such as -999."),
-    Fault.IMPOSSIBLE: ("Impossible value", "A channel is zero, negative or beyond any rig."),
-    Fault.SPIKE: ("Spike", "A channel leaps away from the readings on both sides of it."),
-    Fault.ROD_CHANGE: ("Rod change", "The rig eased off and slowed, as it does after a stop."),
-    Fault.COLLAR: ("Broken collar", "The bit was in broken ground, or not yet at full push."),
-    Fault.DEPTH_JUMP: ("Depth jump", "The depth leaps, so the next reading is not to be trusted."),
-    Fault.REPEAT: ("Repeated depth", "The hole already has a reading at this depth."),
-    Fault.ABOVE_COLLAR: ("Above the collar", "The depth is negative."),
-}
 
 
 class CleanedReadings(Record):
@@ -130,7 +120,7 @@ class Cleaning(Step[CleanedReadings]):
         removed["Share (%)"] = (100 * removed["Readings"] / len(result.faults)).round(2)
         hole = str(profiles.holes[0])
         figures: list[Figure] = [
-            StripLog(f"Hole {hole}", self.tracks(result, readings, hole)),
+            StripLog(f"Hole {hole}", cleaned_tracks(readings, result, hole)),
             Table("Removed", removed, "A missing value or a spike costs only its own channel."),
         ]
         if len(profiles.rig_names) > 1:
@@ -140,40 +130,20 @@ class Cleaning(Step[CleanedReadings]):
             figures.append(Table("Rig bias", rigs.join(bias), note))
         return figures
 
-    def shapes(self, result: CleanedReadings) -> list[Shape]:
+    def shapes(
+        self, result: CleanedReadings, pairs: Record | None, labels: Record | None
+    ) -> list[Shape]:
+        """Until a later step draws the same holes, with the same channels to colour by."""
+        if pairs or labels:
+            return []
         values = result.profiles.values
         colour_by = APR if APR in values else values.columns[0]
         return segments("Cleaned channels", result.profiles, values, colour_by)
 
-    def tracks(self, result: CleanedReadings, readings: BlastHoles, hole: str) -> list[Track]:
-        rows, profiles = readings.readings_of(hole), result.profiles
-        if not len(rows):
-            return []
-        cells = profiles.cells_of(hole)
-        tops, bottoms = edges_around(
-            readings.depths[rows], np.array([0, len(rows)]), profiles.cell_length
-        )
-        causes, worst = [name for name, _ in REMOVALS.values()], result.faults[rows].max(axis=1)
-        tracks = [block_track("Removed", "cause", tops, bottoms, worst - 1, causes)]
-        for name, cleaned in profiles.values.items():
-            if name not in readings.values:
-                title = f"{name} (MPa)" if name == SPECIFIC_ENERGY else name
-                edges = profiles.edges[0][cells], profiles.edges[1][cells]
-                tracks.append(Track(title, *edges, cleaned.iloc[cells].to_frame()))
-                continue
-            raw, kept = readings.values[name].iloc[rows], cleaned.to_numpy()[result.cell_of[rows]]
-            curves = pd.DataFrame({"Raw": _within_view(raw.to_numpy(), kept), "Cleaned": kept})
-            tracks.append(Track(readings.titled(name), tops, bottoms, curves))
-        return tracks
-
-
-def _within_view(raw: Array, cleaned: Array) -> Array:
-    """A spike is cut off at the edge of the track, or it would flatten the rest of the curve."""
-    if np.isnan(cleaned).all():
-        return raw
-    low, high = np.nanmin(cleaned), np.nanmax(cleaned)
-    margin = 1.5 * (high - low) or np.inf
-    return raw.clip(low - margin, high + margin)
+    def tracks(
+        self, result: CleanedReadings, readings: BlastHoles, labels: Record | None, hole: str
+    ) -> list[Track]:
+        return [] if labels else cleaned_tracks(readings, result, hole)
 
 
 def _hits(faults: Array) -> dict[Fault, Array]:

@@ -60,7 +60,7 @@ def read_collars(
         feedback.report(note)
     holes = table.texts(roles["hole"])
     plans = table.texts(roles["plan"]) if "plan" in roles else None
-    xyz = np.column_stack([numbers_in(table, roles[axis]) for axis in "xyz"])
+    xyz = np.column_stack([numbers_in(table, roles[axis], feedback) for axis in "xyz"])
     directions = _directions(table, roles, xyz, holes, angles_from, feedback)
     kept = _sound_rows(table, holes, plans, xyz, feedback)
     unit = table.unit(roles["x"]) or table.unit(roles["z"])
@@ -115,7 +115,9 @@ def _directions(
     feedback: Feedback,
 ) -> Array:
     def column(role: str) -> Array:
-        return numbers_in(table, roles[role]) if role in roles else np.full(len(xyz), np.nan)
+        return (
+            numbers_in(table, roles[role], feedback) if role in roles else np.full(len(xyz), np.nan)
+        )
 
     dips = _dips(column("dip"), angles_from, table.file, holes, feedback)
     azimuths = np.where(np.abs(dips) == 90, 0, column("azimuth"))

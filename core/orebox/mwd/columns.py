@@ -10,7 +10,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.io.names import ALIASES, find_name, listed, match_columns, words
-from orebox.io.numbers import is_sentinel
+from orebox.io.numbers import Mark, is_sentinel
 from orebox.io.tables import TextTable
 from orebox.mwd.channels import FOOT, recognise
 
@@ -19,6 +19,7 @@ HOLE_ROLES = {
     "plan": ("plan", "planid", "planidref", "pattern", "patternid", "blast", "blastid", "shot"),
 }
 METRES = {"m": 1.0, "ft": FOOT, "cm": 0.01, "mm": 0.001}
+_NOT_HOLES = ("", "total", "totals", "grand total", "sum", "average", "mean")
 _DEPTHS = (*ALIASES["depth"], "holedepth", "bitdepth", "drilleddepth", "lengthtag", "depthtag")
 ROLES = HOLE_ROLES | {
     "rig": ("rig", "rigid", "rigname", "rigno", "drill", "drillid", "drillrig", "machine"),
@@ -38,7 +39,6 @@ class Part:
     units: dict[str, str]
     columns: dict[str, str]
     unused: list[str]
-    findings: list[Finding]
 
 
 class NotReadings(InputError):
@@ -57,9 +57,17 @@ def chosen_columns(table: TextTable, given: dict[str, str]) -> dict[str, str]:
     return chosen
 
 
-def numbers_in(table: TextTable, column: str) -> Array:
-    values = table.numbers(column).values
-    return np.where(is_sentinel(values), np.nan, values)
+def numbers_in(table: TextTable, column: str, feedback: Feedback) -> Array:
+    feedback.check()
+    numbers = table.numbers(column)
+    if len(texts := np.flatnonzero(numbers.marks == Mark.TEXT)):
+        first = table.columns[column][int(texts[0])].as_py()
+        message = f"'{column}' holds text, such as '{first[:40]}', which is taken as missing."
+        place = table.file, table.lines[texts]
+        feedback.report(Finding("Not a number", message, "warning", len(texts), *place))
+    # Short codes such as -88 are left alone: a dip or a depth can really be that.
+    coded = is_sentinel(numbers.values) & (np.abs(numbers.values) > 900)
+    return np.where(coded, np.nan, numbers.values)
 
 
 def read_part(table: TextTable, given: dict[str, str], feedback: Feedback) -> Part:
@@ -78,9 +86,9 @@ def read_part(table: TextTable, given: dict[str, str], feedback: Feedback) -> Pa
             f"column, as in --reading-columns {example} ('Columns of the readings' in the form)."
         )
 
-    depths = numbers_in(table, roles["depth"])
+    depths = numbers_in(table, roles["depth"], feedback)
     keys, key_of = _keys(table, roles)
-    kept = np.isfinite(depths) & (keys["hole"] != "").to_numpy()[key_of]
+    kept = np.isfinite(depths) & ~keys["hole"].str.lower().isin(_NOT_HOLES).to_numpy()[key_of]
     if "hole" not in roles and len(np.unique(depths[kept])) < 0.6 * kept.sum():
         raise InputError(
             f"{table.file} repeats its depths, so it seems to hold several holes, but none of "
@@ -89,12 +97,14 @@ def read_part(table: TextTable, given: dict[str, str], feedback: Feedback) -> Pa
         )
     lost = table.lines[~kept]
     message = "They have no hole or no depth, so they cannot be placed, and get no label."
-    finding = Finding("Rows left out", message, "warning", len(lost), table.file, lost, None, True)
+    left_out = Finding("Rows left out", message, "warning", len(lost), table.file, lost, None, True)
+    for finding in (*table.notes, left_out):
+        feedback.report(finding)
     used = {*roles.values(), *(column for column, _, _ in channels.values())}
-    values = {}
-    for name, (column, _, factor) in channels.items():
-        feedback.check()
-        values[name] = numbers_in(table, column)[kept] * factor
+    values = {
+        name: numbers_in(table, column, feedback)[kept] * factor
+        for name, (column, _, factor) in channels.items()
+    }
     return Part(
         keys,
         key_of[kept],
@@ -104,7 +114,6 @@ def read_part(table: TextTable, given: dict[str, str], feedback: Feedback) -> Pa
         {name: unit for name, (_, unit, _) in channels.items()},
         {name: column for name, (column, _, _) in channels.items()},
         [name for name in table.names if name not in used],
-        [*table.notes, finding],
     )
 
 

@@ -33,6 +33,18 @@ class Fault(IntEnum):
     ABOVE_COLLAR = 8
 
 
+REMOVALS = {
+    Fault.MISSING: ("Missing value", "A channel is blank or holds a code such as -999."),
+    Fault.IMPOSSIBLE: ("Impossible value", "A channel is zero, negative or beyond any rig."),
+    Fault.SPIKE: ("Spike", "A channel leaps away from the readings on both sides of it."),
+    Fault.ROD_CHANGE: ("Rod change", "The rig eased off and slowed, as it does after a stop."),
+    Fault.COLLAR: ("Broken collar", "The bit was in broken ground, or not yet at full push."),
+    Fault.DEPTH_JUMP: ("Depth jump", "The depth leaps, so the next reading is not to be trusted."),
+    Fault.REPEAT: ("Repeated depth", "The hole already has a reading at this depth."),
+    Fault.ABOVE_COLLAR: ("Above the collar", "The depth is negative."),
+}
+
+
 def robust_spread(deviations: Array) -> float:
     """A normal spread from the 80th percentile, which rounded and held values do not fool."""
     sizes = np.abs(deviations[np.isfinite(deviations)])

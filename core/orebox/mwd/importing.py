@@ -13,7 +13,7 @@ from orebox.io.iredes import is_xml, read_iredes
 from orebox.io.names import listed
 from orebox.io.tables import read_tables
 from orebox.mwd.blast_holes import BlastHoles
-from orebox.mwd.channels import DIAMETER
+from orebox.mwd.channels import BY_TITLE, DIAMETER
 from orebox.mwd.collars import BlastCollars
 from orebox.mwd.columns import METRES, NotReadings, Part, read_part
 
@@ -32,9 +32,6 @@ def read_parts(
                 parts.append(read_part(table, columns, stage))
             except NotReadings as problem:
                 passed_over.append(str(problem))
-    for part in parts:
-        for finding in part.findings:
-            feedback.report(finding)
     if not any(len(part.depths) for part in parts):
         names = listed(source.name for source in sources)
         raise InputError(next(iter(passed_over), f"{names}: no row has a hole and a depth."))
@@ -147,7 +144,8 @@ def _depths(parts: list[Part], given: Array, unit: str, feedback: Feedback) -> A
 
 
 def _channels(parts: list[Part], feedback: Feedback) -> tuple[dict[str, Array], dict[str, str]]:
-    names = list(dict.fromkeys(name for part in parts for name in part.values))
+    found = dict.fromkeys(name for part in parts for name in part.values)
+    names = [name for name in BY_TITLE | found if name in found]
     values, units = {}, {}
     for name in names:
         values[name] = np.concatenate(

@@ -15,12 +15,15 @@ from orebox.base.step import Step
 from orebox.mwd.blast_holes import BlastHoles
 from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.decoding import Decoding, decode
-from orebox.mwd.display import block_track, segments
 from orebox.mwd.labels import Labels
 from orebox.mwd.model import UnitModel
+from orebox.mwd.pairing import Pairs
 from orebox.mwd.profiles import Profiles
+from orebox.mwd.segments import segments
+from orebox.mwd.tracks import cleaned_tracks, label_tracks
 
 THINNEST = 0.5  # metres
+VAGUE = 0.5  # metres of doubt about a contact, past which its point is drawn as uncertain
 
 
 class Labelling(Step[Labels]):
@@ -96,7 +99,7 @@ class Labelling(Step[Labels]):
         summary = pd.DataFrame(
             {
                 "Unit": result.model.units,
-                "Length drilled": total,
+                f"Length ({result.profiles.length_unit})": total,
                 "Share (%)": 100 * total / total.sum(),
                 "Uncertain (%)": 100 * uncertain / np.where(total > 0, total, np.nan),
             }
@@ -126,27 +129,22 @@ class Labelling(Step[Labels]):
                     "hole": contacts["hole"],
                     "contact": contacts["above"] + " / " + contacts["below"],
                     "elevation": contacts["z"],
+                    "uncertain": contacts["uncertain_length"] > VAGUE * result.profiles.metre,
                 }
             ).reset_index(drop=True)
             xyz = contacts[["x", "y", "z"]].to_numpy()
-            shapes.append(
-                Points(name="Contacts", xyz=xyz, attributes=attributes, colour_by="contact")
-            )
+            shapes.append(Points(name="Contacts", xyz=xyz, attributes=attributes))
         return shapes
 
-    def tracks(self, result: Labels, hole: str) -> list[Track]:
-        cells = result.profiles.cells_of(hole)
-        if cells.start == cells.stop:
-            return []
-        tops, bottoms = (edge[cells] for edge in result.profiles.edges)
-        units = result.model.units
-        probabilities = pd.DataFrame(result.probabilities[cells], columns=units)
-        doubts = result.uncertain[cells].astype(int) - 1
-        return [
-            Track("Probability", tops, bottoms, probabilities),
-            block_track("Label", "unit", tops, bottoms, result.units[cells], units),
-            block_track("Doubt", "doubt", tops, bottoms, doubts, ["Uncertain"]),
-        ]
+    def tracks(
+        self,
+        result: Labels,
+        readings: BlastHoles,
+        cleaned: CleanedReadings,
+        pairs: Pairs | None,
+        hole: str,
+    ) -> list[Track]:
+        return label_tracks(result, pairs, hole) + cleaned_tracks(readings, cleaned, hole)
 
     def _findings(
         self, model: UnitModel, profiles: Profiles, doubtful: Array, strange: Array, unread: Array

@@ -78,7 +78,7 @@ class Labels(Record):
 
     @cached_property
     def contacts(self) -> pd.DataFrame:
-        """Where one unit gives way to the next down a hole."""
+        """Where one unit gives way to the next, and how long a stretch is uncertain there."""
         holes, (tops, bottoms) = self.profiles.hole_of, self.profiles.edges
         upper = np.flatnonzero((np.diff(self.units) != 0) & (np.diff(holes) == 0))
         depths = (bottoms[upper] + tops[upper + 1]) / 2
@@ -86,6 +86,10 @@ class Labels(Record):
         table[["x", "y", "z"]] = self.profiles.positions(holes[upper], depths).round(3)
         table["above"] = self.names(self.units[upper]).astype(str)
         table["below"] = self.names(self.units[upper + 1]).astype(str)
+        first = run_starts(self.profiles, self.uncertain)
+        lengths = np.add.reduceat((bottoms - tops) * self.uncertain, first)
+        runs = first.searchsorted([upper, upper + 1], side="right") - 1
+        table["uncertain_length"] = lengths[runs].max(axis=0).round(3)
         return table
 
     def names(self, units: Array) -> pd.Categorical:

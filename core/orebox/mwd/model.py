@@ -80,8 +80,8 @@ def train_model(
     learnt = cells >= FEWEST_CELLS
     if varied.empty or not learnt.any():
         raise InputError(
-            "Too few clean readings lie beside the logs to learn from. Raise the pairing "
-            "distance, or add logged holes."
+            "Too few clean readings lie beside the logs to learn from, or they never vary. "
+            "Raise the pairing distance, or add logged holes."
         )
     units = tuple(map(str, examples.categories[learnt]))
     codes = np.where(usable, examples.set_categories(units).codes, -1)

@@ -15,6 +15,8 @@ from orebox.drillholes.desurvey import Drillholes
 from orebox.drillholes.tables import Database
 from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.profiles import Profiles
+from orebox.mwd.segments import segments
+from orebox.mwd.tracks import log_tracks
 from orebox.mwd.transfer import (
     ENDS,
     STARTS,
@@ -108,9 +110,11 @@ class Pairing(Step[Pairs]):
             Table("Examples of each unit", units.set_axis(["Unit", "Readings", "Logs"], axis=1)),
         ]
 
-    def shapes(self, result: Pairs) -> list[Shape]:
-        links, logs = result.links, result.logs
+    def shapes(self, result: Pairs, cleaned: CleanedReadings, labels: Record | None) -> list[Shape]:
+        links, logs, profiles = result.links, result.logs, cleaned.profiles
+        cells = pd.DataFrame({"unit": result.per_cell("unit")}).join(profiles.values)
         return [
+            *([] if labels else segments("Paired blast holes", profiles, cells, "unit")),
             Segments(
                 name="Logs near the bench",
                 starts=logs[STARTS].to_numpy(),
@@ -126,29 +130,10 @@ class Pairing(Step[Pairs]):
             ),
         ]
 
-    def tracks(self, result: Pairs, cleaned: CleanedReadings, hole: str) -> list[Track]:
-        """The nearest log, level with the blast hole."""
-        profiles = cleaned.profiles
-        found = np.flatnonzero((profiles.holes == hole) & (result.nearest["log"] != "").to_numpy())
-        if not len(found):
-            return []
-        name, distance = result.nearest.iloc[found[0]]
-        log = result.logs[result.logs["hole"] == name]
-        collar, down = profiles.collars[found[0]], profiles.directions[found[0]]
-        depths = np.sort([(log[end].to_numpy() - collar) @ down for end in (STARTS, ENDS)], axis=0)
-        depths = depths.clip(0, profiles.edges[1][profiles.cells_of(hole)][-1])
-        run = ((log["unit"] != log["unit"].shift()) | (log["from"] > log["to"].shift())).cumsum()
-        blocks = (
-            log.assign(top=depths[0], bottom=depths[1])
-            .groupby(run)
-            .agg({"top": "min", "bottom": "max", "unit": "first"})
-            .query("bottom > top")
-        )
-        blocks["unit"] = pd.Categorical(blocks["unit"], sorted(result.logs["unit"].unique()))
-        title = f"Log {name}, {distance:.1f} {'m' if profiles.metre == 1 else 'ft'} away"
-        return [
-            Track(title, blocks["top"].to_numpy(), blocks["bottom"].to_numpy(), blocks[["unit"]])
-        ]
+    def tracks(
+        self, result: Pairs, cleaned: CleanedReadings, labels: Record | None, hole: str
+    ) -> list[Track]:
+        return [] if labels else log_tracks(cleaned.profiles, result, hole)
 
     def _column(self, tables: Database, feedback: Feedback) -> str:
         if not tables.codes:
@@ -170,7 +155,7 @@ class Pairing(Step[Pairs]):
 
 
 def _metre(profiles: Profiles, tables: Database) -> float:
-    own = "m" if profiles.metre == 1 else "ft"
+    own = profiles.length_unit
     if tables.length_unit not in (None, own):
         raise InputError(
             f"The logged holes are in {tables.length_unit}, but the readings are taken to be in "
@@ -193,16 +178,16 @@ def _extent(profiles: Profiles) -> tuple[Array, Array]:
 
 
 def _out_of_reach(profiles: Profiles, logs: pd.DataFrame, reach: float) -> InputError:
-    closest = ""
+    closest, unit = "", profiles.length_unit
     if len(logs):
         nearest = nearest_logs(profiles, logs)
         hole = int(np.nanargmin(nearest["distance"]))
         name, distance = nearest.iloc[hole]
-        closest = f" The closest is {name}, {distance:,.1f} from {profiles.holes[hole]}."
+        closest = f" The closest is {name}, {distance:,.1f} {unit} from {profiles.holes[hole]}."
     return InputError(
-        f"No logged interval lies beside a blast hole within {reach:.3g}, so there is nothing to "
-        f"learn from.{closest} Check that both sets of collars use one grid and that the logs "
-        "reach the bench, raise the pairing distance, or label with a saved model."
+        f"No logged interval lies beside a blast hole within {reach:.3g} {unit}, so there is "
+        f"nothing to learn from.{closest} Check that both sets of collars use one grid and that "
+        "the logs reach the bench, raise --pairing-distance, or label with a saved model."
     )
 
 
@@ -211,7 +196,8 @@ def _findings(
 ) -> list[Finding]:
     paired, used = links["hole"].unique(), links["log"].nunique()
     unused = np.setdiff1d(logs["hole"].unique().astype(str), links["log"].to_numpy(str))
-    message = f"Of {len(profiles.holes):,} blast holes, these lie within {reach:.3g} of a log."
+    within = f"{reach:.3g} {profiles.length_unit}"
+    message = f"Of {len(profiles.holes):,} blast holes, these lie within {within} of a log."
     return [
         Finding("Paired holes", message, count=len(paired), holes=np.asarray(paired, object)),
         Finding(

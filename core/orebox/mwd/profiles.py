@@ -37,6 +37,10 @@ class Profiles(Record):
         check_shape(self.collars, len(self.holes), 3)
         check_shape(self.directions, len(self.holes), 3)
 
+    @property
+    def length_unit(self) -> str:
+        return "m" if self.metre == 1 else "ft"
+
     @cached_property
     def hole_of(self) -> Array:
         return np.repeat(np.arange(len(self.holes), dtype=np.int32), np.diff(self.offsets))

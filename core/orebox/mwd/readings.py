@@ -18,7 +18,7 @@ from orebox.mwd.blast_holes import BlastHoles
 from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.collars import AnglesFrom, read_collars
 from orebox.mwd.importing import assemble, read_parts
-from orebox.mwd.profiles import edges_around
+from orebox.mwd.tracks import raw_tracks
 
 
 class Readings(Step[BlastHoles]):
@@ -93,7 +93,7 @@ class Readings(Step[BlastHoles]):
                 "Column": [result.columns[name] for name in values],
                 "Unit": [result.units[name] or "not stated" for name in values],
                 "Readings": values.count().to_numpy(),
-                **dict(zip(("5% below", "Median", "5% above"), spread, strict=True)),
+                **dict(zip(("Low (P5)", "Median", "High (P95)"), spread, strict=True)),
             }
         )
         order, offsets = result.by_depth
@@ -106,17 +106,18 @@ class Readings(Step[BlastHoles]):
                 "To": result.depths[order[offsets[1:] - 1]],
             }
         )
-        note = f"{len(values):,} readings, about {result.spacing:.2g} apart."
+        apart = f"{result.spacing:.2g} {result.length_unit or 'm'}"
+        note = f"{len(values):,} readings, about {apart} apart."
         hole = str(result.holes[0])
         return [
             Table("Channels", channels, note),
             Table("Blast holes", holes),
-            StripLog(f"Hole {hole}", _raw_tracks(result, hole)),
+            StripLog(f"Hole {hole}", raw_tracks(result, hole)),
         ]
 
-    def shapes(self, result: BlastHoles) -> list[Shape]:
+    def shapes(self, result: BlastHoles, cleaned: CleanedReadings | None) -> list[Shape]:
         placed = np.isfinite(result.collars).all(axis=1)
-        if not placed.any():
+        if cleaned or not placed.any():
             return []
         rigs = np.array(result.rig_names, object)[result.rigs]
         attributes = pd.DataFrame({"hole": result.holes[placed], "rig": rigs[placed]})
@@ -125,8 +126,7 @@ class Readings(Step[BlastHoles]):
         ]
 
     def tracks(self, result: BlastHoles, hole: str, cleaned: CleanedReadings | None) -> list[Track]:
-        """Once they are cleaned, the raw channels are drawn with the cleaned ones instead."""
-        return [] if cleaned else _raw_tracks(result, hole)
+        return [] if cleaned else raw_tracks(result, hole)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -134,14 +134,3 @@ def _files_in(folder: Path) -> list[Path]:
     if files := [*table_files(folder), *sorted(folder.rglob("[!.]*.[xX][mM][lL]"))]:
         return files
     raise ValueError(f"The folder {folder} holds no tables or XML files")
-
-
-def _raw_tracks(readings: BlastHoles, hole: str) -> list[Track]:
-    rows = readings.readings_of(hole)
-    if not len(rows):
-        return []
-    edges = edges_around(readings.depths[rows], np.array([0, len(rows)]), readings.spacing)
-    return [
-        Track(readings.titled(name), *edges, values.iloc[rows].to_frame("Raw"))
-        for name, values in readings.values.items()
-    ]

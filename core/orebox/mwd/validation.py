@@ -109,7 +109,8 @@ class LabelValidation(Step[HeldOutLabels]):
                 Axis("Probability given"),
                 Axis("Share that agrees with the log"),
                 [Series("guide", ends, ends), *series],
-                note="On the dashed line, a probability means what it says.",
+                note="On the dashed line, a probability means what it says. Expect a little less: "
+                "where a contact dips, the log is wrong about the blast hole too.",
             ),
             Table("Right per logged hole (%)", scores.share_right(table, "log", "Logged hole")),
         ]

@@ -1,21 +1,15 @@
-"""Blast holes as segments and tracks, for the steps that show them."""
-
-from collections.abc import Sequence
+"""Blast holes for the 3D view."""
 
 import numpy as np
 import pandas as pd
 
-from orebox.base.figures import Track
-from orebox.base.record import Array
 from orebox.base.shapes import Segments, Shape
 from orebox.mwd.profiles import Profiles, run_ends, run_starts
 
 MOST_SEGMENTS = 300_000
 
 
-def segments(
-    name: str, profiles: Profiles, cells: pd.DataFrame, colour_by: str, visible: bool = True
-) -> list[Shape]:
+def segments(name: str, profiles: Profiles, cells: pd.DataFrame, colour_by: str) -> list[Shape]:
     """The holes that have a position, with the columns of `cells` to colour by.
 
     On a large site a segment stands for several cells, but never for two units.
@@ -32,6 +26,8 @@ def segments(
     holes = profiles.hole_of[first]
     attributes = cells.iloc[(first + last) // 2].reset_index(drop=True)
     attributes.insert(0, "hole", pd.Categorical.from_codes(holes, profiles.holes))
+    if len(profiles.rig_names) > 1:
+        attributes["rig"] = pd.Categorical.from_codes(profiles.rigs[holes], profiles.rig_names)
     tops, bottoms = profiles.edges
     return [
         Segments(
@@ -40,17 +36,5 @@ def segments(
             ends=profiles.positions(holes, bottoms[last]),
             attributes=attributes,
             colour_by=colour_by,
-            visible=visible,
         )
     ]
-
-
-def block_track(
-    title: str, column: str, tops: Array, bottoms: Array, codes: Array, names: Sequence[str]
-) -> Track:
-    """Runs of one of the names as blocks. A code of -1 is left blank."""
-    first = np.flatnonzero(np.r_[True, (codes[1:] != codes[:-1]) | (tops[1:] > bottoms[:-1])])
-    last = run_ends(first, len(codes))
-    shown = codes[first] >= 0
-    values = pd.DataFrame({column: pd.Categorical.from_codes(codes[first][shown], list(names))})
-    return Track(title, tops[first][shown], bottoms[last][shown], values)
