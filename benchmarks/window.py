@@ -157,6 +157,7 @@ def main():
     }
     stalls = {name: _stall(window, action) for name, action in actions.items()}
     cancel = max(_cancel_time(window, n + 1, after) for n, after in enumerate([0.2, 0.7, 1.5, 3]))
+    print(stalls, file=sys.stderr)
     print(json.dumps({"stalls": stalls, "cancel": cancel}), flush=True)
 
 

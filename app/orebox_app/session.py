@@ -2,11 +2,10 @@
 
 import traceback
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from PySide6.QtCore import QObject, Signal
 
@@ -14,11 +13,10 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.registry import STEPS
 from orebox.base.step import Step
-from orebox.base.workers import Submit, Threads, Work, Workers
 from orebox.project.plan import EACH, Node, Plan, parameters, through
 from orebox.project.project import Project
 from orebox_app.jobs import Worker, explained
-from orebox_app.preferences import Preferences
+from orebox_app.window.workers import with_preferred_workers
 
 Status = Literal["not run", "stale", "current", "off", "failed"]
 
@@ -74,9 +72,10 @@ class Session(QObject):
         self.worker.cancel()
         self.project, self.path, self.failure = project, path, None
         self._saved = self.contents() if saved else None
-        self._known = set(project.outcomes)
+        self._running_plan = project.plan
+        self._known = set(project.outcomes) - set(map(project.plan.key_or_none, project.made()))
         self.replaced.emit()
-        self.changed.emit()
+        self._finish()
 
     def contents(self) -> object:
         """Compares equal while there is nothing new to save."""
@@ -114,7 +113,14 @@ class Session(QObject):
 
     def apply(self, *steps: Step) -> None:
         """Set up steps, as one change that can be undone."""
-        self._edit(lambda: self.project.set(*steps))
+        plan = self.project.plan
+        for step in steps:
+            plan = plan.with_step(step)
+        old, new = self._grade(self.project.plan), self._grade(plan)
+        if old and old != new and (cleared := without_settings_of_grade(plan)) is not plan:
+            plan = cleared
+            self.log(f"The caps and variograms that were set for {old} were cleared.")
+        self.adopt(plan)
 
     def adopt(self, plan: Plan) -> None:
         self._edit(lambda: self.project.adopt(plan))
@@ -186,6 +192,10 @@ class Session(QObject):
     def log(self, text: str) -> None:
         self.logged.emit(Event(text))
 
+    def _grade(self, plan: Plan) -> str | None:
+        chosen = getattr(plan.given(plan.node("grade")), "grade", None)
+        return chosen or next(iter(getattr(self.project.result("tables"), "grades", ())), None)
+
     def _edit(self, change: Callable[[], None]) -> None:
         change()
         self.failure = None
@@ -246,39 +256,17 @@ class Session(QObject):
         self.log(f"Cancelled: {title}")
 
 
-def with_preferred_workers(work: Callable[[Feedback], Any]) -> Callable[[Feedback], Any]:
-    """The same work, on the threads and the cluster that the preferences name."""
-    preferences = Preferences.load()
-
-    def equipped(feedback: Feedback) -> Any:
-        threads = Threads(preferences.threads) if preferences.threads else feedback.threads
-        address = preferences.scheduler.strip()
-        with ExitStack() as connections:
-            cluster = _ClusterOnDemand(address, connections) if address else None
-            return work(replace(feedback, threads=threads, cluster=cluster))
-
-    return equipped
-
-
-@dataclass
-class _ClusterOnDemand:
-    """Connects when first given work, so that an absent scheduler stops nothing else."""
-
-    address: str
-    connections: ExitStack
-
-    @cached_property
-    def _cluster(self) -> Workers:
-        from orebox.base.cluster import Cluster
-
-        return self.connections.enter_context(Cluster(self.address))
-
-    @property
-    def count(self) -> int:
-        return self._cluster.count
-
-    def serving(self, work: Work, feedback: Any) -> AbstractContextManager[Submit]:
-        return self._cluster.serving(work, feedback)
+def without_settings_of_grade(plan: Plan) -> Plan:
+    """A cap or a variogram is in one grade's units, and would quietly spoil another's estimate."""
+    capping, training = (cast(Any, plan.given(plan.node(name))) for name in ("samples", "model"))
+    if capping and capping.changed():
+        plan = plan.without_step("samples")
+    if training and (training.variograms or getattr(training.method, "variogram", None)):
+        unset = {"variogram": None} if hasattr(training.method, "variogram") else {}
+        plan = plan.with_step(
+            training.replace(variograms={}, method=training.method.replace(**unset))
+        )
+    return plan
 
 
 def opt_in_steps() -> frozenset[str]:

@@ -173,6 +173,7 @@ class Banner(QFrame):
         role = "" if self._row.count() or name == "Close" else "primary"
         widget = button(name, lambda: self._actions[name](), role)
         self._row.addWidget(widget)
+        widget.show()
         return widget
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialogButtonBox, QInputDialog, QLabel
+from PySide6.QtWidgets import QInputDialog, QLabel
 
 import orebox as ob
 from orebox.project.storage import open_project
@@ -88,7 +88,7 @@ def test_from_raw_tables_to_the_export_and_the_report(window, user, qtbot, table
     dropped.setUrls([QUrl.fromLocalFile(str(tables))])
     keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
     window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, dropped, *keys))
-    confirm = user.dialog().findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok)
+    confirm = user.dialog().confirm
     user.wait_for(confirm.isEnabled)
     user.click(confirm)
     settle(window, user)

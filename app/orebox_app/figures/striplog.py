@@ -2,33 +2,41 @@
 
 import html
 import textwrap
-from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QPainter
+from PySide6.QtWidgets import QScrollArea, QToolTip
 
 from orebox.base.figures import StripLog, Track
 from orebox.base.record import Array
 from orebox_app.figures.chart import faded
 from orebox_app.figures.plot import Canvas, plot_item, series_colour
+from orebox_app.figures.table import cell_text
 from orebox_app.theme import THEME
+from orebox_app.widgets import tip
 from orebox_resources.colours import CATEGORIES
 
-TRACK_WIDTH = 104
-DEPTH_AXIS_WIDTH = 70
+CURVE_WIDTH, TEXT_WIDTH, DEPTH_WIDTH, GAP = 84, 62, 52, 6
+LETTER_WIDTH = 6.5
+MOST_KEYS = 6
 
 
 class Units(pg.GraphicsObject):
-    """Blocks of text down a hole, each named wherever its name fits."""
+    """Blocks of text down a hole, each named wherever its name fits.
 
-    def __init__(self, tops: Array, bottoms: Array, names: Array, colours: dict[str, QColor]):
+    A categorical column has the same colours in every hole.
+    """
+
+    def __init__(self, tops: Array, bottoms: Array, values: pd.Series) -> None:
         super().__init__()
+        kinds = sorted(filter(None, map(str, values.astype("category").cat.categories)))
+        self._colours = dict(zip(kinds, map(QColor, cycle(CATEGORIES)), strict=False))
+        names = np.array(["" if pd.isna(text) else str(text) for text in values], object)
         breaks = (names[1:] != names[:-1]) | ~np.isclose(tops[1:], bottoms[:-1])
         first = np.flatnonzero(np.r_[True, breaks])
         last = np.r_[first[1:], len(names)] - 1
@@ -38,79 +46,121 @@ class Units(pg.GraphicsObject):
             if name
         ]
         self._bounds = QRectF(0, tops.min(), 1, bottoms.max() - tops.min())
-        self._colours = colours
 
     def boundingRect(self) -> QRectF:
         return self._bounds
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        transform, view = painter.transform(), self.viewRect() or self._bounds
+        transform, view, font = painter.transform(), self.viewRect() or self._bounds, painter.font()
         painter.resetTransform()
         painter.setPen(QColor(THEME.colours.text))
+        font.setPointSize(8)
+        painter.setFont(font)
+        metrics = painter.fontMetrics()
         for block, name in self._runs:
             area = transform.mapRect(block.intersected(view))
-            painter.fillRect(area, faded(self._colours[name], 150))
-            if area.height() >= painter.fontMetrics().height():
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, name)
+            painter.fillRect(area, faded(self._colours[name], 160))
+            if room := int(area.height() // metrics.height()):
+                lines = name.split() if len(name.split()) <= room else [name]
+                elide, width = Qt.TextElideMode.ElideRight, int(area.width())
+                text = "\n".join(metrics.elidedText(line, elide, width) for line in lines)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
 
 
 class StripCanvas(Canvas):
+    """Resting the pointer on a track tells its values at that depth."""
+
     def __init__(self, log: StripLog) -> None:
         super().__init__(log.title)
-        self.ci.setSpacing(8)
-        tracks = [track for track in log.tracks if len(track.tops)]
+        self.ci.setSpacing(0)
+        self.ci.layout.setHorizontalSpacing(GAP)
         self.plots: list[pg.PlotItem] = []
-        for track in tracks:
-            self._add_track(track)
-        ends = np.concatenate([[0.0], *(np.r_[track.tops, track.bottoms] for track in tracks)])
-        self._depths = (np.nanmin(ends[1:]) if tracks else 0, np.nanmax(ends))
-        self.setMinimumWidth(DEPTH_AXIS_WIDTH + TRACK_WIDTH * len(self.plots))
+        self._tracks: list[Track] = []
+        self.setMinimumWidth(DEPTH_WIDTH + 24)
+        for track in log.tracks:
+            if len(track.tops):
+                self._add_track(track)
         self.reset_view()
         self.restyle()
 
     def reset_view(self) -> None:
-        for plot in self.plots[:1]:
-            plot.setYRange(*self._depths, padding=0.01)
+        if self.plots:
+            top = min(np.nanmin(track.tops) for track in self._tracks)
+            bottom = max(np.nanmax(track.bottoms) for track in self._tracks)
+            self.plots[0].setYRange(top, bottom, padding=0.01)
+
+    def reading_at(self, point: QPointF) -> str:
+        for plot, track in zip(self.plots, self._tracks, strict=True):
+            if plot.vb.sceneBoundingRect().contains(point):
+                depth = plot.vb.mapSceneToView(point).y()
+                rows = np.flatnonzero((track.tops <= depth) & (depth <= track.bottoms))[:1]
+                values = [
+                    f"{n}: {cell_text(v)}" for r in rows for n, v in track.values.iloc[r].items()
+                ]
+                return "\n".join([f"{track.title} at {depth:,.2f}", *values])
+        return ""
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            QToolTip.showText(event.globalPos(), tip(self.reading_at(self.mapToScene(event.pos()))))
+            return True
+        return super().viewportEvent(event)
 
     def _add_track(self, track: Track) -> None:
         tops, bottoms = np.asarray(track.tops, float), np.asarray(track.bottoms, float)
         curves = track.values.select_dtypes(["number", "bool"])
         if curves.shape[1]:
+            names = [_brief(name, CURVE_WIDTH, 1) for name in curves.columns[:MOST_KEYS]]
             keys = [
-                f'<span style="color:{series_colour(index).name()}">{_brief(str(name))}</span>'
-                for index, name in enumerate(curves.columns[:6] if curves.shape[1] > 1 else ())
+                f'<span style="color:{series_colour(index).name()}">{name}</span>'
+                for index, name in enumerate(names if len(names) > 1 else [])
             ]
-            plot = self._add_plot(track.title, keys)
-            plot.showGrid(x=True, alpha=0.2)
-            for index, (_, values) in enumerate(curves.items()):
-                numbers = values.to_numpy(float, na_value=np.nan)
-                plot.addItem(_curve(tops, bottoms, numbers, series_colour(index)))
-        for name, texts, colours in _texts(track):
-            plot = self._add_plot(track.title if track.values.shape[1] == 1 else name, [])
+            plot = self._add_plot(track, track.title, keys, CURVE_WIDTH)
+            numbers = curves.to_numpy(float, na_value=np.nan)
+            for index, values in enumerate(numbers.T):
+                plot.addItem(_curve(tops, bottoms, values, series_colour(index)))
+            _scale(plot, numbers[np.isfinite(numbers)])
+        for name, values in track.values.select_dtypes(exclude=["number", "bool"]).items():
+            title = track.title if track.values.shape[1] == 1 else str(name)
+            plot = self._add_plot(track, title, [], TEXT_WIDTH)
             plot.getAxis("bottom").setTicks([[]])
             plot.setXRange(0, 1, padding=0)
-            plot.addItem(Units(tops, bottoms, texts, colours))
+            plot.addItem(Units(tops, bottoms, values))
 
-    def _add_plot(self, title: str, keys: list[str]) -> pg.PlotItem:
-        plot, place = plot_item(), len(self.plots) + 1
-        heading = self.addLabel("<br>".join([_brief(title), *keys]), row=0, col=place, size="8pt")
-        heading.setToolTip(f"<p>{html.escape(title)}</p>")
+    def _add_plot(self, track: Track, title: str, keys: list[str], width: int) -> pg.PlotItem:
+        plot, place, grid = plot_item(), len(self.plots) + 1, self.ci.layout
+        words = f'<div align="center">{"<br>".join([_brief(title, width, 3), *keys])}</div>'
+        heading = self.addLabel(words, row=0, col=place, size="8pt")
+        heading.item.document().setDocumentMargin(0)
+        heading.setText(words)
         self.addItem(plot, row=1, col=place)
-        self.ci.layout.setColumnStretchFactor(place, 1)
-        self.ci.layout.setColumnPreferredWidth(place, TRACK_WIDTH)
+        grid.setColumnStretchFactor(place, width)
+        grid.setColumnPreferredWidth(place, width)
+        grid.setColumnMaximumWidth(place, 2.5 * width)
+        self.setMinimumWidth(self.minimumWidth() + width + GAP)
         plot.invertY()
         plot.setMouseEnabled(x=False, y=True)
-        plot.getAxis("bottom").setHeight(24)
-        plot.getAxis("bottom").setStyle(maxTextLevel=0)
+        plot.getAxis("left").setTicks([[]])
+        plot.getAxis("left").setWidth(1)
+        plot.getAxis("bottom").setHeight(20)
         if self.plots:
-            plot.getAxis("left").setTicks([[]])
-            plot.getAxis("left").setWidth(1)
             plot.setYLink(self.plots[0])
         else:
-            plot.getAxis("left").setLabel("Depth")
-            self.ci.layout.setColumnPreferredWidth(place, TRACK_WIDTH + DEPTH_AXIS_WIDTH - 20)
+            self._add_depth_axis(plot)
         self.plots.append(plot)
+        self._tracks.append(track)
         return plot
+
+    def _add_depth_axis(self, plot: pg.PlotItem) -> None:
+        depths = plot_item()
+        self.addLabel("Depth", row=0, col=0, size="8pt")
+        self.addItem(depths, row=1, col=0)
+        self.ci.layout.setColumnFixedWidth(0, DEPTH_WIDTH)
+        depths.invertY()
+        depths.getAxis("left").setWidth(DEPTH_WIDTH - 4)
+        depths.getAxis("bottom").setTicks([[]])
+        depths.getAxis("bottom").setHeight(20)
+        depths.setYLink(plot)
 
 
 class StripLogView(QScrollArea):
@@ -119,19 +169,26 @@ class StripLogView(QScrollArea):
         self.canvas = StripCanvas(log)
         self.setWidget(self.canvas)
 
+    def sizeHint(self) -> QSize:
+        return QSize(self.canvas.minimumWidth(), super().sizeHint().height())
 
-def _brief(title: str) -> str:
+
+def _brief(title: object, width: int, most_lines: int) -> str:
     """A title in lines that fit a track."""
-    return "<br>".join(map(html.escape, textwrap.wrap(title, 15, max_lines=3, placeholder="…")))
+    lines = textwrap.wrap(str(title).replace("_", "_ "), int(width / LETTER_WIDTH))
+    more = "…" * (len(lines) > most_lines)
+    return "<br>".join(html.escape(line.replace("_ ", "_")) for line in lines[:most_lines]) + more
 
 
-def _texts(track: Track) -> Iterator[tuple[str, Array, dict[str, QColor]]]:
-    """Each text column. One that is categorical has the same colours in every hole."""
-    for name, values in track.values.select_dtypes(exclude=["number", "bool"]).items():
-        kinds = sorted(filter(None, map(str, values.astype("category").cat.categories)))
-        colours = dict(zip(kinds, map(QColor, cycle(CATEGORIES)), strict=False))
-        texts = np.array(["" if pd.isna(text) else str(text) for text in values], object)
-        yield str(name), texts, colours
+def _scale(plot: pg.PlotItem, known: Array) -> None:
+    """A narrow track has room for two numbers, which are kept clear of its edges."""
+    low, high = (known.min(), known.max()) if known.size else (0.0, 1.0)
+    span = high - low or abs(high) or 1.0
+    digit = 10 ** np.floor(np.log10(span / 5))
+    ticks = np.round((low + span * np.array([0.2, 0.8])) / digit) * digit
+    plot.setXRange(low, low + span, padding=0.04)
+    plot.getAxis("bottom").setTicks([[(tick, f"{tick + 0.0:.7g}") for tick in ticks]])
+    plot.showGrid(x=True, alpha=0.25)
 
 
 def _curve(tops: Array, bottoms: Array, values: Array, colour: QColor) -> pg.PlotCurveItem:

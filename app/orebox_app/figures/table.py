@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 
@@ -14,7 +14,7 @@ from orebox.base.record import Array
 from orebox.io.csv import lines, write_csv
 from orebox_app.jobs import Worker, explained
 from orebox_app.theme import THEME
-from orebox_app.widgets import Banner, column, file_to_write, label, row, tip, tool
+from orebox_app.widgets import Banner, column, file_to_write, holding, label, row, tip, tool
 
 Role = Qt.ItemDataRole
 ROOT = QModelIndex()
@@ -113,9 +113,11 @@ class FrameModel(QAbstractTableModel):
 
 
 class TableView(QWidget):
-    """`row_clicked` gives a row's position in the frame, and `applied` the step that it offers."""
+    """`row_clicked` gives a row's position in the frame, `hole_clicked` the hole that it names,
+    and `applied` the step that it offers."""
 
     row_clicked = Signal(int)
+    hole_clicked = Signal(str)
     applied = Signal(object)
 
     def __init__(self, table: Table | None = None) -> None:
@@ -133,7 +135,7 @@ class TableView(QWidget):
         self.footer = row(self.note, self.count, self.filter, self.export)
         self.footer.setContentsMargins(8, 2, 4, 2)
         self.footer.setStretch(0, 1)
-        self.setLayout(column(self.banner, self.grid, self.footer, spacing=0))
+        self.setLayout(column(self.banner, self.grid, holding(self.footer, "panel"), spacing=0))
         self.show_table(table or Table("", pd.DataFrame()))
 
     def show_table(self, table: Table) -> None:
@@ -144,6 +146,9 @@ class TableView(QWidget):
         self._show_rows(np.arange(len(table.frame)))
         self._fit_columns()
         self._arrange()
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.grid.horizontalHeader().length() + 14, super().sizeHint().height())
 
     def write(self, path: Path) -> None:
         """Write the rows as they are shown, at full precision."""
@@ -211,6 +216,13 @@ class TableView(QWidget):
     def _click(self, index: QModelIndex) -> None:
         position = int(self.model.rows[index.row()])
         self.row_clicked.emit(position)
+        for name, values in self.model.frame.items():
+            if (
+                str(name).lower() == "hole"
+                and pd.notna(hole := values.iloc[position])
+                and hole != ""
+            ):
+                self.hole_clicked.emit(str(hole))
         if index.column() < self.model.lead:
             self.applied.emit(self.table.choices[position])
 

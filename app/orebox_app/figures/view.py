@@ -26,6 +26,7 @@ class FigureView(QWidget):
     """
 
     applied = Signal(object)
+    hole_clicked = Signal(str)
 
     def __init__(self, figure: Figure) -> None:
         super().__init__()
@@ -57,6 +58,8 @@ class FigureView(QWidget):
             self.content = label(f"This figure cannot be drawn. {explained(error)}", "error")
         if isinstance(self.content, TableView | ChartView):
             self.content.applied.connect(self.applied)
+        if isinstance(self.content, TableView):
+            self.content.hole_clicked.connect(self.hole_clicked)
         self._layout.insertWidget(0, self.content, 1)
         self.content.show()
         self._layout.activate()
@@ -78,6 +81,7 @@ class FigureTabs(QTabWidget):
     """Keeps the same tab in front when the figures are replaced by newer ones."""
 
     applied = Signal(object)
+    hole_clicked = Signal(str)
 
     def __init__(self) -> None:
         super().__init__(documentMode=True, usesScrollButtons=True)
@@ -97,6 +101,7 @@ class FigureTabs(QTabWidget):
         for figure in figures:
             pages.append((view := FigureView(figure), figure.title))
             view.applied.connect(self.applied)
+            view.hole_clicked.connect(self.hole_clicked)
         for page, title in pages:
             if page not in old:
                 self.addTab(page, literal(title))

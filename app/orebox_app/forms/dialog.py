@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from orebox.base.settings import Settings
@@ -39,6 +40,16 @@ class FormDialog(QDialog):
         footer = row(STRETCH, button("Cancel", self.reject), self.confirm, margin=10)
         self.setLayout(column(self.banner, body, holding(footer, "footer"), spacing=0))
         self.setMinimumWidth(WIDTH)
+
+    def fit(self) -> None:
+        """Wrapped help makes the height depend on the width, which Qt's first guess ignores."""
+        if layout := self.layout():
+            layout.activate()
+            self.resize(WIDTH, layout.totalHeightForWidth(WIDTH))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.fit()
+        super().showEvent(event)
 
     def _confirm(self) -> None:
         try:

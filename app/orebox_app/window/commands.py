@@ -41,13 +41,17 @@ class Commands(dict[str, QAction]):
         project = session.project
         possible = {}
         if window.has_project:
+            tables = project.result("tables")
+            estimable = project.key("blocks") is not None and (
+                tables is None or bool(tables.grades)
+            )
             possible = dict.fromkeys(self, True) | {
                 "undo": project.can_undo,
                 "redo": project.can_redo,
                 "update": bool(session.stale()),
                 "cancel": session.worker.busy,
-                "estimate": project.key("blocks") is not None,
-                "export": project.key("blocks") is not None,
+                "estimate": estimable,
+                "export": estimable,
                 "export_labels": project.status("labels") != "not run",
                 "save_model": project.status("classifier") != "not run",
                 "report": bool(project.last_keys),
@@ -72,7 +76,7 @@ class Commands(dict[str, QAction]):
         add("save_as", "Save as…", files.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
         add("export", "Export blocks…", self._out("blocks"), "Ctrl+E", "export")
-        add("export_labels", "Export blast-hole labels…", self._out("labels"))
+        add("export_labels", "Export blast-hole labels…", self._out("labels"), picture="export")
         add("save_model", "Save the blast-hole model…", self._out("unit_model"))
         add("report", "Write a report…", self._out("report"), "Ctrl+P", "report")
         menu.addSeparator()

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from orebox.base.settings import Settings
+from orebox.blocks.lattice import Grid
 from orebox.estimators.driver import Trained
 from orebox_app.forms.editors import Context
 from orebox_app.session import Session
@@ -17,10 +18,11 @@ def form_context(session: Session) -> Context:
 
     def unit(name: str) -> str:
         tables = latest(session, "tables")
+        if name == "length":
+            known = (getattr(r, "length_unit", None) for r in (tables, latest(session, "readings")))
+            return next(filter(None, known), "")
         if tables is None:
             return ""
-        if name == "length":
-            return tables.length_unit or ""
         return tables.grade_units.get(getattr(session.given("grade"), "grade", None), "")
 
     return Context(choices, unit)
@@ -43,6 +45,8 @@ def derived_values(session: Session, name: str) -> Any:
     if isinstance(result, Trained):
         models = list(result.models.values())
         return {"method": models[0].settings} if len(models) == 1 else None
+    if isinstance(result, Grid):
+        return {"block_size": result.size, "origin": result.corner, "block_counts": result.counts}
     if isinstance(settings := getattr(result, "settings", None), Settings):
         return settings
     values = (

@@ -16,9 +16,10 @@ from orebox.project.project import Project
 from orebox.project.report import write_report
 from orebox.resource.formats import FORMATS, Format
 from orebox_app.forms.dialog import FormDialog
-from orebox_app.session import Session, with_preferred_workers
+from orebox_app.session import Session
 from orebox_app.widgets import ask, file_to_write
 from orebox_app.window.files import Files
+from orebox_app.window.workers import with_preferred_workers
 
 Write = Callable[[Project, Feedback], Any]
 SUFFIXES = {"CSV": ".csv"} | {kind: suffix for suffix, kind in reversed(FORMATS.items())}
@@ -147,3 +148,6 @@ def _show_settings_of_format(dialog: FormDialog) -> None:
     chosen = dialog.forms[0].value().format
     for name, kind in SETTINGS_OF_ONE_FORMAT.items():
         dialog.forms[1].rows[name].setVisible(kind == chosen)
+    dialog.forms[1].advanced.setVisible(chosen == "OMF")
+    dialog.forms[1].advanced.heading.setChecked(True)
+    dialog.fit()

@@ -15,9 +15,6 @@ from orebox_app.widgets import ask, file_to_write, files_to_open, folder_to_open
 from orebox_app.window.startup import load_everything
 
 SUFFIX = ".orebox"
-TABLE_FILES = (
-    "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods *.parquet *.gslib *.out);;All files (*)"
-)
 
 
 class Files(QObject):
@@ -36,7 +33,10 @@ class Files(QObject):
         return self._session.path.stem if self._session.path else "Untitled"
 
     def choose_tables(self, *, new: bool = False) -> None:
-        if paths := files_to_open(self._window, "Choose the drillhole tables", TABLE_FILES):
+        load_everything()
+        from orebox_app.importing.dialog import FILE_KINDS
+
+        if paths := files_to_open(self._window, "Choose the drillhole tables", FILE_KINDS):
             self.open_tables(paths, new=new)
 
     def choose_folder(self) -> None:

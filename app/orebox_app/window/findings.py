@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSplitter
 
 from orebox.base.figures import Table
@@ -18,7 +17,6 @@ NOTHING = "Whatever Orebox changes, drops or leaves blank is listed here. So far
 
 
 class FindingsPanel(QSplitter):
-    hole_chosen = Signal(str)
     counted = Signal(int)
 
     def __init__(self, session: Session) -> None:
@@ -28,11 +26,12 @@ class FindingsPanel(QSplitter):
         self.worker = Worker(self)
         self.worker.failed.connect(session.fail)
         self.rules = QListWidget()
+        self.rules.setIconSize(QSize(16, 16))
         self.rules.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.rules.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.rules.currentRowChanged.connect(self._show_rows)
         self.table = TableView()
-        self.table.row_clicked.connect(self._choose_hole)
+        self.table.row_clicked.connect(self._show_message)
         self.addWidget(self.rules)
         self.addWidget(self.table)
         self.setStretchFactor(1, 1)
@@ -58,14 +57,15 @@ class FindingsPanel(QSplitter):
             chosen = findings[index - 1 : index] if index else findings
             self.worker.start(lambda _: _table(chosen, one=index > 0), self.table.show_table)
 
-    def _choose_hole(self, position: int) -> None:
-        frame = self.table.table.frame
-        if "Hole" in frame and pd.notna(hole := frame["Hole"].iloc[position]) and hole != "":
-            self.hole_chosen.emit(str(hole))
+    def _show_message(self, position: int) -> None:
+        if "Message" in (frame := self.table.table.frame):
+            self.table.note.setText(frame["Message"].iloc[position])
 
 
 def _table(findings: Sequence[Finding], one: bool) -> Table:
     frame = findings_table(findings).rename(columns=str.capitalize)
     if one:
         return Table(findings[0].rule, frame.drop(columns="Message"), findings[0].message)
-    return Table("Findings", frame, "Click a row to find its hole." if findings else NOTHING)
+    return Table(
+        "Findings", frame, "Click a row for its reason and its hole." if findings else NOTHING
+    )

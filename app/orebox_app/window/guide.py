@@ -41,7 +41,7 @@ class Guide(Banner):
             text = "Working. You can look around and change settings meanwhile."
             self.tell(text, "info", [("Cancel", session.worker.cancel)])
         elif stale := session.stale():
-            titles = ", ".join(STEPS[name].title for name in stale[-3:])
+            titles = ", ".join(STEPS[name].title for name in stale[:3])
             more = f" and {len(stale) - 3} more" if len(stale) > 3 else ""
             self.tell(f"Out of date: {titles}{more}.", "warning", [self._command("update")])
         else:

@@ -1,5 +1,6 @@
 """What was clicked in the 3D view: a hole's strip log, or why a block has its grade."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from PySide6.QtWidgets import QWidget
 from orebox.base.errors import InputError
 from orebox.base.figures import Figure, StripLog, Table, Track
 from orebox.base.record import Array
+from orebox.base.shapes import Cuboids
 from orebox.estimators.estimator import Explanation, Model
-from orebox_app.figures.table import cell_text
+from orebox_app.figures.table import TableView, cell_text
 from orebox_app.figures.view import FigureView
 from orebox_app.jobs import Worker, explained
 from orebox_app.session import Session
@@ -23,9 +25,10 @@ OUT_OF_DATE = "This block is out of date, so its grade cannot be traced. Update 
 
 
 class Inspector(QWidget):
-    """`explained` gives what to light up in the 3D view, or `None`."""
+    """`explained` gives what to light up in the 3D view, and `cramped` the width that would fit."""
 
     explained = Signal(object)
+    cramped = Signal(int)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -57,7 +60,7 @@ class Inspector(QWidget):
 
         def show(tracks: list[Track]) -> None:
             if any(len(track.tops) for track in tracks):
-                self._show(StripLog(hole, tracks, "Scroll to zoom. Double-click to see it all."))
+                self._show(StripLog(hole, tracks, "Point at a track to read it. Scroll to zoom."))
             else:
                 say(self.summary, "The results that are up to date have no log of this hole.")
 
@@ -101,6 +104,10 @@ class Inspector(QWidget):
         say(self.detail, explanation.summary)
         self._show(Table("Why this grade", explanation.table))
         self.explained.emit(explanation)
+        boxes, table = explanation.boxes, self.view and self.view.content
+        if boxes and isinstance(table, TableView) and len(boxes.centres) == len(explanation.table):
+            table.note.setText("Click a row to see its box.")
+            table.row_clicked.connect(lambda row: self.explained.emit(_one_box(explanation, row)))
 
     def _begin(self, title: str, summary: str) -> None:
         self.worker.cancel()
@@ -119,6 +126,9 @@ class Inspector(QWidget):
         empty(self._place)
         self.view = FigureView(figure)
         self._place.addWidget(self.view, 1)
+        self.view.show()
+        if self.view.content:
+            self.cramped.emit(self.view.content.sizeHint().width())
 
     def _complain(self, error: Exception) -> None:
         set_look(self.summary, "role", "warning")
@@ -136,3 +146,10 @@ class Inspector(QWidget):
             self.show_hole(self._hole)
         elif self._block and results.get("blocks") != before.get("blocks"):
             self.clear()
+
+
+def _one_box(explanation: Explanation, row: int) -> Explanation:
+    boxes = explanation.boxes
+    assert boxes
+    box = Cuboids(name=boxes.name, centres=boxes.centres[[row]], edges=boxes.edges[[row]])
+    return replace(explanation, boxes=box)

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 
 from orebox.base.registry import STEPS
-from orebox.base.shapes import Shape
+from orebox.base.shapes import Ellipsoid, Shape
 from orebox.base.step import Step
 from orebox_app.jobs import Worker, explained
 from orebox_app.session import Session
@@ -26,9 +26,15 @@ class Layers(QObject):
         super().__init__(scene)
         self._session, self._scene = session, scene
         self._drawn: dict[str, Drawn] = {}
+        self._shown: dict[str, tuple[list[Shape], bool]] = {}
         self._unit: str | None = None
         self.worker = Worker(self)
         session.changed.connect(self.refresh)
+        session.selected.connect(self.refresh)
+
+    @property
+    def empty(self) -> bool:
+        return not self.worker.busy and not any(drawn.shapes for drawn in self._drawn.values())
 
     def clear(self) -> None:
         self.worker.cancel()
@@ -71,9 +77,14 @@ class Layers(QObject):
         self.worker.start(lambda _: project.shapes(name), made, failed)
 
     def _draw(self, name: str, drawn: Drawn | None) -> None:
-        old = self._drawn.pop(name, None)
+        """An ellipsoid would veil the whole deposit, so it is there only while its step is."""
         if drawn:
             self._drawn[name] = drawn
-        if not (old and drawn and old.shapes is drawn.shapes and old.stale == drawn.stale):
-            shapes, stale = (drawn.shapes, drawn.stale) if drawn else ([], False)
+        else:
+            self._drawn.pop(name, None)
+        shapes, stale = (drawn.shapes, drawn.stale) if drawn else ([], False)
+        if name != self._session.step_name:
+            shapes = [shape for shape in shapes if not isinstance(shape, Ellipsoid)]
+        if (shapes, stale) != self._shown.get(name, ([], stale)):
+            self._shown[name] = shapes, stale
             self._scene.set_shapes(STEPS[name].title, shapes, stale=stale)

@@ -42,7 +42,8 @@ def load_everything() -> None:
 def _load() -> None:
     from orebox.project.plugins import load_plugins
 
-    import_module("orebox_app.window.workspace")
+    for module in ("window.workspace", "window.dialogs", "importing.dialog"):
+        import_module(f"orebox_app.{module}")
     load_plugins()
     for kind in (*STEPS, *ESTIMATORS):
         with suppress(Exception):  # A plugin's fault shows when its form is opened.

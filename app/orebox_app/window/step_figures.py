@@ -80,7 +80,7 @@ class StepFigures(QWidget):
             self.tabs.show_figures(figures, panel)
         self.tabs.setVisible(self.tabs.count() > 0)
         self._empty.setVisible(self.tabs.count() == 0)
-        old = bool(figures) and key != self._key(node.name) and not self.worker.busy
+        old = bool(figures) and status != "current"
         text = "These figures are out of date: a setting has changed since they were made."
         self.banner.tell(text if old else "", "warning", [("Run again", self._run)])
         self.message.setText(self._why_empty(node.name, status))

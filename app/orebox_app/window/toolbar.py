@@ -37,7 +37,9 @@ class MainBar(QToolBar):
         self.buttons = {name: self._labelled(commands, name) for name in ("estimate", "update")}
         self.addSeparator()
         self.buttons |= {name: self._labelled(commands, name) for name in ("export", "report")}
-        commands["export"].setIconText("Export")
+        self._exports = commands["export"], commands["export_labels"]
+        for action in self._exports:
+            action.setIconText("Export")
         commands["report"].setIconText("Report")
         session.changed.connect(self.refresh)
 
@@ -49,6 +51,13 @@ class MainBar(QToolBar):
         self.grade.set_value(chosen or getattr(grade, "name", None))
         self.grade.setEnabled(self.grade.combo.count() > 0)
         self.method.set_value(session.project.step("model").method.name)
+        self.method.setEnabled(self.grade.isEnabled())
+        blocks, labels = self._exports
+        button = self.buttons["export"]
+        wanted = labels if labels.isEnabled() and not blocks.isEnabled() else blocks
+        if (shown := button.defaultAction()) is not wanted:
+            button.removeAction(shown)
+            button.setDefaultAction(wanted)
         self.remove.setEnabled(len(session.project.plan.estimates) > 1)
 
     def add_estimate(self) -> None:

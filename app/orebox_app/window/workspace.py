@@ -132,6 +132,8 @@ class Workspace(QMainWindow):
 
     def shut_down(self) -> None:
         if self._laid_out:
+            for dock in self.docks.values():
+                dock.give_room_back()
             store().setValue(self._layout_key, self.saveState())
         for panel in (self.figures, self.findings, self.inspector, self.layers):
             if panel is not None:
@@ -166,8 +168,15 @@ class Workspace(QMainWindow):
         self._session.selected.connect(self._follow_step)
         self.exports.written.connect(self._announce)
         self.toolbox.run_asked.connect(self.run_selected)
-        self.findings.hole_chosen.connect(self._find_hole)
+        self.findings.table.hole_clicked.connect(self._find_hole)
+        self.figures.tabs.hole_clicked.connect(self._find_hole)
+        self.inspector.cramped.connect(self.docks["toolbox"].make_room)
         self.findings.counted.connect(self._count_findings)
+        if self.layers:
+            self._session.changed.connect(self._fill_empty_view)
+            self.layers.worker.ended.connect(
+                self._fill_empty_view, Qt.ConnectionType.QueuedConnection
+            )
         if scene := self.scene:
             scene.hole_picked.connect(self._inspect_hole)
             scene.block_picked.connect(self._inspect_block)
@@ -193,6 +202,14 @@ class Workspace(QMainWindow):
         self.bring_forward(self._steps)
         self.docks["figures"].retitle(self.figures, f"Figures: {STEPS[name].title}")
         self.docks["figures"].bring_forward(self.figures)
+
+    def _fill_empty_view(self) -> None:
+        """Readings with no collars have plots, but nothing to show in 3D."""
+        session, dock = self._session, self.docks["figures"]
+        if not (self.layers and self.layers.empty and session.project.last_keys):
+            dock.give_room_back()
+        elif not session.worker.busy:
+            dock.make_room()
 
     def _follow_theme(self) -> None:
         if self.scene:

@@ -1,0 +1,46 @@
+"""The threads and the cluster that the preferences name."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from orebox.base.feedback import Feedback
+from orebox.base.workers import Submit, Threads, Work, Workers
+from orebox_app.preferences import Preferences
+
+
+def with_preferred_workers(work: Callable[[Feedback], Any]) -> Callable[[Feedback], Any]:
+    """The same work, on the threads and the cluster that the preferences name."""
+    preferences = Preferences.load()
+
+    def equipped(feedback: Feedback) -> Any:
+        threads = Threads(preferences.threads) if preferences.threads else feedback.threads
+        address = preferences.scheduler.strip()
+        with ExitStack() as connections:
+            cluster = _ClusterOnDemand(address, connections) if address else None
+            return work(replace(feedback, threads=threads, cluster=cluster))
+
+    return equipped
+
+
+@dataclass
+class _ClusterOnDemand:
+    """Connects when first given work, so that an absent scheduler stops nothing else."""
+
+    address: str
+    connections: ExitStack
+
+    @cached_property
+    def _cluster(self) -> Workers:
+        from orebox.base.cluster import Cluster
+
+        return self.connections.enter_context(Cluster(self.address))
+
+    @property
+    def count(self) -> int:
+        return self._cluster.count
+
+    def serving(self, work: Work, feedback: Any) -> AbstractContextManager[Submit]:
+        return self._cluster.serving(work, feedback)
