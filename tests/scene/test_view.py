@@ -167,9 +167,10 @@ def test_the_first_block_is_drawn_and_picked_at_its_centroid(user, corner, steps
 
 def test_northings_a_fifth_of_a_metre_apart_stay_distinct(user):
     xyz = np.array([(4e5, 7_500_000.0, 0), (4e5, 7_500_000.2, 0)])
-    user.show(Points(name="Far", xyz=xyz + (1e5, 1e5, 0), visible=False), group="first")
+    user.show(Points(name="Far", xyz=np.add(xyz, (1e5, 1e5, 0))), group="first")
     user.show(Points(name="Two", xyz=xyz, attributes=pd.DataFrame({"Cu": [1, 2]}), colour_by="Cu"))
     user.key("P")
+    user.view.restore({"camera": {"focus": [4e5, 7.5e6, 0], "azimuth": 0, "dip": -90, "height": 2}})
     blue, red = map(user.colour_at, xyz)
     assert blue[2] > 2 * blue[0]
     assert red[0] > 2 * red[2]
@@ -217,10 +218,11 @@ def test_turning_keeps_up_up_and_the_ground_follows_the_mouse(user, blocks):
     foot, head = user.place((1095, 2040, 300)), user.place((1095, 2040, 320))
     assert head[0] == pytest.approx(foot[0])
     assert head[1] < foot[1]
-    user.drag(head, head + (40, -25), Qt.MouseButton.RightButton)
-    user.scroll(head + (40, -25), 2)
-    assert user.place((1095, 2040, 320)) == pytest.approx(head + (40, -25))
-    assert user.place((1095, 2040, 300))[1] - head[1] + 25 > 1.5 * (foot - head)[1]
+    moved = np.add(head, (40, -25))
+    user.drag(head, moved, Qt.MouseButton.RightButton)
+    user.scroll(moved, 2)
+    assert user.place((1095, 2040, 320)) == pytest.approx(moved)
+    assert user.place((1095, 2040, 300))[1] - moved[1] > 1.5 * (foot - head)[1]
     assert not user.is_empty_at((1095, 2040, 320))
 
 

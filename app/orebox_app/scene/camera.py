@@ -32,8 +32,8 @@ class Camera(Settings):
 
     focus: Triple = (0.0, 0.0, 0.0)
     azimuth: float = STANDARD_VIEWS["Oblique"][0]
-    dip: float = Field(STANDARD_VIEWS["Oblique"][1], ge=-90, le=90)
-    height: float = Field(1000.0, ge=LEAST_HEIGHT, le=MOST_HEIGHT)
+    dip: float = Field(default=STANDARD_VIEWS["Oblique"][1], ge=-90, le=90)
+    height: float = Field(default=1000.0, ge=LEAST_HEIGHT, le=MOST_HEIGHT)
 
     def turned(self, azimuth: float, dip: float) -> Camera:
         return self.replace(azimuth=azimuth % 360, dip=float(np.clip(dip, -90, 90)))

@@ -43,7 +43,7 @@ OUTLYING_SHARE = 0.03
 class Scene:
     """`highlights` are drawn over the layers, whole, and `hole` is the selected one.
 
-    While the user is sizing boxes at `box_centre`, blocks and faces give way to the holes.
+    While the user is sizing boxes at `box_centre`, blocks give way to the holes.
     """
 
     layers: Sequence[Layer] = ()
@@ -57,11 +57,8 @@ class Scene:
 
     def style(self, layer: Layer) -> LayerStyle:
         covered = any(layer.shape.name in other.shape.covers for other in self.layers)
-        style = self.state.style(layer.key)
-        if self.box_centre and style.opacity is None and isinstance(layer.shape, Cuboids):
-            style = style.replace(opacity=0)
         covered |= self.box_centre is not None and isinstance(layer.shape, Cells)
-        return layer.settled(style, covered=covered)
+        return layer.settled(self.state.style(layer.key), covered=covered)
 
 
 @dataclass(frozen=True, eq=False)

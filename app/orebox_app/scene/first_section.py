@@ -14,7 +14,7 @@ SLABS_ACROSS = 25
 def section_through(composition: Composition, near: Array, azimuth: float, dip: float) -> Section:
     """A plan or section close to a point, along the middle of a row of blocks if there is one."""
     section = Section(azimuth=azimuth, dip=dip, position=0, thickness=1)
-    axis = section.axis
+    axis = int(np.abs(section.normal).argmax())
     thickness = _thickness(composition, section.normal)
     levels = composition.extent[:, axis] if len(composition.extent) else near[[axis]]
     position, start, step = float(np.clip(near[axis], levels.min(), levels.max())), 0.0, thickness
@@ -22,7 +22,7 @@ def section_through(composition: Composition, near: Array, azimuth: float, dip: 
         if isinstance(blocks := request.layer.shape, Cells):
             rises = blocks.steps[:, axis]
             if np.count_nonzero(np.abs(rises) > 1e-9 * np.abs(rises).max()) == 1:
-                step, start = float(np.abs(rises).max()), blocks.corner[axis or 0] + rises.sum() / 2
+                step, start = float(np.abs(rises).max()), blocks.corner[axis] + rises.sum() / 2
                 thickness = step if axis == 2 else step * max(1, round(thickness / step))
     position = start + round((position - start) / step) * step
     return section.replace(position=position, thickness=thickness)

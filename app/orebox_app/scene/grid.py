@@ -68,7 +68,7 @@ class Grid:
     def at(self, xyz: Array) -> Array:
         """The place in `cells` of the block at each point, or -1."""
         indices = np.floor((xyz - self.shape.corner) @ np.linalg.inv(self.steps))
-        inside = ((indices >= 0) & (indices < self.counts)).all(axis=1)
+        inside = np.asarray(((indices >= 0) & (indices < self.counts)).all(axis=1))
         i, j, k = np.where(inside[:, np.newaxis], indices, 0).astype(np.int64).T
         cells = i + self.counts[0] * (j + self.counts[1] * k)
         places = np.searchsorted(self.cells, cells).clip(max=len(self.cells) - 1)

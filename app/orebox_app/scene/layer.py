@@ -64,6 +64,8 @@ class Layer:
         )
 
     def _opacity(self, style: LayerStyle) -> float:
+        if self.shape.opacity is not None:
+            return self.shape.opacity
         if isinstance(self.shape, Cuboids):
             return 0.15 if style.branch or len(self.shape.centres) <= FEW_BOXES else 1.0
         return 0.35 if isinstance(self.shape, Triangles | Ellipsoid) else 1.0

@@ -78,6 +78,12 @@ class Stage:
             actor.SetVisibility(mesh in shown)
             self._place(mesh, -(mesh.lift * viewport.pixel + mesh.tier * tier) * forward, scale)
 
+    def reaches(self, viewport: Viewport, xyz: Array) -> bool:
+        around = self.depth_around
+        return (
+            around is None or abs((xyz - around) @ viewport.forward) <= viewport.camera.height / 2
+        )
+
     def capture(self, viewport: Viewport, scale: float) -> Array:
         """The picture as rows of RGB from the top, `scale` times the viewport's size."""
         window = self._renderer.GetRenderWindow()
@@ -105,7 +111,7 @@ class Stage:
         placing[:3, :3] = viewport.basis.T * viewport.pixel * max(viewport.width, viewport.height)
         placing[:3, 3] = centre
         matrix = vtkMatrix4x4()
-        matrix.DeepCopy(placing.ravel())
+        matrix.DeepCopy(placing.ravel().tolist())
         self._veil.SetUserMatrix(matrix)
         self._veil.GetProperty().SetColor(*self._colour("sky"))
 

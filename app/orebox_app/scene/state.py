@@ -22,10 +22,10 @@ class LayerStyle(Settings):
     visible: bool | None = None
     colour_by: str | None = None
     colour: Colour | None = None
-    opacity: float | None = Field(None, ge=0, le=1)
-    size: int | None = Field(None, ge=1, le=20)
+    opacity: float | None = Field(default=None, ge=0, le=1)
+    size: int | None = Field(default=None, ge=1, le=20)
     outlines: bool = False
-    branch: int | None = Field(None, ge=1)
+    branch: int | None = Field(default=None, ge=1)
     cutoff_by: str | None = None
     hidden: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     limits: dict[str, tuple[float | None, float | None]] = Field(default_factory=dict)
@@ -52,7 +52,7 @@ class ViewState(Settings):
     layers: dict[str, LayerStyle] = Field(default_factory=dict)
     legends: dict[str, LegendStyle] = Field(default_factory=dict)
     cutoffs: dict[str, float | None] = Field(default_factory=dict)
-    tree: int | None = Field(1, ge=1)
+    tree: int | None = Field(default=1, ge=1)
     axes: bool = True
     holes_in_front: bool = False
 

@@ -61,7 +61,7 @@ class SceneView(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.canvas.glass)
-        self.toolbar.add_key("Esc", lambda: self.gestures.cancel() or self._deselect())
+        self.toolbar.add_key("Esc", self._escape)
         self.gestures.clicked.connect(self._pick)
         self.gestures.boxes_changed.connect(self.box_ranges_changed)
         self.gestures.boxes_released.connect(self.box_ranges_released)
@@ -151,6 +151,10 @@ class SceneView(QWidget):
         elif isinstance(hole := found.attributes.get(HOLE), str | int):
             self.select_hole(str(hole))
             self.hole_picked.emit(str(hole))
+
+    def _escape(self) -> None:
+        if not self.gestures.cancel():
+            self._deselect()
 
     def _deselect(self) -> None:
         self._picked_from = self.gestures.block = None

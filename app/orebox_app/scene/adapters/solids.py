@@ -43,7 +43,7 @@ def draw_triangles(shape: Triangles, request: Request, colour: str = SURFACE_COL
 
 def draw_ellipsoid(shape: Ellipsoid, request: Request) -> Drawing:
     rings, spokes = 33, 65
-    tilt, turn = np.mgrid[0 : np.pi : rings * 1j, 0 : 2 * np.pi : spokes * 1j]  # type: ignore[misc]
+    tilt, turn = np.mgrid[0 : np.pi : rings * 1j, 0 : 2 * np.pi : spokes * 1j]
     sphere = np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)], -1)
     surface = shape.centre + sphere @ shape.semi_axes
     firsts = np.arange(rings * spokes).reshape(rings, spokes)[:-1, :-1].reshape(-1, 1)

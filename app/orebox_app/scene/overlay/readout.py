@@ -47,9 +47,10 @@ def draw_readout(
 def draw_block(pen: Pen, viewport: Viewport, corners: Array, palette: Palette) -> None:
     """A picked block's edges or, if it is too small for those, a ring round it."""
     seen = viewport.project(corners)[:, :2]
+    x, y = seen.mean(axis=0)
     small = np.ptp(seen, axis=0).max() < 12
     for colour, width in ((palette.sky, 4), (palette.ink, 2)):
-        for line in [circle(*seen.mean(axis=0), radius=9)] if small else seen[BOX_EDGES]:
+        for line in [circle(x, y, 9)] if small else seen[BOX_EDGES]:
             pen.line(line, colour, width)
 
 

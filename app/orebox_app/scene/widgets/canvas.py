@@ -86,7 +86,7 @@ class Canvas(QWidget):
     def screenshot(self) -> QImage:
         """The view as it stands, some thousands of pixels across."""
         scale = max(1, SCREENSHOT_PIXELS // max(self.width(), self.height()))
-        self._plotter.render_window.MakeCurrent()
+        self._plotter.GetRenderWindow().MakeCurrent()
         pixels = self.stage.capture(self.viewport, scale)
         height, width, _ = pixels.shape
         image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()

@@ -95,7 +95,9 @@ class Slider(QSlider):
 
 class Counter(QSpinBox):
     def __init__(self, name: str, changed: Callable[[int], Any], zero: str = "") -> None:
-        super().__init__(keyboardTracking=False, specialValueText=zero, minimum=0 if zero else 1)
+        super().__init__(minimum=0 if zero else 1)
+        self.setSpecialValueText(zero)
+        self.setKeyboardTracking(False)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.valueChanged.connect(changed)

@@ -147,7 +147,7 @@ class Gestures(QObject):
             return
         self._move(mouse)
         drag, self._drag = self._drag, None
-        if drag.kind == "turn" and not drag.begun and self._canvas.stage.depth_around is None:
+        if drag.kind == "turn" and not drag.begun:
             self._pick(self.clicks, mouse)
         elif drag.kind == "handle" and drag.begun and self.boxes:
             self.boxes_released.emit(self.boxes.ranges)
@@ -168,13 +168,17 @@ class Gestures(QObject):
 
     def _pick(self, worker: Latest, mouse: Array) -> None:
         composition, pointer = self._model.composition, Pointer(self._canvas.viewport, *mouse)
-        worker.submit(lambda: composition.pick(pointer))
+        stage = self._canvas.stage
+
+        def pick() -> Found | None:
+            found = composition.pick(pointer)
+            return found if found and stage.reaches(pointer.viewport, found.position) else None
+
+        worker.submit(pick)
 
     def _hover_again(self) -> None:
         """Something else may now be under a mouse that has not moved."""
-        if self._canvas.stage.depth_around is not None:
-            self.hovered = None  # What is nearest may have been cleared away.
-        elif self._mouse is not None and self._drag is None:
+        if self._mouse is not None and self._drag is None:
             self._pick(self.hovers, self._mouse)
 
     def _show_hovered(self, found: Found | None) -> None:

@@ -65,7 +65,7 @@ class LayerControls(QWidget):
         stale = "Out of date. " if layer in self._model.scene.stale else ""
         say(self._note, stale + ("" if style.visible else "Tick the layer to show it."))
         for widget, shown in [
-            (self.tree, TREE in layer.known),
+            (self.tree, TREE in layer.known and len(numbered([layer], TREE)) > 1),
             (self.branch, BRANCH in layer.known),
             (self.colour_by, drawn and bool(layer.numeric)),
             (self.colour, drawn and style.colour_by == ONE_COLOUR),

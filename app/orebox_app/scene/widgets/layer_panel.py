@@ -32,7 +32,7 @@ class LayerPanel(QFrame):
         self._model = model
         self._layers: list[Layer] = []
         self._chosen: str | None = None
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
         self.list.setAccessibleName("Layers")
         self.list.setIconSize(QSize(17, 17))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

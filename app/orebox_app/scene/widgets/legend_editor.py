@@ -35,7 +35,7 @@ class LegendEditor(QWidget):
         self.high = NumberField("Legend to", lambda high: self._set(high=high))
         self.breaks = TextField("Class breaks", self._set_breaks)
         self.breaks.setToolTip(tip("The values at which the colour changes, with spaces between."))
-        self.categories = QListWidget(uniformItemSizes=True)
+        self.categories = QListWidget()
         self.categories.setToolTip(tip("Click a name to change its colour."))
         self.categories.itemClicked.connect(self._recolour)
         self.reset = button("Reset legend", lambda: self._set(**dict(LegendStyle())))
