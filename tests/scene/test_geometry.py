@@ -146,7 +146,7 @@ def test_noisy_grades_stay_within_the_budget_and_keep_their_volume():
     assert volume == pytest.approx(0.3 * 40**3 * 24, rel=0.05)
     drawing = composition.parts["Blocks"][1]
     assert drawing.count == (blocks.attributes["Cu"] >= 0.7).sum()
-    assert "2 blocks are drawn as one" in drawing.note
+    assert "one stands for each 2 × 2 × 2" in drawing.note
 
 
 def test_a_plan_clips_holes_to_its_thickness_and_their_names_follow(holes):
@@ -199,3 +199,10 @@ def test_a_far_flung_hole_is_left_out_of_the_first_view_but_a_second_prospect_is
     for far_count, framed in ((2, 300), (60, 360)):
         xyz = np.vstack([near, near[:far_count] + np.array([100_000, 0, 0])])
         assert len(composed(Points(name="Collars", xyz=xyz)).bulk) == framed
+
+
+def test_holes_drawn_roughly_keep_their_whole_length(holes):
+    meshes = composed(holes, budget=Budget(still=1000, moving=20)).meshes
+    (rough,) = [mesh for mesh in meshes if mesh.shown == "moving" and mesh.corners.shape[1] == 2]
+    assert len(rough) < 6
+    assert np.diff(rough.corners, axis=1).sum(axis=(0, 1)).tolist() == [0, 0, -120]

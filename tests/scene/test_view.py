@@ -248,3 +248,10 @@ def test_a_screenshot_is_the_view_at_several_times_its_size(user, blocks, tmp_pa
     assert saved.size == (3 * seen.shape[1], 3 * seen.shape[0])
     assert np.abs(np.asarray(saved.reduce(3)) - seen).mean() < 2
     assert np.array_equal(user.picture(), seen)
+
+
+def test_a_hole_selected_from_elsewhere_is_brought_into_view(user, holes):
+    user.show(holes)
+    user.scroll(user.place((1015, 2015, 330)), 12)
+    user.view.select_hole("B")
+    assert user.colour_at((1085, 2065, 310)) == near(LOWEST)

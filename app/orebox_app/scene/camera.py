@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from orebox.base.record import Array
-from orebox.base.settings import Settings, Triple
+from orebox.base.settings import Settings
 from orebox.geometry.angles import direction
+
+LARGEST = 1e15
+# Whatever is typed or stored, sums and products of these stay finite.
+Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Place = tuple[Number, Number, Number]
 
 LEAST_HEIGHT, MOST_HEIGHT = 1e-3, 1e9
 FRAMED_SHARE = 0.82
@@ -30,7 +36,7 @@ STANDARD_VIEWS = {
 class Camera(Settings):
     """`height` is the length of ground from the top of the view to its bottom."""
 
-    focus: Triple = (0.0, 0.0, 0.0)
+    focus: Place = (0.0, 0.0, 0.0)
     azimuth: float = STANDARD_VIEWS["Oblique"][0]
     dip: float = Field(default=STANDARD_VIEWS["Oblique"][1], ge=-90, le=90)
     height: float = Field(default=1000.0, ge=LEAST_HEIGHT, le=MOST_HEIGHT)
@@ -40,7 +46,7 @@ class Camera(Settings):
 
     def moved(self, focus: Array, height: float | None = None) -> Camera:
         height = float(np.clip(height or self.height, LEAST_HEIGHT, MOST_HEIGHT))
-        return self.replace(focus=tuple(focus.tolist()), height=height)
+        return self.replace(focus=tuple(focus.clip(-LARGEST, LARGEST).tolist()), height=height)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from orebox.base.record import Array
-from orebox.base.settings import Settings, Triple
+from orebox.base.settings import Settings
 from orebox.geometry.angles import direction
+from orebox_app.scene.camera import Number, Place
 from orebox_app.scene.rounding import coordinate
 
 AXIS_NAMES = ("Easting", "Northing", "Elevation")
@@ -27,9 +28,9 @@ class Section(Settings):
 
     azimuth: float
     dip: float = Field(ge=-90, le=90)
-    position: float
-    thickness: float = Field(gt=0)
-    drawn_through: Triple | None = None
+    position: Number
+    thickness: Number = Field(gt=0)
+    drawn_through: Place | None = None
     solid: bool = False
 
     @property
@@ -53,9 +54,6 @@ class Section(Settings):
             return f"Section looking to {self.azimuth % 360:03.0f}°, {reach}"
         kind = "Plan" if self.axis == 2 else "Section"
         return f"{kind} at {AXIS_NAMES[self.axis].lower()} {coordinate(self.position)} {reach}"
-
-    def stepped(self, steps: int) -> Section:
-        return self.replace(position=self.position + steps * self.thickness)
 
     def flipped(self) -> Section:
         """The same slab, from its other side."""

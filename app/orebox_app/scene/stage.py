@@ -18,10 +18,10 @@ from orebox_app.scene.legend import rgb
 from orebox_app.scene.mesh import ON_TOP, Mesh
 from orebox_app.scene.palette import LIGHT, Palette
 
-# From over the left shoulder, so that a block's three visible faces differ. With these shares, a
+# From over the right shoulder, so that a block's three visible faces differ. With these shares, a
 # face that looks at the camera has the legend's own colour.
-LIGHT_FROM = (-0.25, 0.5, 1.0)
-AMBIENT, DIFFUSE = 0.62, 0.436
+LIGHT_FROM = (0.35, 0.65, 1.0)
+AMBIENT, DIFFUSE = 0.6, 0.497
 VEIL_OPACITY = 0.55
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from orebox.base.settings import Settings
-from orebox_app.scene.camera import Camera
+from orebox_app.scene.camera import Camera, Number
 from orebox_app.scene.section import Section
 
 Colour = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
@@ -34,9 +34,9 @@ class LayerStyle(Settings):
 class LegendStyle(Settings):
     ramp: str | None = None
     scale: Scale | None = None
-    low: float | None = None
-    high: float | None = None
-    breaks: tuple[float, ...] = ()
+    low: Number | None = None
+    high: Number | None = None
+    breaks: tuple[Number, ...] = ()
     colours: dict[str, Colour] = Field(default_factory=dict)
 
 

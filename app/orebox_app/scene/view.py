@@ -80,6 +80,7 @@ class SceneView(QWidget):
             self._picked_from = self.gestures.block = None
 
     def select_hole(self, hole: str | None) -> None:
+        """Light up a hole, and bring it into view if it is out of sight."""
         self.model.update(hole=hole)
 
     def highlight(self, explanation: Explanation | None) -> None:

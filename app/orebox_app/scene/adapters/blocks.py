@@ -31,10 +31,10 @@ def draw_cells(shape: Cells, request: Request) -> Drawing:
         lines = meshes[0].outlines(colours=EDGE_COLOUR, lift=1, opacity=request.opacity)
         meshes.append(lines)
     note = ""
-    if still.grid.group > 1:
+    if (group := still.grid.group) > 1:
         note = (
-            f"{shape.name}: too many faces, so {still.grid.group} blocks are drawn as one along "
-            "each side. Raise the cut-off or take a section to see every block."
+            f"Too many blocks to draw singly: one stands for each {group} × {group} × {group}. "
+            "A section or a higher cut-off shows more detail."
         )
     return Drawing(grid.extent, meshes, still.picker(), int(np.count_nonzero(kept)), note)
 

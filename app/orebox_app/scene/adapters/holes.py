@@ -14,6 +14,10 @@ from orebox_app.scene.legend import CategoryLegend
 from orebox_app.scene.mesh import EDGE_COLOUR, IN_PLACE, ON_TOP, Mesh, thinned
 from orebox_app.scene.picking import Hit, Pointer, nearest_line
 
+# A wide line takes about as long to draw as this many faces.
+FACES_PER_LINE = 5
+JOINED = 0.05
+
 
 def draw_labels(shape: Labels, request: Request) -> Drawing:
     """The overlay writes them."""
@@ -80,11 +84,16 @@ def _mesh(request: Request, corners: Array, rows: Array) -> Mesh:
     )
 
 
+def _run_starts(mesh: Mesh) -> Array:
+    """Which lines do not carry on from the one before."""
+    starts = np.ones(len(mesh), bool)
+    starts[1:] = np.abs(mesh.corners[1:, 0] - mesh.corners[:-1, -1]).max(axis=1) > JOINED
+    return starts
+
+
 def _caps(lines: Mesh) -> Mesh:
     """A dot where each unbroken run starts, since a line seen end on is not drawn at all."""
-    starts = np.ones(len(lines), bool)
-    starts[1:] = np.abs(lines.corners[1:, 0] - lines.corners[:-1, 1]).max(axis=1) > 0.05
-    caps = lines.taken(starts)
+    caps = lines.taken(_run_starts(lines))
     return caps.but(corners=caps.corners[:, :1])
 
 
@@ -97,11 +106,22 @@ def _cased(request: Request, meshes: list[Mesh]) -> list[Mesh]:
 
 
 def _within_budget(request: Request, meshes: list[Mesh]) -> list[Mesh]:
-    stride = -(-sum(map(len, meshes)) // request.budget.moving)
+    stride = -(-FACES_PER_LINE * sum(map(len, meshes)) // request.budget.moving)
     if stride <= 1:
         return meshes
-    rough = [mesh.taken(slice(None, None, stride)).but(shown="moving") for mesh in meshes]
+    rough = [_rough(mesh, stride).but(shown="moving") for mesh in meshes]
     return [*(mesh.but(shown="still") for mesh in meshes), *rough]
+
+
+def _rough(mesh: Mesh, stride: int) -> Mesh:
+    """Every so many dots, or lines joined end to end."""
+    kept = np.arange(len(mesh)) % stride == 0
+    if mesh.corners.shape[1] == 1 or not len(mesh):
+        return mesh.taken(kept)
+    firsts = np.flatnonzero(kept | _run_starts(mesh))
+    joined = mesh.taken(firsts)
+    joined.corners[:, 1] = mesh.corners[np.append(firsts[1:], len(mesh)) - 1, 1]
+    return joined
 
 
 def _uncertain(request: Request, rows: Array) -> Array:

@@ -13,7 +13,7 @@ from orebox_app.scene.section import Section
 SUFFIXES = (" E", " N", "")
 LABEL_PIXELS = (100, 55)
 # The bottom left corner belongs to the north arrow and the scale bar.
-CORNER_PIXELS = (300, 105)
+CORNER_PIXELS = (270, 105)
 
 
 def draw_axes(
@@ -43,7 +43,7 @@ def _draw_rulers(pen: Pen, viewport: Viewport, section: Section | None, palette:
             reach = size[1 - side] if square else 8
             if side == 0:
                 pen.line([(offset, size[1]), (offset, size[1] - reach)], palette.muted + "48")
-                if 40 < offset < size[0] - 40:
+                if 48 < offset < size[0] - 48:
                     tag(pen, offset, size[1] - 10, text, palette.muted, palette.ground, 0.5)
             else:
                 y = size[1] - offset
@@ -73,11 +73,13 @@ def _draw_edges(pen: Pen, viewport: Viewport, extent: Array, palette: Palette) -
             width = pen.measure(text)
             middle = place + outward * 14 + (np.clip(4 * outward[0], -1, 1) * (width / 2 - 4), 0)
             pen.line([place, place + 5 * outward], palette.muted)
-            cornered = (
-                middle[0] < CORNER_PIXELS[0] and 28 < viewport.height - middle[1] < CORNER_PIXELS[1]
-            )
-            if not cornered and all(
-                (np.abs(middle - other) > (width + 6, 14)).any() for other in taken
-            ):
+            apart = all((np.abs(middle - other) > (width + 6, 14)).any() for other in taken)
+            if apart and _has_room(viewport, middle[0] - width / 2, middle[1], width):
                 pen.text(middle[0] - width / 2, middle[1], text, palette.muted)
                 taken.append(middle)
+
+
+def _has_room(viewport: Viewport, x: float, y: float, width: float) -> bool:
+    """A coordinate that the edge of the view cut short would read as another."""
+    cornered = x < CORNER_PIXELS[0] and 28 < viewport.height - y < CORNER_PIXELS[1]
+    return not cornered and 0 <= x <= viewport.width - width and 7 <= y <= viewport.height - 7

@@ -42,7 +42,7 @@ class SectionBar(QFrame):
 
     def step(self, steps: int) -> None:
         if section := self._model.state.section:
-            self._set(position=section.stepped(steps).position)
+            self._set(position=section.position + steps * section.thickness)
 
     def _set(self, **changes: Any) -> None:
         state = self._model.state

@@ -34,6 +34,7 @@ class Canvas(QWidget):
         self.marks: Callable[[Pen], None] = lambda pen: None
         self._model, self._multisampled = model, multisampled
         self._framed: object = None
+        self._revealed: str | None = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self.redraw)
         self._plotter = QtInteractor(self, multi_samples=8 if multisampled else 0)
@@ -111,12 +112,24 @@ class Canvas(QWidget):
             self.camera = framing(self.viewport, composition, composition.bulk)
         self.redraw()
 
+    def _reveal(self, traces: list[Array]) -> None:
+        """Move to a hole, unless some of it is in view."""
+        if traces:
+            along = np.vstack(
+                [np.linspace(xyz[::2], xyz[1::2], 20).reshape(-1, 3) for xyz in traces]
+            )
+            if not self.viewport.holds(along).any():
+                self.look(self.camera.moved(np.median(along, axis=0)))
+
     def _show_composition(self) -> None:
         composition = self._model.composition
         scene, extent = composition.scene, composition.extent
         self.stage.show(composition.meshes, veiled=bool(scene.highlights))
         inside = scene.box_centre and not scene.state.section
         self.stage.depth_around = np.array(scene.box_centre) if inside else None
+        if scene.hole != self._revealed:
+            self._revealed = scene.hole
+            self._reveal([part.extent for part in composition.selection if part.count])
         if scene.layers == self._framed or not len(extent):
             self.redraw()
             return
