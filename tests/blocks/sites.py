@@ -64,5 +64,13 @@ def stl(name, corners):
     return Source.of(name, header + facets.tobytes())
 
 
+def veined(*steps):
+    """A flat vein of 10, thinner than a block, in a halo of 1."""
+    tables = holes(Cu=lambda x, y, z: 10.0 if 82 < z < 84 else 1.0)
+    vein, halo = box((0, 0, 82), (80, 80, 84)), box((0, 0, 60), (80, 80, 100))
+    domaining = ob.Domaining(wireframes=(stl("halo.stl", halo), stl("vein.stl", vein)))
+    return project(tables, domaining, *steps)
+
+
 def counts(project, step="blocks"):
     return {finding.rule: finding.count for finding in project.findings(step)}

@@ -96,7 +96,7 @@ def test_ground_beside_a_long_unsampled_run_is_blank():
 
 def test_too_few_trees():
     small = {"length": (15, 25), "width": (10, 20), "height": (5, 10)}
-    run = project(method=ob.BoxRF(**small))
+    run = project(holes(), ob.Gridding(block_size=(4, 4, 10)), method=ob.BoxRF(**small))
     assert run.run("blocks").table["trees"].min() >= 3
     blanked = counts(run)["Too few trees voting"]
     run.set(ob.BlockEstimation(min_trees=0))

@@ -88,6 +88,14 @@ def test_the_grid_of_another_model_is_found_from_its_rounded_centroids(rotation,
     assert (found.rotation - rotation + 45) % 90 == pytest.approx(45, abs=0.002)
 
 
+def test_split_blocks_give_their_parents_grid():
+    rows = [(105, 5, 2.5, 10, 10, 5), (115, 15, 2.5, 10, 10, 5), (97.5, 2.5, 6.25, 5, 5, 2.5)]
+    old = table("old.csv", rows, ["x", "y", "z", "dx", "dy", "dz"])
+    assert definition(grid_of(grid_from=old)) == ((90, 0, 0), (10, 10, 5), (3, 2, 2), 0)
+    with pytest.raises(ob.InputError, match="are 10 x 10 x 5"):
+        grid_of(grid_from=old, block_size=(5, 5, 5))
+
+
 def test_scattered_points_are_not_a_grid():
     frame = pd.DataFrame(
         np.random.default_rng(0).uniform(0, 90, (60, 3)).round(), columns=list("xyz")

@@ -51,9 +51,8 @@ def test_a_hole_is_cut_where_it_crosses_a_wireframe():
 def test_a_core_keeps_its_ground_inside_a_shell(order):
     core = stl("core.stl", box((-5, -5, 80), (5, 5, 80.5)))
     project = domained(wireframes=(ORE, core)[::order], outside_domain="waste")
-    assert runs(project) == [
-        [0, 10, "waste"], [10, 19.5, "ore"], [19.5, 20, "core"], [20, 29.5, "ore"], [29.5, 40, "waste"],
-    ]  # fmt: skip
+    tops, _, names = zip(*runs(project), strict=True)
+    assert (tops, names) == ((0, 10, 19.5, 20, 29.5), ("waste", "ore", "core", "ore", "waste"))
     assert project.figures("domains")[0].frame["Wireframe volume"][0] == pytest.approx(50)
     assert [shape.name for shape in project.shapes("domains")] == [
         "Wireframe core",

@@ -10,7 +10,7 @@ from vtkmodules.vtkIOOMF import vtkOMFReader
 import orebox as ob
 from orebox.blocks import lattice
 from orebox.project import export
-from tests.blocks.sites import counts, holes, pattern, project, rising, table
+from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
 CORNER = (435_000.2, 7_500_000.2, 60)
 
@@ -94,19 +94,12 @@ def vtk(path):
 def omf(path):
     import omf
 
-    reader = vtkOMFReader()
-    reader.SetFileName(str(path))
-    reader.Update()
     element = omf.OMFReader(str(path)).get_project().elements[0]
     grid, (grades, domains) = element.geometry, element.data[:2]
     middles = [np.cumsum(own) - own / 2 for own in (grid.tensor_u, grid.tensor_v, grid.tensor_w)]
     local = np.stack(np.meshgrid(*middles, indexing="ij"), axis=-1).reshape(-1, 3)
     xyz = np.array(grid.origin) + local @ np.array([grid.axis_u, grid.axis_v, grid.axis_w])
     filled = ~np.isnan(grades.array.array)
-    # VTK's own reader settles the order of the blocks.
-    as_vtk = pv.wrap(reader.GetOutput().GetPartition(0, 0))["Cu %"]
-    expected = grades.array.array.reshape(16, 7, 9).ravel("F")
-    assert np.array_equal(as_vtk, expected, equal_nan=True)
     names = np.array(list(domains.legends[0].values))[domains.array.array]
     return xyz[filled], grades.array.array[filled], names[filled]
 
@@ -139,6 +132,49 @@ def test_every_block_lands_in_its_place(run, tmp_path, name, layout):
     assert domains[order].tolist() == blocks.table["domain"].tolist()
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("order", ["z-first", "x-first"])
+def test_vtk_reads_omf_in_either_order(run, tmp_path, order):
+    ob.export_blocks(run, tmp_path / "b.omf", ob.ExportSettings(omf_order=order))
+    reader = vtkOMFReader(column_major_ordering=order == "z-first")
+    reader.SetFileName(str(tmp_path / "b.omf"))
+    reader.Update()
+    mesh, blocks = pv.wrap(reader.GetOutput().GetPartition(0, 0)), run.run("blocks")
+    assert np.abs(mesh.cell_centers().points[blocks.cells] - blocks.centres()).max() < 0.5
+    assert mesh["Cu %"][blocks.cells].tolist() == blocks.table["estimate"].tolist()
+
+
+def test_a_divided_block_has_one_row_with_every_piece(tmp_path, monkeypatch):
+    monkeypatch.setattr(lattice, "TILE_BLOCKS", 32)
+    files = []
+    for most in (1e9, 0):
+        monkeypatch.setattr(export, "MOST_KEPT_BLOCKS", most)
+        run = veined(ob.Assembly(density=2))
+        run.adopt(run.plan.with_estimate("Near").with_step(ob.BlockEstimation(max_distance=8)))
+        ob.export_blocks(run, tmp_path / "b.csv")
+        files.append((tmp_path / "b.csv").read_bytes())
+    assert files[0] == files[1]
+    frame = pd.read_csv(tmp_path / "b.csv")
+    assert len(frame.drop_duplicates(["x", "y", "z"])) == len(frame) == 256
+    second = frame.dropna(subset="domain_2")
+    assert second[
+        ["domain", "proportion", "domain_2", "proportion_2", "density_2"]
+    ].drop_duplicates().to_numpy().tolist() == [["halo", 0.8, "vein", 0.2, 2]]
+    assert second[["Cu", "Cu_2", "Cu_idw_2"]].to_numpy() == pytest.approx(
+        np.tile([1, 10, 10], (64, 1))
+    )
+
+
+def test_pieces_that_do_not_fit_are_reported(tmp_path):
+    seams = [stl(f"s{z}.stl", box((0, 0, z), (80, 80, z + 2))) for z in range(80, 90, 2)]
+    run = project(holes(), ob.Domaining(wireframes=seams))
+    ob.export_blocks(run, tmp_path / "b.csv", feedback=(feedback := ob.Feedback()))
+    assert [(own.rule, own.count) for own in feedback.findings[-2:]] == [
+        ("Smaller pieces of blocks", 192),
+        ("Pieces not exported", 64),
+    ]
+
+
 def test_the_plain_file_is_as_promised(tmp_path):
     ob.export_blocks(mine(), tmp_path / "b.csv")
     text = (tmp_path / "b.csv").read_text()
@@ -162,9 +198,8 @@ def test_an_export_gives_its_grid_back(run, tmp_path, source):
     ob.export_blocks(run, tmp_path / "b.csv", ob.ExportSettings(layout=layout, blanks=True))
     path = tmp_path / ("b.grid.json" if source == "definition" else "b.csv")
     grid = ob.Project(run.step("tables"), ob.Gridding(grid_from=path)).run("grid")
-    assert vars(grid).items() >= {
-        "corner": CORNER, "size": (10, 8, 5), "counts": (16, 7, 9), "rotation": run.step("grid").rotation,
-    }.items()  # fmt: skip
+    assert (grid.corner, grid.size, grid.counts) == (CORNER, (10, 8, 5), (16, 7, 9))
+    assert grid.rotation == run.step("grid").rotation
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import orebox as ob
-from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl
+from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, veined
 
 # Four holes, each in the middle of a column of two 20 x 20 x 20 blocks.
 COLUMNS = {
@@ -84,6 +84,16 @@ def test_cut_blocks_count_by_their_proportions():
     ore = ob.Domaining(wireframes=(stl("ore.stl", box((7, 0, 71), (52, 60, 88))),))
     run = project(holes(), ore, ob.GradeTonnage(density=2, **STATED))
     assert rows(run)[0, 2] == pytest.approx(45 * 60 * 17 * 2)
+
+
+def test_a_vein_thinner_than_a_block_keeps_its_tonnes_and_grade():
+    run = veined(ob.GradeTonnage(density=2, **STATED))
+    assert rows(run, Domain="vein")[0] == pytest.approx([0, 12_800, 25_600, 10, 2560])
+    assert rows(run, Domain="halo")[0] == pytest.approx([0, 243_200, 486_400, 1, 4864])
+    (layer,) = run.shapes("blocks")
+    assert (layer.cells.tolist(), set(layer.attributes["domain"])) == (list(range(256)), {"halo"})
+    assert run.run("blocks").tally == {"Estimated": 256}
+    assert run.figures("blocks")[0].frame["Mean"].tolist() == pytest.approx([1, 10])
 
 
 def test_other_grades_are_reported_for_the_same_blocks():

@@ -25,7 +25,7 @@ from orebox.blocks.work import BlockWork
 from orebox.drillholes.domains import Domains
 from orebox.estimators.driver import Trained
 from orebox.geometry.kdtree import build_tree, nearest
-from orebox.grades.samples import WHOLE_DEPOSIT, Samples
+from orebox.grades.samples import Samples
 
 if TYPE_CHECKING:
     from orebox.drillholes.compositing import Composites
@@ -92,6 +92,7 @@ class BlockEstimation(Step[BlockModel]):
         feedback: Feedback,
     ) -> BlockModel:
         work = self.prepare(grid, topography, domains, composites, samples, model)
+        feedback.check()
         if work.expected > MOST_HELD_BLOCKS and isinstance(grid, Grid):
             raise InputError(
                 f"There are about {roughly(work.expected)} blocks to estimate, and a project "
@@ -141,22 +142,26 @@ class BlockEstimation(Step[BlockModel]):
 
     def figures(self, result: BlockModel) -> list[Figure]:
         noun = "Blocks" if isinstance(result.grid, Grid) else "Targets"
-        grades = result.table["estimate"]
-        groups = (
-            grades.groupby(result.table["domain"], observed=True)
-            if "domain" in result.table
-            else [(WHOLE_DEPOSIT, grades)]
-        )
+        table = result.table
+        shares = table.get("proportion", 1.0)
+        parts = table[["estimate"]].assign(share=shares, metal=table["estimate"] * shares)
+        groups = parts.groupby(table.get("domain", np.zeros(len(table), np.int8)), observed=True)
+        sums, grades = groups[["share", "metal"]].sum(), groups["estimate"]
         summary = pd.DataFrame(
-            [(name, len(own), own.mean(), own.min(), own.max()) for name, own in groups],
-            columns=["Domain", noun, "Mean", "Lowest", "Highest"],
-        )
+            {
+                noun: grades.size(),
+                "Mean": sums["metal"] / sums["share"],
+                "Lowest": grades.min(),
+                "Highest": grades.max(),
+            }
+        ).reset_index(drop="domain" not in table, names="Domain")
         tally = pd.DataFrame(result.tally.items(), columns=["Outcome", noun])
-        return [Table(f"Estimates of {result.grade}", summary), Table("What stayed blank", tally)]
+        return [Table(f"Estimates of {result.grade}", summary), Table("Estimated and blank", tally)]
 
     def shapes(self, result: BlockModel) -> list[Shape]:
         table = result.named_table()
-        return [result.shape("Blocks", table, table.columns[0])]
+        proportions = result.table.get("proportion")
+        return [result.shape(table, proportions, name="Blocks", colour_by=table.columns[0])]
 
 
 def _drilling(samples: Samples, gaps: Array, domains: Domains) -> Drilling:
@@ -181,8 +186,6 @@ def _column_types(model: Trained, samples: Samples, offsets: Array, rock: Rock) 
         columns["domain"] = np.int16
     if rock.partial:
         columns["proportion"] = np.float32
-    if rock.partial and rock.domains.solids and len(rock.domains.names) > 1:
-        columns["domain_proportion"] = np.float32
     columns["distance"] = np.float32
     for own in model.models.values():
         for name in own.evaluate_blocks(samples.xyz[:1], offsets):

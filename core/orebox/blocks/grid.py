@@ -98,6 +98,11 @@ class Gridding(Step[Grid | Targets]):
             return Targets(xyz)
         if self.grid_from:
             grid = read_grid(self.grid_from, self.block_size, level, feedback)
+            if self.block_size not in (None, grid.size):
+                raise InputError(
+                    f"The blocks in {self.grid_from.name} are {times(grid.size)}. Leave the block "
+                    "size automatic, or give an origin instead of the file."
+                )
         elif self.block_size:
             grid = self._fitted(data, domains, self.block_size)
         else:

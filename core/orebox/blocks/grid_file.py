@@ -78,16 +78,29 @@ def read_grid(source: Source, size: Triple | None, level: float | None, feedback
         return grid
     xyz = read_places(table, level, feedback)
     whole = placed(table, xyz, "they were not used to find the grid", feedback)
-    return _grid_through(xyz[whole], _stated_size(table) or size, table.file)
+    if (sizes := _sizes(table)) is None:
+        return _grid_through(xyz[whole], size, table.file)
+    largest = np.nanmax(sizes, axis=0)
+    parents = whole & np.isclose(sizes, largest, rtol=1e-3).all(axis=1)
+    grid = _grid_through(
+        xyz[parents if parents.any() else whole], tuple(largest.tolist()), table.file
+    )
+    return _extended(grid, xyz[whole])
 
 
-def _stated_size(table: TextTable) -> Triple | None:
-    """The size of the largest blocks, which are the parents if some are split."""
+def _sizes(table: TextTable) -> Array | None:
+    """Each row's sides. They differ where blocks are split, and the largest are the parents."""
     columns = match_columns(table.names, SIZES)
     if len(columns) < 3:
         return None
-    dx, dy, dz = (float(np.fmax.reduce(table.numbers(name).values)) for name in columns.values())
-    return (dx, dy, dz) if all(side > 0 for side in (dx, dy, dz)) else None
+    sizes = np.column_stack([table.numbers(name).values for name in columns.values()])
+    return sizes if (sizes > 0).any(axis=0).all() else None
+
+
+def _extended(grid: Grid, xyz: Array) -> Grid:
+    indices = np.floor((xyz - grid.corner) @ np.linalg.inv(grid.steps))
+    corner, counts = grid.positions(indices.min(axis=0)), np.ptp(indices, axis=0).astype(int) + 1
+    return Grid(tuple(corner.tolist()), grid.size, tuple(counts.tolist()), grid.rotation)
 
 
 def _datamine_grid(table: TextTable) -> Grid | None:
@@ -98,9 +111,9 @@ def _datamine_grid(table: TextTable) -> Grid | None:
         found = [table.numbers(names[key]).values[0] if key in names else 0 for key in keys]
         return np.nan_to_num(found)
 
-    size = _stated_size(table) if len(table) else None
-    if size is None or not {"xmorig", "ymorig", "zmorig"} <= set(names):
+    if not {"xmorig", "ymorig", "zmorig"} <= set(names) or (sizes := _sizes(table)) is None:
         return None
+    size = tuple(np.nanmax(sizes, axis=0).tolist())
     angles, about = first("angle1", "angle2", "angle3"), first("rotaxis1", "rotaxis2", "rotaxis3")
     if angles[about != 3].any():
         raise InputError(
@@ -134,8 +147,8 @@ def _grid_through(xyz: Array, size: Triple | None, file: str) -> Grid:
                 *(tuple(part.tolist()) for part in (corner, sides, counts)), float(rotation)
             )
     raise InputError(
-        f"The centroids in {file} do not lie on one regular, level grid. If its blocks are split "
-        "or tilted, give the origin, block size and counts instead."
+        f"The centroids in {file} do not lie on one regular, level grid. "
+        "Give the origin, block size and counts instead."
     )
 
 

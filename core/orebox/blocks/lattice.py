@@ -18,7 +18,7 @@ from orebox.geometry.kdtree import KDTree, compact_chunks, nearest
 MOST_BLOCKS = 250_000_000
 MOST_TINY_BLOCKS = 10_000_000
 TINY_SHARE_OF_SPACING = 0.01
-MOST_CELL_NUMBERS = 2**62
+MOST_CELL_NUMBERS = 2**52
 TILE_BLOCKS = 16_384
 MOST_BOXES = 40_000
 COUNTING_PROBES = 4000
@@ -65,13 +65,14 @@ class Grid(Record):
 
     def positions(self, indices: Array) -> Array:
         """World positions of places that are measured in blocks from the corner."""
+        heights = (self.corner[2] + indices[..., 2:] * self.size[2]).round(COORDINATE_DECIMALS)
+        return np.concatenate([self.in_plan(indices), heights], axis=-1)
+
+    def in_plan(self, indices: Array) -> Array:
         # Not a matrix product, whose rounding may depend on the number of rows.
-        steps, world = self.steps, np.empty(indices.shape)
-        for axis in range(2):
-            world[..., axis] = indices[..., 0] * steps[0, axis] + indices[..., 1] * steps[1, axis]
-        world[..., 2] = indices[..., 2] * steps[2, 2]
-        world += self.corner
-        return world.round(COORDINATE_DECIMALS, out=world)
+        first, second = indices[..., 0], indices[..., 1]
+        across = [first * own[0] + second * own[1] for own in self.steps.T[:2]]
+        return (np.stack(across, axis=-1) + self.corner[:2]).round(COORDINATE_DECIMALS)
 
     def centres(self, cells: Array) -> Array:
         return self.positions(self.indices(cells) + 0.5)
@@ -123,8 +124,11 @@ class Grid(Record):
                 return np.empty(0, np.int64), 0
             if (shape == self.tile_shape).all():
                 break
-            if len(firsts) > MOST_BOXES:
-                raise too_many(self, self._count_near(tree, reach, firsts, sides), MOST_BLOCKS)
+            if (
+                len(firsts) > MOST_BOXES
+                and (count := self._count_near(tree, reach, firsts, sides)) > MOST_BLOCKS
+            ):
+                raise too_many(self, count, MOST_BLOCKS)
             shape = shape // 2
             firsts = (firsts[:, np.newaxis] + halves * shape).reshape(-1, 3)
             firsts = firsts[(firsts < self.counts).all(axis=1)]

@@ -1,6 +1,8 @@
 """A block model: the blocks that have an estimate."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,17 +11,22 @@ from orebox.base.record import Array, Record, check_indices, check_shape
 from orebox.base.shapes import Cells, Points, Shape
 from orebox.blocks.lattice import Grid, Targets
 from orebox.blocks.tiles import Part
+from orebox.drillholes.database import counting
 from orebox.estimators.estimator import Columns
 
 GEOMETRY = ("x", "y", "z", "dx", "dy", "dz")
 
 
 class Blocks(Record):
-    """A table with a row for each of some cells, which ascend."""
+    """A table with a row for each of some cells, which ascend.
+
+    If `divided`, a block that several wireframes share has a row for its piece in each domain.
+    """
 
     grid: Grid | Targets
     cells: Array
     table: pd.DataFrame
+    divided: bool
 
     def __post_init__(self) -> None:
         check_shape(self.cells, len(self.table))
@@ -31,31 +38,46 @@ class Blocks(Record):
     def centres(self, rows: Array | slice = slice(None)) -> Array:
         return self.grid.centres(self.cells[rows])
 
-    def take(self, rows: Array | slice) -> "Blocks":
-        return Blocks(self.grid, self.cells[rows], self.table.iloc[rows])
+    def within(self, cells: Array) -> Self:
+        """The rows of these cells, which ascend."""
+        starts, ends = (np.searchsorted(self.cells, cells, side) for side in ("left", "right"))
+        owners, places = counting(ends - starts)
+        rows = starts[owners] + places
+        return replace(self, cells=self.cells[rows], table=self.table.iloc[rows])
 
-    def spread(self, cells: Array) -> "Blocks":
-        """With a blank row for each of these cells that it lacks."""
-        if len(cells) == len(self):
-            return self
-        table = self.table.set_axis(np.searchsorted(cells, self.cells))
-        return Blocks(self.grid, cells, table.reindex(range(len(cells))))
+    def ranks(self, proportions: pd.Series) -> Array:
+        """Each row's place among the pieces of its block, from 0 for the largest."""
+        repeats = np.flatnonzero(np.diff(self.cells) == 0)
+        shared = np.union1d(repeats, repeats + 1)
+        cells, ranks = self.cells[shared], np.zeros(len(self), np.int16)
+        order = np.lexsort([-proportions.to_numpy()[shared], cells])
+        ranks[shared[order]] = np.arange(len(cells)) - np.searchsorted(cells, cells)
+        return ranks
 
-    def shape(self, name: str, table: pd.DataFrame, colour_by: str, visible: bool = True) -> Shape:
-        shared = {"name": name, "attributes": table, "colour_by": colour_by, "visible": visible}
+    def shape(self, table: pd.DataFrame, proportions: pd.Series | None, **shown: Any) -> Shape:
+        """The table as a layer, in which a divided block shows its largest piece."""
         if isinstance(grid := self.grid, Targets):
-            return Points(xyz=self.centres(), **shared)  # type: ignore[arg-type]
+            return Points(xyz=self.centres(), attributes=table, **shown)
+        cells = self.cells
+        if self.divided and proportions is not None:
+            largest = self.ranks(proportions) == 0
+            cells, table = cells[largest], table[largest].reset_index(drop=True)
         return Cells(
-            corner=grid.corner, steps=grid.steps, counts=grid.counts, cells=self.cells, **shared
-        )  # type: ignore[arg-type]
+            corner=grid.corner,
+            steps=grid.steps,
+            counts=grid.counts,
+            cells=cells,
+            attributes=table,
+            **shown,
+        )
 
 
 class BlockModel(Blocks):
     """One grade by one method.
 
-    `table` has "estimate" and "distance", the method's own columns and, where they apply,
-    "domain", "proportion" and "domain_proportion". An estimate is the mean over the points at
-    `offsets` from the block's centre. `tally` counts what became of all the grid's blocks.
+    `table` has "estimate" and "distance", the method's own columns and, where they apply, "domain"
+    and "proportion", which is the row's share of its block. An estimate is the mean over the
+    points at `offsets` from the block's centre. `tally` counts what became of the grid's blocks.
     """
 
     grade: str
@@ -87,6 +109,13 @@ def free_name(name: str, taken: Iterable[str], pattern: str) -> str:
     while name.casefold() in spoken_for:
         name = pattern.format(name)
     return name
+
+
+def aligned(table: pd.DataFrame, keys: Array, wanted: Array) -> pd.DataFrame:
+    """The table, whose rows have these ascending keys, with a blank row for each one it lacks."""
+    if len(wanted) == len(keys):
+        return table.reset_index(drop=True)
+    return table.set_axis(np.searchsorted(wanted, keys)).reindex(range(len(wanted)))
 
 
 def as_table(columns: Columns, domains: Sequence[str]) -> pd.DataFrame:

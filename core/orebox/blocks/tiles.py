@@ -10,7 +10,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.blocks.lattice import Grid, Targets
 from orebox.blocks.nearest import nearest_to_blocks
-from orebox.blocks.rock import Rock, RockInPlaces
+from orebox.blocks.rock import Pieces, Rock
 from orebox.estimators.driver import Trained
 from orebox.estimators.estimator import Columns
 from orebox.geometry.kdtree import KDTree, build_tree, compact_chunks, nearest
@@ -76,10 +76,12 @@ class TileJob:
     columns: dict[str, type]
 
     def __call__(self, tile: int, feedback: Feedback) -> Part:
-        cells, centres, closest, rock = self._within_reach(tile)
-        fates, distances = self._screened(centres, closest, rock)
+        cells, centres, closest, pieces = self._within_reach(tile)
+        if len(pieces.places) > len(cells):
+            cells, centres, closest = (own[pieces.places] for own in (cells, centres, closest))
+        fates, distances = self._screened(centres, closest, pieces)
         rows = np.flatnonzero(fates == Fate.ESTIMATED.value)
-        found, raised = self._evaluated(centres[rows], rock.domains[rows], feedback)
+        found, raised = self._evaluated(centres[rows], pieces.domains[rows], feedback)
         if "trees" in found:
             few = (found["trees"] < self.least_trees) & (distances[rows] > ON_A_SAMPLE)
             fates[rows[few]] = Fate.FEW_TREES.value
@@ -87,50 +89,41 @@ class TileJob:
         kept = fates[rows] == Fate.ESTIMATED.value
         rows = rows[kept]
         columns = {name: values[kept] for name, values in found.items()} | {
-            "domain": rock.domains[rows],
-            "proportion": rock.proportions[rows],
-            "domain_proportion": rock.own_proportions[rows],
+            "domain": pieces.domains[rows],
+            "proportion": pieces.proportions[rows],
             "distance": distances[rows].round(2),
         }
-        counts = np.bincount(fates, minlength=len(Fate) + 1)
-        return Part(
-            cells[rows],
-            {name: columns[name].astype(kind) for name, kind in self.columns.items()},
-            Counter({fate: int(counts[fate.value]) for fate in Fate}),
-            raised,
-        )
+        typed: Columns = {name: columns[name].astype(kind) for name, kind in self.columns.items()}
+        return Part(cells[rows], typed, _tally(fates, pieces.places), raised)
 
-    def _within_reach(self, tile: int) -> tuple[Array, Array, Array, RockInPlaces]:
-        if isinstance(self.grid, Targets):
-            cells = self.grid.tiles[tile]
-            gaps, closest = nearest(self.drilling.tree, self.grid.xyz[cells], within=self.reach)
-            near = closest >= 0
-            centres = self.grid.xyz[cells[near]]
-            return (
-                cells[near],
-                centres,
-                closest[near],
-                self.rock.at(centres, gaps[near] <= ON_A_SAMPLE),
-            )
-        closest = nearest_to_blocks(self.drilling.tree, self.grid, tile, self.reach)
-        near = np.flatnonzero(closest >= 0)
-        cells = self.grid.cells_of(tile)[near]
-        centres = self.grid.centres(cells)
-        rock = self.rock.in_tile(self.grid, tile, near, centres, self.reach)
-        return cells, centres, closest[near], rock
+    def _within_reach(self, tile: int) -> tuple[Array, Array, Array, Pieces]:
+        """The cells, their centres, the drilling nearest to each, and what they are made of."""
+        if isinstance(grid := self.grid, Targets):
+            cells = grid.tiles[tile]
+            gaps, closest = nearest(self.drilling.tree, grid.xyz[cells], within=self.reach)
+            near = np.flatnonzero(closest >= 0)
+            centres = grid.xyz[cells[near]]
+            pieces = self.rock.at(centres, gaps[near] <= ON_A_SAMPLE)
+        else:
+            cells = grid.cells_of(tile)
+            closest = nearest_to_blocks(self.drilling.tree, grid, tile, self.reach)
+            near = np.flatnonzero(closest >= 0)
+            centres = grid.centres(cells[near])
+            pieces = self.rock.in_tile(grid, tile, near, centres, self.reach)
+        return cells[near], centres, closest[near], pieces
 
-    def _screened(self, centres: Array, closest: Array, rock: RockInPlaces) -> tuple[Array, Array]:
+    def _screened(self, centres: Array, closest: Array, pieces: Pieces) -> tuple[Array, Array]:
         """Each place's fate so far, and its distance to the drilling in its own domain."""
         names = self.rock.domains.names
         modelled = np.array([name in self.model.models for name in names] + [not names])
-        wanted = ~rock.in_air & modelled[rock.domains]
-        strangers = np.flatnonzero(wanted & (self.drilling.domains[closest] != rock.domains))
+        wanted = ~pieces.in_air & modelled[pieces.domains]
+        strangers = np.flatnonzero(wanted & (self.drilling.domains[closest] != pieces.domains))
         closest[strangers] = self.drilling.nearest_in_domain(
-            centres[strangers], rock.domains[strangers], self.reach
+            centres[strangers], pieces.domains[strangers], self.reach
         )
         rules = {
-            Fate.IN_AIR: rock.in_air,
-            Fate.OUTSIDE: ~wanted & (rock.domains == len(names)),
+            Fate.IN_AIR: pieces.in_air,
+            Fate.OUTSIDE: ~wanted & (pieces.domains == len(names)),
             Fate.NO_MODEL: ~wanted,
             Fate.TOO_FAR: closest < 0,
             Fate.UNSAMPLED: closest >= self.drilling.samples,
@@ -145,9 +138,8 @@ class TileJob:
         found = {name: np.full(len(centres), np.nan) for name in self.columns}
         points = min(model.chunk_size for model in self.model.models.values())
         raised = 0
-        for rows in compact_chunks(centres, max(1, points // len(self.offsets))) * bool(
-            len(centres)
-        ):
+        chunks = compact_chunks(centres, max(1, points // len(self.offsets)))
+        for rows in filter(len, chunks):
             feedback.check()
             labels = self.rock.domains.named(domains[rows]) if self.rock.domains.names else None
             columns, negatives = self.model.evaluate_blocks(centres[rows], self.offsets, labels)
@@ -155,3 +147,10 @@ class TileJob:
             for name in columns.keys() & found.keys():
                 found[name][rows] = columns[name]
         return found, raised
+
+
+def _tally(fates: Array, places: Array) -> Counter[Fate]:
+    """A block counts once, and as estimated if any piece of it is."""
+    firsts = np.flatnonzero(np.diff(places, prepend=-1))
+    counts = np.bincount(np.minimum.reduceat(fates, firsts), minlength=len(Fate) + 1)
+    return Counter({fate: int(counts[fate.value]) for fate in Fate})

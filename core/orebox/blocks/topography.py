@@ -96,7 +96,8 @@ def _read_surface(source: Source, feedback: Feedback) -> Surface:
     xyz[missing_elevations(xyz[:, 2]), 2] = np.nan
     if not (whole := placed(table, xyz, "they are not part of the surface", feedback)).any():
         raise InputError(f"{table.file} has no elevations.")
-    return triangulate(xyz[whole])
+    # On a worker, so that a cancel need not wait for it.
+    return next(feedback.map(lambda points, _: triangulate(points), [xyz[whole]]))
 
 
 def _check_against_drilling(

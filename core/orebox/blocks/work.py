@@ -16,7 +16,7 @@ from orebox.estimators.driver import raised_finding
 BLANKS = {
     Fate.TOO_FAR: (
         "Too far from a sample",
-        "no sample of their domain is within {reach}. See 'Farthest from a sample'",
+        "no sample{own} is within {reach}. See 'Farthest from a sample'",
     ),
     Fate.IN_AIR: ("Above the ground", "they are in the air. See 'Topography'"),
     Fate.OUTSIDE: ("Outside the domains", "they are in no domain. See 'Domain for the rest'"),
@@ -54,9 +54,8 @@ class BlockWork:
         tally = {"Estimated": self.fates[Fate.ESTIMATED]}
         tally |= {blank.rule: blank.count for blank in self._blanks()}
         table = as_table(columns, job.rock.domains.names)
-        return BlockModel(
-            job.grid, cells, table, self.grade, job.model.training.method.name, job.offsets, tally
-        )
+        method, divided = job.model.training.method.name, job.rock.divides_blocks
+        return BlockModel(job.grid, cells, table, divided, self.grade, method, job.offsets, tally)
 
     def report(self, feedback: Feedback) -> None:
         """Say what each rule touched, once every tile is counted."""
@@ -79,6 +78,7 @@ class BlockWork:
         places = job.grid.count if isinstance(job.grid, Grid) else sum(map(len, job.grid.tiles))
         counts = self.fates + Counter({Fate.TOO_FAR: places - self.fates.total()})
         facts = {"grade": self.grade, "reach": in_words(job.reach), "trees": job.least_trees}
+        facts["own"] = " of their domain" if job.rock.domains.names else ""
         return [
             Finding(rule, f"Left blank: {reason.format(**facts)}.", count=counts[fate])
             for fate, (rule, reason) in BLANKS.items()

@@ -59,15 +59,17 @@ class Solids(Record):
         """The solid that holds each point, or `OUTSIDE`."""
         return _containing(self.index, self.masks, np.require(xyz, np.float64, "CW"))
 
-    def shares(self, lines: Array, ground: Array, levels: Array, labels: Array) -> Array:
+    def shares(
+        self, lines: Array, ground: Array, levels: Array, labels: Array, count: int
+    ) -> Array:
         """The share of each block that is under the ground and carries each label.
 
         Each column of blocks is measured along several vertical `lines`, (columns, lines, 2),
         which meet the `ground`, (columns, lines). Its blocks lie between successive `levels`.
-        `labels` numbers each solid and, last, the outside. The result is (blocks in a column,
-        columns, labels).
+        `labels` gives each solid and, last, the outside a number under `count`. The result is
+        (blocks in a column, columns, count).
         """
-        lengths = np.zeros((len(levels) - 1, len(lines), labels.max() + 1), np.float32)
+        lengths = np.zeros((len(levels) - 1, len(lines), count), np.float32)
         _measure(self.index, self.masks, lines, ground, levels, labels, lengths)
         lengths /= lines.shape[1] * (levels[1] - levels[0])
         return lengths

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.blocks.estimation import MOST_HELD_BLOCKS
 from orebox.blocks.lattice import Grid, Targets
@@ -18,13 +20,17 @@ from orebox.blocks.tiles import Part, TileJob
 from orebox.blocks.work import BlockWork
 from orebox.project.plan import Node
 from orebox.project.project import Project
-from orebox.resource.assembler import Assembler
+from orebox.resource.assembler import MOST_PIECES, Assembler, Resource
 from orebox.resource.formats import ExportSettings, check_size, format_of, write_blocks
 
 __all__ = ["ExportSettings", "export_blocks"]
 
 MOST_KEPT_BLOCKS = MOST_HELD_BLOCKS // 2
 TARGETS_AT_ONCE = 100_000
+WRITING = "Writing blocks"
+
+# A tile's cells, and the estimates that it has.
+Tiles = Iterator[tuple[Array, Resource]]
 
 
 def export_blocks(
@@ -41,27 +47,25 @@ def export_blocks(
     kind = format_of(path, settings)
     # The copy shares the project's results, but keeps its plan whatever the user edits meanwhile.
     project = copy(project)
-    pending = [
-        name for name in project.plan.estimates if _as(project, name).status("blocks") != "current"
-    ]
-    grid = project.run("grid", feedback.part(0, 0.1))
+    grid = project.run("grid", feedback.part(0, 0.05))
     check_size(kind, grid, 0, settings.blanks)
-    works = _works(project, feedback.part(0.1, 0.3)) if pending else {}
-    expected = sum(work.expected for work in works.values())
-    if isinstance(grid, Grid) and expected > MOST_KEPT_BLOCKS:
-        check_size(kind, grid, max(work.expected for work in works.values()), settings.blanks)
-        assembler = project.step("resource").prepare(
-            **_inputs(project, "resource", feedback.part(0.3, 0.3), "each_blocks")
-        )
-        parts = _streamed(
-            works, assembler, grid, settings.blanks, feedback.part(0.3, 1, "Writing blocks")
-        )
+    estimates = project.plan.estimates
+    pending = any(_as(project, name).status("blocks") != "current" for name in estimates)
+    large = pending and isinstance(grid, Grid) and grid.count * len(estimates) > MOST_KEPT_BLOCKS
+    works = _works(project, feedback.part(0.05, 0.3)) if large else {}
+    counts = [work.expected for work in works.values()]
+    if isinstance(grid, Grid) and sum(counts) > MOST_KEPT_BLOCKS:
+        check_size(kind, grid, max(counts), settings.blanks)
+        inputs = _inputs(project, "resource", feedback.part(0.3, 0.3), without="each_blocks")
+        assembler = project.step("resource").prepare(**inputs)
+        tiles = _streamed(works, assembler, grid, settings.blanks, feedback.part(0.3, 1, WRITING))
     else:
-        del works
-        writing = 0.8 if pending else 0.1
-        resource = project.run("resource", feedback.part(0.3 if pending else 0.1, writing))
+        works.clear()
+        start, end = 0.3 if large else 0.05, 0.85 if pending else 0.1
+        resource = project.run("resource", feedback.part(start, end))
         check_size(kind, grid, len(resource), settings.blanks)
-        parts = _held(resource, settings.blanks, feedback.part(writing, 1, "Writing blocks"))
+        tiles = _held(resource, settings.blanks, feedback.part(end, 1, WRITING))
+    parts = _rows(tiles, settings.blanks or isinstance(grid, Targets), feedback)
     write_blocks(parts, path, settings, project.run("tables").length_unit, feedback)
 
 
@@ -100,33 +104,47 @@ def _inputs(project: Project, step: str, feedback: Feedback, without: str = "") 
     return inputs
 
 
-def _held(blocks: Blocks, blanks: bool, feedback: Feedback) -> Iterator[Blocks]:
-    """In the same parts as if it were streamed. Every target has a row."""
-    grid = blocks.grid
-    if isinstance(grid, Targets):
-        for start in range(0, grid.count, TARGETS_AT_ONCE):
-            feedback.progress(start / grid.count)
-            cells = np.arange(start, min(start + TARGETS_AT_ONCE, grid.count))
-            yield blocks.take(_rows_of(blocks.cells, cells)).spread(cells)
+def _rows(tiles: Tiles, blanks: bool, feedback: Feedback) -> Iterator[Blocks]:
+    divided, left_out = 0, 0
+    for cells, resource in tiles:
+        if blanks or len(resource):
+            blocks, spare = resource.by_block(cells if blanks else None)
+            divided += int((np.diff(resource.cells) == 0).sum()) - spare
+            left_out += spare
+            yield blocks
+    message = (
+        "Wireframes divide some blocks. The usual columns hold a block's largest piece, and those "
+        "ending in _2, _3 and _4 its smaller ones. Count them all, each by its proportion."
+    )
+    feedback.report(Finding("Smaller pieces of blocks", message, count=divided))
+    message = (
+        f"The file has room for {MOST_PIECES} domains in a block, so it lacks the smallest pieces "
+        "of some. Grade and tonnage includes them. Smaller blocks would avoid this."
+    )
+    feedback.report(Finding("Pieces not exported", message, "warning", left_out))
+
+
+def _held(resource: Resource, blanks: bool, feedback: Feedback) -> Tiles:
+    """In the same tiles as if it were streamed."""
+    if isinstance(grid := resource.grid, Targets):
+        for cells in np.array_split(np.arange(grid.count), 1 + grid.count // TARGETS_AT_ONCE):
+            feedback.progress(cells[0] / grid.count)
+            yield cells, resource.within(cells)
         return
-    pieces = np.array_split(blocks.cells, 1 + len(blocks) // 1_000_000)
-    filled = np.unique(np.concatenate([np.unique(grid.tiles_of(piece)) for piece in pieces]))
+    filled = np.empty(0, np.int64)
+    for cells in np.array_split(resource.cells, 1 + len(resource) // 1_000_000):
+        feedback.check()
+        filled = np.union1d(filled, pd.unique(grid.tiles_of(cells)))
     tiles = range(math.prod(grid.tile_counts)) if blanks else filled
     for done, tile in enumerate(tiles):
         feedback.progress(done / len(tiles))
         cells = grid.cells_of(tile)
-        part = blocks.take(_rows_of(blocks.cells, cells))
-        yield part.spread(cells) if blanks else part
-
-
-def _rows_of(held: Array, wanted: Array) -> Array:
-    rows = np.searchsorted(held, wanted[wanted <= held[-1]] if len(held) else [])
-    return rows[held[rows] == wanted[: len(rows)]]
+        yield cells, resource.within(cells)
 
 
 def _streamed(
     works: dict[str, BlockWork], assembler: Assembler, grid: Grid, blanks: bool, feedback: Feedback
-) -> Iterator[Blocks]:
+) -> Tiles:
     near = sorted({tile for work in works.values() for tile in work.tiles})
     tiles = range(math.prod(grid.tile_counts)) if blanks else near
     results = feedback.map(
@@ -138,9 +156,7 @@ def _streamed(
             name: work.model_of(work.count(part).cells, part.columns)
             for (name, work), part in zip(works.items(), parts, strict=True)
         }
-        blocks = assembler.combine(models, silent)
-        if blanks or len(blocks):
-            yield blocks.spread(grid.cells_of(tile)) if blanks else blocks
+        yield grid.cells_of(tile), assembler.combine(models, silent)
     for work in works.values():
         work.report(feedback)
     assembler.report(feedback)

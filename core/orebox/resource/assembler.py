@@ -13,14 +13,16 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
 from orebox.base.record import Array
-from orebox.blocks.model import GEOMETRY, BlockModel, Blocks, free_name
+from orebox.blocks.model import GEOMETRY, BlockModel, Blocks, aligned, free_name
+from orebox.drillholes.domains import MOST_DOMAINS
 from orebox.resource.classes import Classifier
 from orebox.resource.density import Densities
 
 if TYPE_CHECKING:
     from orebox.validation.uncertainty import Calibration
 
-SHARED = ("domain", "proportion", "domain_proportion")
+SHARED = ("domain", "proportion")
+MOST_PIECES = 4
 ROWS_AT_ONCE = 32_768
 
 
@@ -38,6 +40,27 @@ class Resource(Blocks):
     def column(self, role: str) -> pd.Series | None:
         return self.table[self.roles[role]] if role in self.roles else None
 
+    def by_block(self, cells: Array | None = None) -> tuple[Blocks, int]:
+        """One row for each block, or for each of these cells, and how many pieces did not fit.
+
+        A divided block's largest piece fills the usual columns, its second those that end in
+        "_2", and so on.
+        """
+        if not self.divided:
+            wanted = self.cells if cells is None else cells
+            return Blocks(self.grid, wanted, aligned(self.table, self.cells, wanted), False), 0
+        ranks = self.ranks(self.table[self.roles["proportion"]])
+        wanted = self.cells[ranks == 0] if cells is None else cells
+        most = min(MOST_PIECES, len(self.table[self.roles["domain"]].cat.categories))
+        columns: dict[str, pd.Series] = {}
+        for rank in range(most):
+            names = [*self.grades, *self.roles.values()] if rank else self.table.columns
+            piece = aligned(self.table.loc[ranks == rank, names], self.cells[ranks == rank], wanted)
+            for name, values in piece.items():
+                title = free_name(f"{name}_{rank + 1}", columns, "piece_{}") if rank else name
+                columns[title] = values
+        return Blocks(self.grid, wanted, pd.DataFrame(columns), False), int((ranks >= most).sum())
+
 
 @dataclass
 class Assembler:
@@ -51,11 +74,10 @@ class Assembler:
         """The blocks that any estimate has, by the estimates' names."""
         if len({"proportion" in model.table for model in models.values()}) > 1:
             raise InputError("Give every estimate the same choice of 'Partial blocks'.")
-        grid = next(iter(models.values())).grid
-        cells = reduce(_union, (model.cells for model in models.values()))
-        tables = {name: model.spread(cells).table for name, model in models.items()}
+        first = next(iter(models.values()))
+        cells, tables = _side_by_side(models)
         shared = _shared(list(tables.values()))
-        base = Blocks(grid, cells, pd.DataFrame(shared, index=range(len(cells))))
+        base = Blocks(first.grid, cells, pd.DataFrame(shared, range(len(cells))), first.divided)
         derived = self._derived(base, tables, feedback)
         if self.densities:
             shared["density"] = self._density(self.densities, base, tables)
@@ -79,9 +101,10 @@ class Assembler:
                 add(f"{titles[name]}_{own}" if len(models) > 1 else own, table[own])
         graded = {name: model for name, model in models.items() if name != self.density_estimate}
         return Resource(
-            grid,
+            first.grid,
             cells,
             pd.DataFrame(columns, copy=False),
+            first.divided,
             {titles[name]: model.grade for name, model in graded.items()},
             {titles[name]: f"{name} ({model.method})" for name, model in graded.items()},
             roles,
@@ -128,6 +151,19 @@ class Assembler:
         if found:
             list(feedback.map(fill, range(0, len(base), ROWS_AT_ONCE)))
         return found
+
+
+def _side_by_side(models: dict[str, BlockModel]) -> tuple[Array, dict[str, pd.DataFrame]]:
+    """The cell of every block or piece that any model has, and each table with those rows."""
+    keys = {
+        name: model.cells * MOST_DOMAINS + model.table["domain"].cat.codes.to_numpy()
+        if model.divided
+        else model.cells
+        for name, model in models.items()
+    }
+    wanted = reduce(_union, keys.values())
+    tables = {name: aligned(model.table, keys[name], wanted) for name, model in models.items()}
+    return wanted // MOST_DOMAINS if next(iter(models.values())).divided else wanted, tables
 
 
 def _union(first: Array, second: Array) -> Array:

@@ -131,6 +131,9 @@ class Assembly(Step[Resource]):
         return figures
 
     def shapes(self, result: Resource) -> list[Shape]:
+        if len(result.grades) == 1 and result.roles.keys().isdisjoint({"density", "class"}):
+            return []
+        shown = {"name": "Combined model", "colour_by": next(iter(result.grades))}
         return [
-            result.shape("Combined model", result.table, next(iter(result.grades)), visible=False)
+            result.shape(result.table, result.column("proportion"), covers=("Blocks",), **shown)
         ]

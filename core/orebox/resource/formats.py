@@ -57,7 +57,8 @@ class ExportSettings(Settings):
     omf_order: Literal["z-first", "x-first"] = setting(
         "z-first",
         "OMF block order",
-        "Packages differ. If an OMF model looks scrambled in yours, choose the other.",
+        "Most readers expect z-first, but ParaView expects x-first. If an OMF model looks "
+        "scrambled, choose the other.",
         advanced=True,
     )
 
@@ -113,7 +114,7 @@ def write_blocks(
         case "VTK":
             _write_vtk(_whole(parts), path, feedback)
     if isinstance(first.grid, Grid):
-        numbered = first.table.select_dtypes("category") if kind in ("Geo-EAS", "VTK") else {}
+        numbered = first.table.select_dtypes("category")
         codes = {name: dict(enumerate(own.cat.categories, 1)) for name, own in numbered.items()}
         write_definition(first.grid, path.with_suffix(".grid.json"), length_unit, codes)
 
@@ -130,7 +131,7 @@ def _whole(parts: Iterator[Blocks]) -> Blocks:
     if isinstance(grid, Targets):
         placed = np.isfinite(grid.centres(cells)).all(axis=1)
         cells, table = cells[placed], table[placed]
-    return Blocks(grid, cells, table)
+    return Blocks(grid, cells, table, False)
 
 
 def _write_omf(blocks: Blocks, path: Path, order: Literal["C", "F"], feedback: Feedback) -> None:
