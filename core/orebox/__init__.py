@@ -32,8 +32,6 @@ _OTHER_NAMES = [
     "orebox.grades.imputation:impute",
     "orebox.grades.samples:Samples",
     "orebox.grades.statistics:describe",
-    "orebox.project.export:ExportSettings",
-    "orebox.project.export:export_blocks",
     "orebox.project.plugins:load_plugins",
     "orebox.project.blast_holes:label_blast_holes",
     "orebox.project.export:ExportSettings",
