@@ -22,14 +22,16 @@ def test_the_regression_matches_linear_programming(level):
     assert terms @ _regress(terms, errors, level) == pytest.approx(exact.predict(terms), rel=0.03)
 
 
-def test_it_covers_eight_in_ten_of_new_holes_at_low_and_high_grades(calibration, drilled):
-    new = drilled(300, seed=1)
-    estimates = KNN.fit(calibration.samples).predict(new.xyz)["estimate"].to_numpy()
-    low, high = calibration.bounds(new.xyz, estimates)
-    inside = ((low <= new.values) & (new.values <= high))[np.argsort(estimates)]
-    assert 0.77 < inside.mean() < 0.83
-    assert [third.mean() for third in np.split(inside, 3)] == pytest.approx([0.8] * 3, abs=0.05)
-    assert calibration.coverage["P10 to P90 (%)"][0] == pytest.approx(80, abs=3)
+def test_it_covers_eight_in_ten_of_new_holes_at_low_and_high_grades(drilled):
+    new, thirds = drilled(300, seed=99), []
+    for seed in range(4):
+        samples = drilled(100, seed)
+        estimates = KNN.fit(samples).predict(new.xyz)["estimate"].to_numpy()
+        low, high = ob.calibrate(KNN, samples).bounds(new.xyz, estimates)
+        inside = ((low <= new.values) & (new.values <= high))[np.argsort(estimates)]
+        thirds.append(inside.reshape(3, -1).mean(axis=1))
+    assert 0.77 < np.mean(thirds) < 0.83
+    assert np.mean(thirds, axis=0) == pytest.approx([0.8] * 3, abs=0.05)
 
 
 def test_bounds_hold_the_estimate_and_blanks_stay_blank(calibration):

@@ -44,7 +44,7 @@ def first_look(method: BoxEstimator, samples: Samples, feedback: Feedback) -> Pr
     estimates = _estimates(model, samples, held, feedback)
     return Preview(
         np.array(model.settings.sides),
-        replace(boxes, name="One tree's boxes", visible=True),
+        replace(boxes, name="One tree's boxes", visible=True, opacity=0),
         float(covered.mean()),
         scores(samples.values[held], estimates)[R_SQUARED],
     )

@@ -57,9 +57,14 @@ def fit_curves(
     knots = np.unique(np.quantile(estimates, np.linspace(0.01, 0.99, max(count, 2))))
     span = np.quantile(distances, [0.02, 0.5, 0.98] if len(rows) >= LEAST_FOR_DISTANCE else [0] * 3)
     terms = _terms(knots, span, estimates, distances)
+    # A fit hugs its own data, so new errors fall outside it more often, by about the number of
+    # terms over that of independent errors. The latter lies between the holes and the samples.
+    widening = 1 + terms.shape[1] / np.sqrt(groups * len(rows))
 
     def fit(level: float, _: Feedback) -> Array:
-        return _regress(terms, truth - estimates, level)
+        tail = min(level, 1 - level)
+        tail = max(0.5 - (0.5 - tail) * widening, tail / 3)
+        return _regress(terms, truth - estimates, tail if level < 0.5 else 1 - tail)
 
     return QuantileCurves(knots, span, np.column_stack(list(feedback.map(fit, levels))), lowest)
 
