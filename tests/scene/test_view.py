@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Triangles
 from orebox.estimators.estimator import Explanation
 from orebox.geometry.angles import axes
 from orebox.grades.samples import Samples
@@ -172,8 +172,8 @@ def test_northings_a_fifth_of_a_metre_apart_stay_distinct(user):
     user.key("P")
     user.view.restore({"camera": {"focus": [4e5, 7.5e6, 0], "azimuth": 0, "dip": -90, "height": 2}})
     blue, red = map(user.colour_at, xyz)
-    assert blue[2] > 2 * blue[0]
-    assert red[0] > 2 * red[2]
+    assert blue[2] > blue[0] + 50
+    assert red[0] > red[2] + 50
     assert "7,500,000.20 N" in place_in_words(user.hover(xyz[1]).position)
 
 
@@ -255,3 +255,25 @@ def test_a_hole_selected_from_elsewhere_is_brought_into_view(user, holes):
     user.scroll(user.place((1015, 2015, 330)), 12)
     user.view.select_hole("B")
     assert user.colour_at((1085, 2065, 310)) == near(LOWEST)
+
+
+def test_outlines_and_a_cut_away(user, blocks):
+    user.show(blocks)
+    user.key("Shift+P")
+    inside = user.colour_at((1058, 2035, 310))
+    QTest.keyClick(user.controls.outlines, Qt.Key.Key_Space)
+    x, y = user.place((1060, 2035, 310)).astype(int)
+    assert user.picture()[y, x - 2 : x + 3].sum(axis=1).min() < inside.sum() - 150
+    user.key("N")
+    assert user.is_empty_at((1005, 2000, 301))
+    user.push(user.view.toolbar.section_bar.solid)
+    assert user.colour_at((1005, 2000, 302)) == near(LOWEST)
+    assert user.is_empty_at((1005, 2000, 318))
+
+
+def test_wireframes_differ_in_colour_and_give_their_true_coordinates(user):
+    corners, triangles = np.array([(0, 0, 0), (90, 0, 0), (0, 90, 45.0)]), np.array([[0, 1, 2]])
+    west = Triangles(name="West", vertices=corners, triangles=triangles)
+    user.show(west, replace(west, name="East", vertices=np.add(corners, (100, 0, 0))))
+    assert np.abs(user.colour_at((20, 20, 10)) - user.colour_at((120, 20, 10))).sum() > 50
+    assert user.hover((120, 20, 10)).position == pytest.approx((120, 20, 10))

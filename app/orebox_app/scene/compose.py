@@ -22,6 +22,7 @@ from orebox_app.scene.mesh import IN_FRONT, IN_PLACE, ON_TOP, Mesh
 from orebox_app.scene.picking import Pointer
 from orebox_app.scene.rounding import significant
 from orebox_app.scene.state import LayerStyle, ViewState
+from orebox_resources.colours import SURFACES
 
 ADAPTERS: dict[type, Callable[[Any, Request], Drawing]] = {
     Points: holes.draw_points,
@@ -58,7 +59,9 @@ class Scene:
     def style(self, layer: Layer) -> LayerStyle:
         covered = any(layer.shape.name in other.shape.covers for other in self.layers)
         covered |= self.box_centre is not None and isinstance(layer.shape, Cells)
-        return layer.settled(self.state.style(layer.key), covered=covered)
+        surfaces = [n for n in self.layers if isinstance(n.shape, Triangles | Ellipsoid)]
+        colour = SURFACES[surfaces.index(layer) % len(SURFACES)] if layer in surfaces else None
+        return layer.settled(self.state.style(layer.key), covered=covered, colour=colour)
 
 
 @dataclass(frozen=True, eq=False)

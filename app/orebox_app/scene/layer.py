@@ -46,7 +46,9 @@ class Layer:
         assert isinstance(self.shape, Cells)
         return Grid.of(self.shape)
 
-    def settled(self, style: LayerStyle, *, covered: bool = False) -> LayerStyle:
+    def settled(
+        self, style: LayerStyle, *, covered: bool = False, colour: str | None = None
+    ) -> LayerStyle:
         """The user's style, with this shape's defaults where it is silent or no longer applies."""
         shape, numeric = self.shape, self.numeric
         colours = (style.colour_by, shape.colour_by, ONE_COLOUR)
@@ -56,6 +58,7 @@ class Layer:
         return style.replace(
             visible=shape.visible and not covered if style.visible is None else style.visible,
             colour_by=colour_by,
+            colour=style.colour or shape.colour or colour,
             cutoff_by=next((name for name in grades if numeric.get(name or "")), None),
             opacity=self._opacity(style) if style.opacity is None else style.opacity,
             size=style.size or (coloured if colour_by else plain),

@@ -125,7 +125,8 @@ def _number_legend(title: str, columns: Sequence[Numbers], style: LegendStyle) -
     else:
         step = round_step((high - low) / 10)
         low, high = math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-    ramp = style.ramp if style.ramp in RAMPS else DIVERGING_RAMP if low == -high else DEFAULT_RAMP
+    usual = DIVERGING_RAMP if low == -high else DEFAULT_RAMP
+    ramp = style.ramp if style.ramp and style.ramp in RAMPS else usual
     low, high = _chosen_range(low, high, style, log)
     marks = _round_marks(low, high, log)
     breaks = sorted(set(style.breaks)) or [significant(mark, 12) for mark in marks[marks > low]]

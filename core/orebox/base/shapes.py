@@ -21,12 +21,13 @@ class Shape:
     time, and a bool column named "uncertain" marks stretches of a hole whose category is in doubt.
 
     `covers` names the layers that this one would hide, which then start switched off.
-    `opacity` is where the user starts from; boxes with none at all are drawn as their edges.
+    The user starts from `colour`, as "#rrggbb", and `opacity`; at 0, boxes are just their edges.
     """
 
     name: str
     attributes: pd.DataFrame | None = None
     colour_by: str | None = None
+    colour: str | None = None
     visible: bool = True
     opacity: float | None = None
     covers: tuple[str, ...] = ()

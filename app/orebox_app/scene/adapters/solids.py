@@ -14,8 +14,6 @@ from orebox_app.scene.layer import FEW_BOXES
 from orebox_app.scene.mesh import BOX_EDGES, BOX_FACES, EDGE_COLOUR, Mesh, box_corners, thinned
 from orebox_app.scene.picking import Hit, Pointer, nearest_triangle
 
-SURFACE_COLOUR = "#b59b72"
-ELLIPSOID_COLOUR = "#9a6fd6"
 SEEN_THROUGH_RANK = 3
 # So few that a surface far wider than the drilling does not decide the first view.
 FRAMING_POINTS = 100
@@ -23,7 +21,7 @@ FRAMING_POINTS = 100
 MOST_FILLED_BOXES = 3000
 
 
-def draw_triangles(shape: Triangles, request: Request, colour: str = SURFACE_COLOUR) -> Drawing:
+def draw_triangles(shape: Triangles, request: Request) -> Drawing:
     check_indices(shape.triangles, len(shape.vertices))
     rows = np.flatnonzero(request.kept(len(shape.triangles)))
     corners = np.asarray(shape.vertices, float)[shape.triangles[rows]]
@@ -31,10 +29,10 @@ def draw_triangles(shape: Triangles, request: Request, colour: str = SURFACE_COL
     meshes = []
     if section:
         cut, lines = section.cut_triangles(corners)
-        meshes.append(Mesh.at(lines, request.colours(rows[cut], colour), size=2, lit=False, lift=2))
+        meshes.append(Mesh.at(lines, request.colours(rows[cut]), size=2, lit=False, lift=2))
     if request.slice:
         return Drawing(extent, meshes, count=len(rows))
-    faces = Mesh.at(corners, request.colours(rows, colour), opacity=request.opacity)
+    faces = Mesh.at(corners, request.colours(rows), opacity=request.opacity)
     meshes.append(faces.but(clipped_by=section))
     if request.style.outlines:
         meshes.append(meshes[-1].outlines(opacity=1.0))
@@ -49,13 +47,13 @@ def draw_ellipsoid(shape: Ellipsoid, request: Request) -> Drawing:
     firsts = np.arange(rings * spokes).reshape(rings, spokes)[:-1, :-1].reshape(-1, 1)
     triangles = np.vstack([firsts + np.array(n) for n in ((0, spokes, 1), (1, spokes, spokes + 1))])
     skin = Triangles(name=shape.name, vertices=surface.reshape(-1, 3), triangles=triangles)
-    drawing = draw_triangles(skin, request, ELLIPSOID_COLOUR)
+    drawing = draw_triangles(skin, request)
     if request.section:
         return drawing
     curves = [surface[rings // 2], *(surface[:, spoke] for spoke in range(0, 64, 16))]
     lines = [np.stack([curve[:-1], curve[1:]], axis=1) for curve in curves]
     lines.append(shape.centre + np.stack([-shape.semi_axes, shape.semi_axes], axis=1))
-    ribs = Mesh.at(np.vstack(lines), request.style.colour or ELLIPSOID_COLOUR, size=2, lit=False)
+    ribs = Mesh.at(np.vstack(lines), request.style.colour or "muted", size=2, lit=False)
     return Drawing(drawing.extent, [*drawing.meshes, ribs], drawing.pick, 1)
 
 

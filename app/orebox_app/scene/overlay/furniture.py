@@ -47,7 +47,14 @@ def _draw_names(pen: Pen, viewport: Viewport, composition: Composition, palette:
         span = slice(column, column + len(text) * 8 // NAME_CELL[0] + 2)
         if free[span, line].all():
             free[span, max(line - 1, 0) : line + 2] = False
-            tag(pen, places[place, 0] + 5, places[place, 1] - 10, text, palette.ink, palette.sky)
+            tag(
+                pen,
+                places[place, 0] + 5,
+                max(places[place, 1] - 10, 8),
+                text,
+                palette.ink,
+                palette.sky,
+            )
             pen.line([places[place], places[place] + (3, -4)], palette.ink, 1.5)
             written_count += 1
 

@@ -63,7 +63,8 @@ class LayerControls(QWidget):
         drawn = not isinstance(shape, Labels)
         self._title.setText(shape.name)
         stale = "Out of date. " if layer in self._model.scene.stale else ""
-        say(self._note, stale + ("" if style.visible else "Tick the layer to show it."))
+        hint = "" if drawn else "As many are written as fit. Zoom in for more."
+        say(self._note, stale + (hint if style.visible else "Tick the layer to show it."))
         for widget, shown in [
             (self.tree, TREE in layer.known and len(numbered([layer], TREE)) > 1),
             (self.branch, BRANCH in layer.known),
