@@ -54,6 +54,13 @@ def step(parser: Parser, _: None, words: list[str]) -> None:
     show(Parser(f"step {kind.name}", kind.__doc__), kind.name, words[1:])
 
 
+def traces(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_output("--out", "a row for each vertex: hole, depth, x, y and z", required=True)
+    project, options = set_up(parser, step, words)
+    with working(project, options) as feedback:
+        write_csv(project.run(step, feedback).vertices(), options.out)
+
+
 def samples(parser: Parser, step: str, words: list[str]) -> None:
     parser.add_argument("--grade", required=True, metavar="NAME", help="the grade's column")
     parser.add_output("--out", "a row per interval or, with --composite, per composite", True)

@@ -14,6 +14,7 @@ class Command:
 
 COMMANDS = {
     "check": Command("check drillhole tables", step="drillholes"),
+    "traces": Command("write the desurveyed holes as 3D lines", "traces", "drillholes"),
     "samples": Command("write samples or composites with coordinates", "samples", "composites"),
     "statistics": Command("describe a grade by domain", step="statistics"),
     "decluster": Command("find the declustered mean", step="declustering"),

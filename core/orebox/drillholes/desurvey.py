@@ -57,6 +57,14 @@ class Drillholes(Record):
         """The intervals that have a value of a grade or code: hole, from, to and value."""
         return log_of(column, self.intervals, self.names)
 
+    def vertices(self) -> pd.DataFrame:
+        """Each hole as a line from its collar to its end: hole, depth, x, y and z."""
+        holes, _, bottoms = self.traces.pieces(self.collars["depth"].to_numpy())
+        first = np.flatnonzero(first_of_each(holes))
+        holes, depths = np.insert(holes, first, holes[first]), np.insert(bottoms, first, 0)
+        x, y, z = self.traces.at(holes, depths).T
+        return pd.DataFrame({"hole": self.names[holes], "depth": depths, "x": x, "y": y, "z": z})
+
     def segments(self, holes: Array, tops: Array, bottoms: Array) -> dict[str, Array]:
         """The `starts` and `ends` of intervals in holes given by index."""
         return {"starts": self.traces.at(holes, tops), "ends": self.traces.at(holes, bottoms)}
