@@ -40,7 +40,8 @@ class Composites(Record):
         if not self.grades:
             raise InputError(
                 "The tables have no grade column. Give --assay or --points, or mark a column as a "
-                "grade with --column-kinds NAME=grade or in the import dialog."
+                "grade with --column-kinds NAME=grade or in the import dialog. If it was "
+                "taken for an elevation, give --columns z=none."
             )
         if given is None:
             filled = (name for name in self.grades if self.table[name].notna().any())

@@ -94,7 +94,7 @@ class Compositing(Step[Composites]):
         codes = tuple(name for name in tables.codes if not (has_domains and name == "domain"))
         parts = [_located(pieces, drillholes, codes, feedback)] if assays else []
         if tables.points is not None:
-            parts.append(_points(tables.points, domains.point_domains))
+            parts.append(_points(tables.points, domains.point_domains, feedback))
         counts = [len(part["x"]) for part in parts]
         columns = stacked(parts, counts) if parts else {axis: np.empty(0) for axis in "xyz"}
         columns |= {g: np.full(sum(counts), np.nan) for g in tables.grades if g not in columns}
@@ -222,10 +222,12 @@ def _located(
     return columns | pieces.values
 
 
-def _points(points: pd.DataFrame, domains: Array | None) -> dict[str, Array]:
+def _points(points: pd.DataFrame, domains: Array | None, feedback: Feedback) -> dict[str, Array]:
     columns = {name: points[name].to_numpy() for name in points}
     if domains is None:
         return columns
     names = np.asarray(domains, dtype=object)
     inside = pd.notna(names) & (names != "")
+    message = "These points are in no domain, and are not used."
+    feedback.report(Finding("Points outside the domains", message, count=int(np.sum(~inside))))
     return {name: column[inside] for name, column in (columns | {"domain": names}).items()}

@@ -130,4 +130,4 @@ def _is_buried(offsets: Array) -> bool:
     centre, level = plan.mean(axis=0), heights.mean()
     slope = np.linalg.lstsq(plan - centre, heights - level, rcond=0.05)[0]
     roughness = np.std(heights - (plan - centre) @ slope)
-    return bool(level - centre @ slope > COVER + 2 * roughness + 0.1 * np.hypot(*centre))
+    return bool(level - centre @ slope > COVER + 2 * roughness + 0.05 * np.hypot(*centre))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 FAR_METRES = 150_000
 FAR_FEET = 500_000
 FAR_ELEVATION = 9_000
+OFF_THE_EARTH = 1e8
 LEAST_SWAP = 2_000
 NEIGHBOURHOOD = 10_000
 _SENTINELS = (-999, -9999, -99999, -999999, -999.25)
@@ -69,12 +70,12 @@ def _look_like_degrees(x: Array, y: Array) -> bool:
     def finer_than(decimals: int) -> bool:
         return all((np.abs(axis - axis.round(decimals)) > 1e-9).any() for axis in (x, y))
 
-    return (0 < extent < 0.5 and finer_than(0)) or (extent < 2 and finer_than(3))
+    if not extent:
+        return finer_than(3)
+    return extent < 0.05 or (extent < 0.5 and finer_than(0)) or (extent < 2 and finer_than(1))
 
 
 def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
-    if len(rows) < 3:
-        return
     x, y, z = rows["x"], rows["y"], rows["z"]
     east, north = np.median(x), np.median(y)
     away, if_swapped = np.hypot(x - east, y - north), np.hypot(y - east, x - north)
@@ -82,8 +83,9 @@ def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
     swapped = (away > max(20 * spread, LEAST_SWAP)) & (if_swapped < away / 10)
     swapped &= (away > FAR_METRES) | (if_swapped <= 3 * spread)
     far = away > max(FAR_FEET if unit == "ft" else FAR_METRES, 20 * spread)
-    if unit is None:
-        far &= ~_has_company(x, y, far & (away <= FAR_FEET))
+    far &= ~_has_company(x, y, far & (away <= FAR_FEET))
+    impossible = np.maximum(np.abs(x), np.abs(y)) > OFF_THE_EARTH
+    far |= impossible & ~impossible.all()
     rise = np.abs(z - np.median(z))
     far = (far | (rise > max(FAR_ELEVATION, 20 * np.median(rise)))) & ~swapped
 
@@ -107,11 +109,11 @@ def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
 
 
 def _has_company(x: Array, y: Array, among: Array) -> Array:
-    """Whether each of some positions is in a group, which may be a prospect measured in feet."""
+    """Whether each of some positions has a neighbour, and so may be at an outlying prospect."""
     found = np.zeros(len(x), bool)
     if among.any():
         from scipy.spatial import KDTree
 
         places = np.column_stack([x[among], y[among]])
-        found[among] = KDTree(places).query(places, k=[3])[0][:, 0] < NEIGHBOURHOOD
+        found[among] = KDTree(places).query(places, k=[2])[0][:, 0] < NEIGHBOURHOOD
     return found

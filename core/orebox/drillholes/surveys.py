@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from orebox.base.errors import InputError
 from orebox.base.findings import Finding
 from orebox.drillholes.database import DEEPEST, Stations, depth_keys, first_of_each
 from orebox.drillholes.dips import check_up_holes, turn_down_negative
@@ -28,9 +29,10 @@ def check_surveys(rows: Rows, collars: Array, step: Tables) -> str | None:
         rows.note(where, rule, message, "warning", left_out=rows.layouts[0].role == "survey")
         rows.keep(~where)
 
+    given = len(rows)
     lowest, highest = (0, 180) if step.dip_down == "zero" else (-90, 90)
     vertical = np.isin(rows["dip"], (lowest, highest))
-    absent = ~(np.abs(rows["azimuth"]) <= 360) | (rows["azimuth"] == -99)
+    absent = ~(np.abs(rows["azimuth"]) <= 450) | (rows["azimuth"] == -99)
     rows.fields["azimuth"] = np.where(absent, np.where(vertical, 0, np.nan), rows["azimuth"])
     usable = (rows["dip"] >= lowest) & (rows["dip"] <= highest) & ~np.isnan(rows["azimuth"])
     message = "The dip or azimuth is missing or impossible. The station was not used."
@@ -41,6 +43,11 @@ def check_surveys(rows: Rows, collars: Array, step: Tables) -> str | None:
     rows.keep(order := np.argsort(keys, kind="stable"))
     message = "The hole already has a station at this depth. The first was used."
     discard(~first_of_each(keys[order]), "Repeated stations", message)
+    if not len(rows) and given > 3 and rows.layouts[0].role == "survey":
+        raise InputError(
+            f"{rows.files}: no row has a usable depth, azimuth and dip, in degrees. Check that the "
+            "right columns were taken, and name them with --columns azimuth=NAME dip=NAME."
+        )
     if not len(rows):
         return None
     down = turn_down_negative(rows, step)

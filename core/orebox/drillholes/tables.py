@@ -138,7 +138,9 @@ class Tables(Step[Database]):
 
     def run(self, feedback: Feedback) -> Database:
         reading = feedback.part(0, 0.4, "Reading tables")
-        layouts = self.layouts(lambda source: read_tables(source, reading), feedback)
+        total = len(self.files) + sum(getattr(self, role) is not None for role in NAMED_ROLES)
+        shares = (reading.part(done / total, (done + 1) / total) for done in range(total))
+        layouts = self.layouts(lambda source: read_tables(source, next(shares)), feedback)
         check_choices(layouts, self)
         return assemble(layouts, self, feedback.part(0.4, 1, "Checking tables"))
 

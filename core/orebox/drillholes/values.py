@@ -131,7 +131,7 @@ def _largest_limit(sizes: Array, positive: Array, unit: str | None) -> float:
     """A detection limit is small beside the grades, or near another limit. -1% is neither."""
     largest = max(0.1, min(0.5, positive.max(initial=0)))
     if unit != "%" and len(positive):
-        largest = max(largest, float(np.median(positive)) / 4)
+        largest = max(largest, np.median(positive) / 4, np.quantile(positive, 0.05))
     for size in sizes:
         if size <= largest and unit != "%":
             largest = max(largest, 2.5 * size)

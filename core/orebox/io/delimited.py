@@ -26,7 +26,12 @@ def utf8(source: Source) -> bytes:
     text = source.data
     if not text.isascii():
         found = from_bytes(text, cp_isolation=ENCODINGS, threshold=20, preemptive_behaviour=False)
-        text = best.output() if (best := found.best()) is not None else b"\0"
+        # The library ranks by how much a text is like prose, which a table is not.
+        text = (
+            min(found, key=lambda match: ENCODINGS.index(match.encoding)).output()
+            if found
+            else b"\0"
+        )
     if text[:SAMPLE_BYTES].count(b"\0") * 50 > len(text[:SAMPLE_BYTES]):
         raise InputError(f"{source.name} is not a table. Save it as CSV (UTF-8) or as a workbook.")
     return text

@@ -36,7 +36,9 @@ ALIASES = {
         "depth at md measureddepth surveydepth profundidad profundidade prof distance dist "
         "distancia"
     ),
-    "azimuth": _each("azimuth azimut azimute azim azi azm az brg bearing rumbo rumo direcao"),
+    "azimuth": _each(
+        "azimuth azimut azimute azim azi azm az brg bearing rumbo rumo direcao dipdirection dipdir"
+    ),
     "dip": _each(
         "dip inclination inclinacion inclinacao incl inc mergulho buzamiento manteo plunge"
     ),
@@ -48,7 +50,8 @@ QUALIFIERS = frozenset(
         "utm gda mga amg agd wgs nad psad sad sirgas etrs nztm bng local mine mina grid zone coord "
         "coords coordinate coordenada coordenadas collar collared loc location position pos best "
         "orig original actual true mid centre center centroid world depth prof profundidad "
-        "profundidade interval intervalo sample samp survey hole dh in of do da del de the"
+        "profundidade interval intervalo sample samp survey hole dh in of do da del the "
+        "id name nome nombre cod codigo num numero drill m ft"
     )
 )
 
@@ -120,21 +123,29 @@ def _fit(name: str, aliases: Sequence[str]) -> tuple[int, int] | None:
     for whole in ("".join(words(name)), "".join(stem)):
         if whole in aliases:
             return (0 if len(whole) > 1 or whole in "xyz" else 2), aliases.index(whole)
+    stem = tuple(_ASIDES.sub(" ", " ".join(stem)).split())
+    if len(stem) == 1 and len(stem[0]) > 2 and (glued := _GLUED.fullmatch(stem[0])):
+        stem = tuple(filter(None, glued.groups()))
     named = [word for word in stem if word in aliases]
     others = [word for word in stem if word not in aliases and not word.isdigit()]
     if named and QUALIFIERS.issuperset(others):
         # "Depth" alone is a depth, but in "Depth_From" it only qualifies.
         weak = QUALIFIERS.issuperset(named)
         return (3 if weak else 1), min(map(aliases.index, named))
-    if len(others) == 1 and (clear := _CLEAR_WORDS.intersection(named)):
-        return 4, min(map(aliases.index, clear))
-    return None
+    clear = [word for word in named if word in _CLEAR_WORDS and (len(word) > 3 or len(others) == 1)]
+    return (4, min(map(aliases.index, clear))) if clear else None
 
 
-# Words that give a column away whatever its prefix.
+# Words that give a column away whatever its prefix. The short ones bear only one other word.
 _CLEAR_WORDS = frozenset(
-    _each("east easting este leste x north northing norte y elevation rl cota z from to azimuth")
+    _each(
+        "east easting este leste x north northing norte y elevation rl cota z from to azimuth dip"
+    )
 )
+# A UTM zone, and the "de" that means "of" and not "from".
+_ASIDES = re.compile(r"\bz \d+\b|(?<=\d) [ns] (?=\w)| de (?=\w)")
+_GLUE = "utm|mga|amg|gda|wgs|local|mine|grid|coord|collar|location|loc|depth|ft|m"
+_GLUED = re.compile(rf"({_GLUE})?({'|'.join(sorted(_CLEAR_WORDS))}|e|n|elev)({_GLUE})?")
 
 
 def find_name(given: str, names: Iterable[str]) -> str | None:

@@ -23,7 +23,10 @@ def read_workbook(source: Source, feedback: Feedback) -> list[Sheet]:
         if source.data.startswith(b"PK"):
             _check_extent(source)
         book = CalamineWorkbook.from_filelike(BytesIO(source.data))
-        return [_sheet(book.get_sheet_by_name(name), feedback) for name in book.sheet_names]
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        )
+        return [_sheet(sheet, feedback) for sheet in sheets]
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
         raise InputError(
             f"{source.name} is not a readable workbook ({error}). If it has a password, remove "
