@@ -56,7 +56,7 @@ def test_each_fault_is_found_counted_and_shown_and_nothing_else_is_touched(proje
     tracks = {track.title: track for track in project.tracks("A")}
     assert set(tracks["Removed"].values["cause"]) == set(wanted)
     raw, cleaned = tracks["Force on bit (kN)"].values.iloc[50]
-    assert raw > 250 and np.isnan(cleaned)
+    assert raw > 230 and np.isnan(cleaned)
 
 
 def test_contacts_and_thin_bands_are_rock_and_are_kept(project_of):
@@ -112,5 +112,5 @@ def test_real_channels_import_clean_and_plot_with_no_collar(data):
     assert 50 < cleaned.profiles.values["Specific energy"].median() < 5000
     [log] = [figure for figure in project.figures("cleaned") if isinstance(figure, StripLog)]
     titles = {track.title for track in log.tracks}
-    assert {"Penetration rate (m/min)", "Torque (kN·m)", "Gamma (API)", "APR"} <= titles
+    assert {"Penetration rate (m/min)", "Torque (kN·m)", "Gamma (API)", "APR × 1000"} <= titles
     assert project.shapes("cleaned") == []

@@ -4,7 +4,9 @@ import pytest
 
 import orebox as ob
 from orebox.base.shapes import Points, Segments
-from orebox.demo.bench import DISTINCT, SUBTLE, Bench, write_bench
+from orebox.base.source import Source
+from orebox.demo.bench import BANDED, DISTINCT, SUBTLE, Bench, write_bench
+from orebox.io.archive import load_record, save_record
 from orebox.io.csv import write_csv
 
 BLAST_TABLES = ("readings", "blast_collar")
@@ -201,3 +203,19 @@ def test_the_demo_bench_is_the_same_for_a_seed(tmp_path):
     a, b, c = ({f.name: f.read_bytes() for f in (tmp_path / each).iterdir()} for each in "abc")
     assert a == b != c
     assert set(a) == {f"{name}.csv" for name in (*BLAST_TABLES, "collar", "lithology", "truth")}
+
+
+def test_labels_survive_being_stored(labelled, tmp_path):
+    for name in ("readings", "cleaned", "pairs", "labels"):
+        save_record(labelled.result(name), tmp_path / name)
+        stored = load_record(Source.read(tmp_path / name), type(labelled.result(name)))
+    pd.testing.assert_frame_equal(stored.readings, labelled.result("labels").readings)
+
+
+@pytest.mark.parametrize("unit", BANDED)
+def test_a_bench_all_in_one_unit_is_not_split_to_match_the_training(project_of, saved_model, unit):
+    tables = Bench(12, ((unit, BANDED[unit]),), (6, 6), rigs=("NEW1", "NEW2")).tables()
+    tables["blast_collar"]["East"] += 2000
+    blast_holes = {name: tables[name] for name in BLAST_TABLES}
+    labels = project_of(blast_holes, ob.Labelling(saved_model=saved_model)).run("labels")
+    assert right(labels, tables["truth"]).mean() > 0.95

@@ -112,7 +112,8 @@ def fit_classifier(
         process,
         calibration,
         shares,
-        memory * profiles.cell_length / profiles.metre,
+        # Cells whose windows overlap have readings in common.
+        max(memory * profiles.cell_length / profiles.metre, float(np.ptp(WINDOWS[approach]))),
     )
 
 

@@ -115,7 +115,7 @@ class Cleaning(Step[CleanedReadings]):
     def figures(self, result: CleanedReadings, readings: BlastHoles) -> list[Figure]:
         profiles = result.profiles
         counts = {REMOVALS[fault][0]: len(hit) for fault, hit in _hits(result.faults).items()}
-        counts["Nothing removed"] = np.count_nonzero(~result.faults.any(axis=1))
+        counts["Nothing removed"] = int(np.sum(~result.faults.any(axis=1)))
         removed = pd.DataFrame({"Cause": list(counts), "Readings": list(counts.values())})
         removed["Share (%)"] = (100 * removed["Readings"] / len(result.faults)).round(2)
         hole = str(profiles.holes[0])

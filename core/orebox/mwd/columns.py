@@ -143,7 +143,7 @@ def _keys(table: TextTable, roles: dict[str, str]) -> tuple[pd.DataFrame, Array]
     first = np.unique(codes, return_index=True)[1]
     keys = pd.DataFrame({"plan": "", "hole": table.title, "rig": ""}, range(len(first)))
     for role, (own, distinct) in labels.items():
-        keys[role] = [text.strip() for text in distinct[own[first]]]
+        keys[role] = pd.array([text.strip() for text in distinct[own[first]]], dtype="str")
     return keys, codes
 
 
