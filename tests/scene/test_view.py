@@ -277,3 +277,15 @@ def test_wireframes_differ_in_colour_and_give_their_true_coordinates(user):
     user.show(west, replace(west, name="East", vertices=np.add(corners, (100, 0, 0))))
     assert np.abs(user.colour_at((20, 20, 10)) - user.colour_at((120, 20, 10))).sum() > 50
     assert user.hover((120, 20, 10)).position == pytest.approx((120, 20, 10))
+
+
+def test_data_at_one_level_open_in_plan_with_their_samples_over_the_blocks(user, blocks):
+    bench = replace(
+        blocks, counts=(10, 8, 1), cells=np.arange(80), attributes=blocks.attributes[:80]
+    )
+    xyz = np.array([(1005, 2005, 302.5), (1005, 2075, 302.5), (1095, 2005, 302.5)])
+    grades = pd.DataFrame({"Cu": [10.0] * 3})
+    user.show(Points(name="Samples", xyz=xyz, attributes=grades, colour_by="Cu"), bench)
+    assert user.colour_at((1005, 2035, 302.5)) == near(LOWEST)
+    red, _, blue = user.colour_at(xyz[1])
+    assert red > blue + 50

@@ -12,9 +12,10 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.settings import Triple
-from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Triangles
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Shape, Triangles
 from orebox_app.scene.adapters import blocks, holes, solids
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Drawing, Request
+from orebox_app.scene.camera import STANDARD_VIEWS, Camera
 from orebox_app.scene.columns import HOLE, TREE, Categories, in_natural_order
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.legend import Legend, legend_for
@@ -104,6 +105,18 @@ class Composition:
         return self.extent[((plan >= low - margin) & (plan <= high + margin)).all(axis=1)]
 
     @cached_property
+    def first_view(self) -> Camera:
+        """Facing the section, or down on data that all lie at one level, or else oblique."""
+        if section := self.scene.state.section:
+            return Camera().turned(section.azimuth, section.dip)
+        for request, drawing in self.parts.values():
+            if isinstance(request.layer.shape, Points) and len(drawing.extent) > 2:
+                spans = np.ptp(self.bulk, axis=0)
+                if not np.ptp(drawing.extent[:, 2]) and spans[2] < 0.05 * spans.max():
+                    return Camera().turned(*STANDARD_VIEWS["Plan"])
+        return Camera()
+
+    @cached_property
     def legends(self) -> list[Legend]:
         return list(dict.fromkeys(r.legend for r, _ in self.parts.values() if r.legend))
 
@@ -187,10 +200,13 @@ def _requests(scene: Scene) -> list[Request]:
         n for n, s in styles.items() if s.visible and s.colour_by and isinstance(n.shape, Segments)
     ]
     coloured.sort(key=lambda layer: bool(state.style(layer.key).visible))
+    one_bench = any(s.visible and _is_flat(layer.shape) for layer, s in styles.items())
     requests = []
     for layer, style in styles.items():
         if style.visible:
-            in_front = state.holes_in_front and isinstance(layer.shape, Points | Segments)
+            in_front = (state.holes_in_front or one_bench) and isinstance(
+                layer.shape, Points | Segments
+            )
             request = Request(
                 layer,
                 style,
@@ -208,6 +224,10 @@ def _requests(scene: Scene) -> list[Request]:
         legend = _legend(layer, style.colour_by, styles, state)
         requests.append(Request(layer, style, legend, tier=ON_TOP))
     return requests
+
+
+def _is_flat(shape: Shape) -> bool:
+    return isinstance(shape, Cells) and min(shape.counts) == 1
 
 
 def _glow(layer: Layer) -> float:
@@ -241,8 +261,7 @@ def _cutoff(request: Request, state: ViewState) -> float | None:
     grades = request.numbers(name)
     if name in state.cutoffs:
         return state.cutoffs[name]
-    flat = min(shape.counts) == 1 or len(shape.cells) <= FEW_ITEMS
-    if flat or state.section or name != shape.colour_by:
+    if _is_flat(shape) or len(shape.cells) <= FEW_ITEMS or state.section or name != shape.colour_by:
         return None
     exact = grades.quantile(1 - FIRST_SHOWN_SHARE)
     low, high = grades.quantile(1 - 1.4 * FIRST_SHOWN_SHARE), grades.quantile(0.9)

@@ -14,7 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from orebox.base.errors import InputError
 from orebox.base.shapes import Shape
 from orebox.io.atomic import replacing
-from orebox_app.scene.camera import Camera, Viewport
+from orebox_app.scene.camera import Viewport
 from orebox_app.scene.compose import Scene, compose
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.overlay.furniture import draw_furniture
@@ -45,10 +45,8 @@ def save_picture(
     names = [shape.name for shape in shapes]
     keys = [name if name not in names[:n] else f"{name} {n}" for n, name in enumerate(names)]
     composition = compose(Scene(list(map(Layer, keys, shapes)), state, length_unit=length_unit))
-    facing = (
-        Camera().turned(state.section.azimuth, state.section.dip) if state.section else Camera()
-    )
-    camera = state.camera or framing(Viewport(facing, *size), composition, composition.bulk)
+    first = Viewport(composition.first_view, *size)
+    camera = state.camera or framing(first, composition, composition.bulk)
     viewport = Viewport(camera, *size)
     plotter = pv.Plotter(off_screen=True, window_size=[OVERSAMPLING * side for side in size])
     try:

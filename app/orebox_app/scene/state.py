@@ -28,7 +28,7 @@ class LayerStyle(Settings):
     branch: int | None = Field(default=None, ge=1)
     cutoff_by: str | None = None
     hidden: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    limits: dict[str, tuple[float | None, float | None]] = Field(default_factory=dict)
+    limits: dict[str, tuple[Number | None, Number | None]] = Field(default_factory=dict)
 
 
 class LegendStyle(Settings):
@@ -51,7 +51,7 @@ class ViewState(Settings):
     section: Section | None = None
     layers: dict[str, LayerStyle] = Field(default_factory=dict)
     legends: dict[str, LegendStyle] = Field(default_factory=dict)
-    cutoffs: dict[str, float | None] = Field(default_factory=dict)
+    cutoffs: dict[str, Number | None] = Field(default_factory=dict)
     tree: int | None = Field(default=1, ge=1)
     axes: bool = True
     holes_in_front: bool = False

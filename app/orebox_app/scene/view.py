@@ -15,7 +15,6 @@ from PySide6.QtWidgets import QWidget
 
 from orebox.base.shapes import Cells, Points, Shape
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, SOFTWARE_BUDGET
-from orebox_app.scene.camera import Camera
 from orebox_app.scene.columns import HOLE
 from orebox_app.scene.compose import Found
 from orebox_app.scene.layer import Layer
@@ -91,7 +90,7 @@ class SceneView(QWidget):
         )
 
     def state(self) -> dict[str, Any]:
-        camera = self.canvas.camera if self.canvas.camera_chosen else None
+        camera = self.canvas.camera if self.canvas.has_moved else None
         return self.model.state.replace(camera=camera).model_dump(
             mode="json", exclude_defaults=True
         )
@@ -106,9 +105,7 @@ class SceneView(QWidget):
         if restored.camera:
             self.canvas.look(restored.camera)
         else:
-            facing = restored.section or Camera()
-            self.canvas.camera_chosen = False
-            self.canvas.face(facing.azimuth, facing.dip)
+            self.canvas.reset()
 
     def set_dark(self, dark: bool) -> None:
         self.canvas.stage.palette = DARK if dark else LIGHT

@@ -101,7 +101,10 @@ def _cased(request: Request, meshes: list[Mesh]) -> list[Mesh]:
     over_blocks = request.section or request.tier != IN_PLACE
     if not over_blocks or request.size == 1 or request.opacity < 1:
         return meshes
-    raised = [mesh.but(size=mesh.size + 1, lift=mesh.lift + 2 * (mesh.size + 3)) for mesh in meshes]
+    wider = isinstance(request.layer.shape, Segments)
+    raised = [
+        mesh.but(size=mesh.size + wider, lift=mesh.lift + 2 * (mesh.size + 3)) for mesh in meshes
+    ]
     return [*raised, *(mesh.casing(EDGE_COLOUR) for mesh in raised)]
 
 

@@ -30,7 +30,7 @@ class Canvas(QWidget):
         super().__init__()
         self.setMinimumSize(200, 140)
         self.camera = Camera()
-        self.camera_chosen = False
+        self.camera_chosen = self._turned = False
         self.marks: Callable[[Pen], None] = lambda pen: None
         self._model, self._multisampled = model, multisampled
         self._framed: object = None
@@ -49,6 +49,11 @@ class Canvas(QWidget):
         return Viewport(self.camera, max(self.width(), 1), max(self.height(), 1))
 
     @property
+    def has_moved(self) -> bool:
+        """Whether the user has left the first view."""
+        return self.camera_chosen or self._turned
+
+    @property
     def moving(self) -> bool:
         return self._rest.isActive()
 
@@ -61,7 +66,12 @@ class Canvas(QWidget):
 
     def face(self, azimuth: float, dip: float) -> None:
         """Turn the camera, keeping the data framed if it was."""
-        self.camera = self.camera.turned(azimuth, dip)
+        self.camera, self._turned = self.camera.turned(azimuth, dip), True
+        self._keep_framed()
+
+    def reset(self) -> None:
+        self.camera_chosen = self._turned = False
+        self._framed = None
         self._keep_framed()
 
     def frame(self, xyz: Array) -> None:
@@ -70,6 +80,7 @@ class Canvas(QWidget):
     def frame_all(self) -> None:
         composition = self._model.composition
         self.frame(composition.extent)
+        self._turned = True
         self.camera_chosen = len(composition.bulk) < len(composition.extent)
 
     def redraw(self) -> None:
@@ -109,6 +120,7 @@ class Canvas(QWidget):
     def _keep_framed(self) -> None:
         if not self.camera_chosen:
             composition = self._model.composition
+            self.camera = self.camera if self._turned else composition.first_view
             self.camera = framing(self.viewport, composition, composition.bulk)
         self.redraw()
 
