@@ -2,6 +2,7 @@
 
 import argparse
 import difflib
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -15,6 +16,7 @@ INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> int:
+    _write_utf8()
     words = sys.argv[1:] if arguments is None else arguments
     try:
         if words and words[0] in COMMANDS:
@@ -51,6 +53,13 @@ def _open_window(words: list[str]) -> int:
     from orebox_app.window import launch
 
     return launch(project)
+
+
+def _write_utf8() -> None:
+    """A pipe on Windows would otherwise refuse any letter outside its code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def has_display() -> bool:

@@ -21,7 +21,9 @@ def as_command(project: Project, name: str) -> str:
 
 def command_words(project: Project, name: str) -> list[str]:
     plan, target = project.plan, "resource" if name in EXPORTED else name
-    named = {command.step: word for word, command in COMMANDS.items() if word not in UNLIKE_THEIR_STEP}
+    named = {
+        command.step: word for word, command in COMMANDS.items() if word not in UNLIKE_THEIR_STEP
+    }
     words = ["orebox", named[target]] if target in named else ["orebox", "step", target]
     nodes = plan.lineage(plan.node(target))
     if any(node.estimate != plan.active for node in nodes):

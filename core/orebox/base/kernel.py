@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,12 @@ def vector_kernel(function: Callable[..., Any]) -> Any:
 
 class _CalleeAwareCache(FunctionCache):
     """numba watches only a kernel's own file, though it compiles in what the kernel calls."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        if getattr(sys, "frozen", False):
+            # numba watches the executable instead, and a bundle's two would undo each other's work.
+            vars(self)["_cache_file"]._source_stamp = None
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         function: Any = vars(self)["_py_func"]

@@ -1,0 +1,58 @@
+"""Running the orebox command, with progress and Cancel."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+from typing import IO, Any
+
+from processing.core.ProcessingConfig import ProcessingConfig
+from qgis.core import QgsProcessingException
+
+PROGRAM_SETTING = "OREBOX_PROGRAM"
+PROGRESS = re.compile(r"(.*?) *(\d+)%\|")
+# These point at QGIS's own Python and Qt.
+NOT_INHERITED = ("PYTHONHOME", "PYTHONPATH", "QT_PLUGIN_PATH")
+
+
+def run_orebox(words: list[str], feedback: Any) -> bool:
+    """False if the user cancelled."""
+    program = shutil.which(ProcessingConfig.getSetting(PROGRAM_SETTING) or "orebox")
+    if not program:
+        raise QgsProcessingException(
+            "The orebox program was not found. Install Orebox, and name its program under "
+            "Settings > Options > Processing > Providers > Orebox."
+        )
+    environment = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
+    lines: list[str] = []
+    with subprocess.Popen(
+        [program, *words],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+        env=environment,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    ) as process:
+        reader = threading.Thread(target=_relay, args=(process.stderr, feedback, lines))
+        reader.start()
+        while reader.is_alive():
+            reader.join(0.1)
+            if feedback.isCanceled():
+                process.kill()
+    if process.returncode and not feedback.isCanceled():
+        raise QgsProcessingException(lines[-1] if lines else "Orebox stopped with no message.")
+    return not feedback.isCanceled()
+
+
+def _relay(stream: IO[str], feedback: Any, lines: list[str]) -> None:
+    for line in filter(None, map(str.strip, stream)):
+        if progress := PROGRESS.match(line):
+            feedback.setProgress(0.9 * int(progress[2]))
+        else:
+            lines.append(line)
+            (feedback.pushWarning if line.startswith("warning") else feedback.pushInfo)(line)

@@ -1,0 +1,73 @@
+"""The plugin's zip, in the system's real QGIS."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import orebox as ob
+from installer.qgis_zip import build
+
+SYSTEM_PYTHON = Path("/usr/bin/python3")
+
+
+@pytest.fixture(scope="module")
+def seen(demo_folder, tmp_path_factory):
+    if not SYSTEM_PYTHON.exists() or subprocess.call([SYSTEM_PYTHON, "-c", "import qgis.core"]):
+        pytest.skip("QGIS is not installed (on Debian: python3-qgis and qgis-providers)")
+    folder = tmp_path_factory.mktemp("qgis")
+    build(folder / "plugin.zip")
+    zipfile.ZipFile(folder / "plugin.zip").extractall(folder)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    places = {"QT_QPA_PLATFORM": "offscreen", "PATH": path, "QGIS_CUSTOM_CONFIG_PATH": str(folder)}
+    command = [SYSTEM_PYTHON, Path(__file__).with_name("in_qgis.py"), demo_folder]
+    run = subprocess.run(
+        command, cwd=folder, env=os.environ | places, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    return json.loads(run.stdout.splitlines()[-1])
+
+
+def test_holes_become_3d_lines_in_the_layers_crs(seen, small_project):
+    drillholes = small_project.run("drillholes")
+    lines, holes = zip(*seen["traces"]["rows"], strict=True)
+    assert seen["traces"]["crs"] == "EPSG:32719" and list(holes) == list(drillholes.names)
+    ends = drillholes.positions(holes, drillholes.collars["depth"])
+    np.testing.assert_allclose(
+        [line[0] for line in lines], drillholes.collars[["x", "y", "z"]], rtol=0, atol=1e-3
+    )
+    np.testing.assert_allclose([line[-1] for line in lines], ends, rtol=0, atol=1e-3)
+
+
+def test_blocks_are_those_of_the_same_settings_in_python(seen, small_project):
+    small_project.set(
+        ob.Training(method=ob.BoxRF(trees=5, first_hit=False)),
+        ob.Gridding(block_size=(40, 50, 30), rotation=30),
+    )
+    expected = small_project.run("blocks").to_frame()["Cu_pct"]
+    grades = [grade for _, grade in seen["blocks"]["rows"]]
+    np.testing.assert_allclose(sorted(grades), sorted(expected), rtol=1e-5)
+    assert seen["blocks"]["crs"] == "EPSG:32719" and seen["progress"]
+
+
+def test_bench_rasters_lie_under_their_blocks_on_a_rotated_grid(seen):
+    np.testing.assert_allclose(
+        seen["pixels"], [g for _, g in seen["blocks"]["rows"][::97]], rtol=1e-6
+    )
+    assert seen["raster_crs"] == "32719"
+
+
+def test_blast_holes_are_labelled(seen, demo_folder):
+    truth = pd.read_csv(demo_folder / "bench" / "truth.csv").iloc[:, 2]
+    assert (truth == seen["labels"]["units"]).mean() > 0.9
+    assert seen["labels"]["crs"] == "EPSG:28350"
+
+
+def test_an_error_names_its_cause_and_cancel_delivers_nothing(seen):
+    assert "Zn" in seen["error"] and seen["cancelled"] == {}
