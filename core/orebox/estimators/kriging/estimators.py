@@ -12,12 +12,13 @@ from orebox.base.settings import setting
 from orebox.estimators.estimator import Columns, Estimator
 from orebox.estimators.kriging.systems import Covariances, covariances_of, products
 from orebox.estimators.search import Neighbours, Search, SearchModel, without_duplicates
+from orebox.geometry.kdtree import nearest
 from orebox.grades.cells import cell_height, cell_weights, wide_spacing
 from orebox.grades.samples import Samples
 from orebox.variogram.fitting import fit_variogram
 from orebox.variogram.model import Variogram
 
-LEAST_GAUSSIAN_NUGGET = 0.001
+LEAST_GAUSSIAN_NUGGET = 0.0005
 POINT = np.zeros((1, 3))
 
 
@@ -29,7 +30,7 @@ class Kriging(Estimator):
 
     def train(self, samples: Samples, feedback: Feedback) -> "KrigingModel":
         samples = without_duplicates(samples, feedback)
-        variogram = _stable(self.variogram or fit_variogram(samples, feedback), feedback)
+        variogram = _stable(self.variogram or fit_variogram(samples, feedback), samples, feedback)
         settings = self.replace(variogram=variogram, search=self.search.derived(samples, variogram))
         return KrigingModel(settings, samples)
 
@@ -107,15 +108,26 @@ def _block_variance(variogram: Variogram, offsets: Array) -> float:
     )
 
 
-def _stable(variogram: Variogram, feedback: Feedback) -> Variogram:
+def _stable(variogram: Variogram, samples: Samples, feedback: Feedback) -> Variogram:
     smooth = sum(one.sill for one in variogram.structures if one.shape == "gaussian")
-    lacking = LEAST_GAUSSIAN_NUGGET * smooth - (variogram.sill - smooth)
-    if lacking <= 1e-9 * smooth:
+    if variogram.sill >= (1 + LEAST_GAUSSIAN_NUGGET) * smooth:
         return variogram
-    steadied = variogram.replace(nugget=variogram.nugget + lacking)
+    share = np.clip(_roughness(variogram, samples), 2 * LEAST_GAUSSIAN_NUGGET, 1)
+    steadied = variogram.replace(nugget=share * variogram.sill)
     message = (
-        "A Gaussian variogram with no nugget makes kriging swing wildly between close samples, so "
-        f"a nugget of {steadied.nugget:.3g} was used. Real grades nearly always need a larger one."
+        "A Gaussian variogram with no nugget makes kriging swing wildly between close samples. A "
+        f"nugget of {steadied.nugget:.3g} was added, judged from neighbouring samples. Give the "
+        "variogram a nugget to use your own."
     )
     feedback.report(Finding("Gaussian variogram without a nugget", message, "warning"))
     return steadied
+
+
+def _roughness(variogram: Variogram, samples: Samples) -> float:
+    """The share of the variance that lies between nearest samples and that the model lacks."""
+    if not np.ptp(samples.values):
+        return 0.0
+    own = np.arange(len(samples))
+    other = nearest(samples.tree, samples.xyz, groups=(own, own))[1]
+    seen = np.mean(np.square(samples.values - samples.values[other])) / 2 / samples.values.var()
+    return seen - variogram.gamma(samples.xyz - samples.xyz[other]).mean() / variogram.sill

@@ -27,10 +27,11 @@ from orebox.variogram.model import Variogram
 
 Gamma = Annotated[float, Field(ge=1e-9, le=1e9)]
 
-GAMMAS = tuple(step * 10.0**power for power in range(-3, 4) for step in (1, 3))
+GAMMAS = tuple(float(f"{step}e{power}") for power in range(-3, 3) for step in (1, 2, 5))
 SIGMAS_IN_SPACINGS = np.geomspace(0.5, 16, 10)
 SCALES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.33, 0.5, 1.0)
-MOST_SAMPLES = 5_000_000
+MOST_SAMPLES = 2_000_000
+CHECKED = 4000
 
 
 class LSSVR(Estimator):
@@ -89,7 +90,7 @@ class LSSVR(Estimator):
         3, "Degree", "The degree of the polynomial kernel.", ge=1, le=8, advanced=True
     )
     gammas: tuple[Gamma, ...] = setting(
-        (), "Gammas to try", "Left empty: 0.001 to 3,000.", max_length=40, advanced=True
+        (), "Gammas to try", "Left empty: 0.001 to 500.", max_length=40, advanced=True
     )
     sigmas: tuple[Length, ...] = setting(
         (),
@@ -140,7 +141,10 @@ class LSSVR(Estimator):
         solution = "Exact" if exact else _approximation(terms)
         if not exact:
             feedback.report(self._approximated(solution, len(samples)))
-        return LSSVRModel(settings, origin, frame, terms, solution, surface)
+        model = LSSVRModel(settings, origin, frame, terms, solution, surface)
+        if self.kernel != "rbf":
+            _check_swings(model, samples, feedback)
+        return model
 
     @property
     def _stretched(self) -> bool:
@@ -175,6 +179,8 @@ class LSSVR(Estimator):
             trial = Trial(points, samples.values, hold_out_groups(samples), scored)
             lengths = [self._length(width) for width in widths]
             errors = held_out_errors(self.kernel_form, trial, lengths, gammas, feedback)
+            if np.isnan(errors).all():
+                raise InputError("LS-SVR is unstable with every setting tried. Lower gamma.")
             surface = ErrorSurface(name.replace("_", " ").capitalize(), widths, gammas, errors)
             row, column = surface.best
         return self.replace(gamma=float(gammas[row]), **{name: float(widths[column])}), surface
@@ -213,6 +219,19 @@ class LSSVR(Estimator):
             "which is over the memory budget"
         )
         return Finding("LS-SVR approximated", f"{reason}. {solution}.")
+
+
+def _check_swings(model: LSSVRModel, samples: Samples, feedback: Feedback) -> None:
+    """A sound estimate, a little way from the samples, varies less than they do."""
+    rng = np.random.default_rng(0)
+    strays = rng.normal(0, samples.spacing / 2, (CHECKED, 3))
+    estimates = model.evaluate(rng.choice(samples.xyz, CHECKED) + strays)["estimate"]
+    if estimates.var() > 2 * samples.values.var() > 0:
+        message = (
+            f"With these settings the {model.settings.kernel} kernel swings wildly between holes. "
+            "Lower gamma and the kernel scale, or use the RBF kernel."
+        )
+        feedback.report(Finding("LS-SVR is unstable", message, "warning"))
 
 
 def _approximation(terms: KernelTerms) -> str:

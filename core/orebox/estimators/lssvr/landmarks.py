@@ -33,14 +33,17 @@ class Expansion(NamedTuple):
 
 
 def solve(
-    kernel: Kernel, points: Array, gamma: float, sides: Array, feedback: Feedback
+    kernel: Kernel, points: Array, gamma: float, sides: Array, feedback: Feedback, care: float = 1
 ) -> Expansion:
     """Weights on all the samples converge much sooner than weights on the landmarks, and so need
-    fewer landmarks, but a great gamma multiplies their rounding error."""
+    fewer landmarks, but a great gamma multiplies their rounding error.
+
+    `care` divides the tolerance.
+    """
     on_samples = kernel.kind == RBF and gamma <= GREATEST_GAMMA
     if kernel.kind == RBF:
         # What each sample leaves unexplained adds up, and a closer fit magnifies it more.
-        magnified = max(gamma, 1) * max(gamma / 10, 1) ** 0.5 * max(len(points) / 10_000, 1)
+        magnified = care * max(gamma, 1) * max(gamma / 10, 1) ** 0.5 * max(len(points) / 10_000, 1)
         tolerance = max((LOOSE if on_samples else TIGHT) / magnified, FINEST)
         rows, whitening = _pivots(kernel, points, tolerance, feedback)
         signs = np.ones(len(rows))

@@ -9,7 +9,7 @@ import pandas as pd
 from orebox.base.figures import Axis, Figure, HeatMap, Table
 from orebox.base.record import Array, Record, check_shape
 from orebox.estimators.estimator import Columns, Model
-from orebox.estimators.lssvr.terms import KernelTerms, Evaluator
+from orebox.estimators.lssvr.terms import Evaluator, KernelTerms
 from orebox.geometry.packing import packing_order, transformed
 
 
@@ -37,11 +37,11 @@ class ErrorSurface(Record):
             _axis("Gamma", self.gammas),
             np.arange(len(self.widths)),
             np.arange(len(self.gammas)),
-            np.minimum(self.errors, 1.25 * least),
+            np.fmin(self.errors, 1.25 * least),
             "RMSE",
             best=(column, row),
             note=f"The least error, {least:.4g}, is marked. Errors more than a quarter above it "
-            "share one colour.",
+            "share one colour, as do unstable settings.",
         )
 
 

@@ -4,7 +4,7 @@ Space is cut into boxes. Each is solved with the samples in a halo around it, si
 barely matter, and all share one bias. Lengths are in sigmas.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +38,8 @@ def exact_terms(
     kernel: Kernel, points: Array, values: Array, gamma: float, feedback: Feedback
 ) -> KernelTerms:
     whole = Tile(EVERYWHERE, np.arange(len(points)))
-    duals = exact.solve(kernel, points, gamma, _sides(values), feedback)
-    return _joined([whole], iter([Expansion(whole.rows, duals, duals)]), points, values)
+    solved = _exactly(kernel, points, gamma, _sides(values), feedback)
+    return _joined([whole], [solved], points, values)
 
 
 def approximate_terms(
@@ -48,15 +48,23 @@ def approximate_terms(
     sides, whole = _sides(values), Tile(EVERYWHERE, np.arange(len(points)))
     tiles = _tiles(points, feedback) if kernel.kind == RBF else [whole]
 
-    def solve(tile: Tile, inner: Feedback) -> Expansion:
-        problem = kernel, points[tile.rows], gamma, sides[:, tile.rows], inner
-        if len(tiles) == 1 or len(tile.rows) > SOLVED_WHOLE:
-            return landmarks.solve(*problem)
-        duals = exact.solve(*problem)
-        return Expansion(np.arange(len(tile.rows)), duals, duals)
+    if len(tiles) == 1:
+        # With only one model to solve, there is time to do it more closely.
+        only = landmarks.solve(kernel, points, gamma, sides, feedback, care=10)
+        return _joined([whole], [only], points, values)
 
-    solved = iter([solve(tiles[0], feedback)]) if len(tiles) == 1 else feedback.map(solve, tiles)
-    return _joined(tiles, solved, points, values)
+    def solve(tile: Tile, inner: Feedback) -> Expansion:
+        way = landmarks.solve if len(tile.rows) > SOLVED_WHOLE else _exactly
+        return way(kernel, points[tile.rows], gamma, sides[:, tile.rows], inner)
+
+    return _joined(tiles, feedback.map(solve, tiles), points, values)
+
+
+def _exactly(
+    kernel: Kernel, points: Array, gamma: float, sides: Array, feedback: Feedback
+) -> Expansion:
+    duals = exact.solve(kernel, points, gamma, sides, feedback)
+    return Expansion(np.arange(len(points)), duals, duals)
 
 
 def _sides(values: Array) -> Array:
@@ -65,7 +73,7 @@ def _sides(values: Array) -> Array:
 
 
 def _joined(
-    tiles: list[Tile], solved: Iterator[Expansion], points: Array, values: Array
+    tiles: list[Tile], solved: Iterable[Expansion], points: Array, values: Array
 ) -> KernelTerms:
     """The bias is the mean of the grades, weighted by the solution for the column of ones."""
     rows, weights, influence = [], [], np.zeros(len(points))

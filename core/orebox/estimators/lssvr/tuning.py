@@ -21,6 +21,7 @@ PATCH = 1000
 MERGED_WITHIN = 0.7
 MOST_SAMPLES, REGIONS = 40_000, 4
 MOST_HOLES = 500
+NEGLIGIBLE = 1e-5
 
 
 class Trial(NamedTuple):
@@ -35,7 +36,7 @@ class Trial(NamedTuple):
 def held_out_errors(
     kernel: Kernel, trial: Trial, widths: Sequence[float], gammas: Array, feedback: Feedback
 ) -> Array:
-    """The root mean squared error, as (gamma, width)."""
+    """The root mean squared error, as (gamma, width). NaN marks an unstable pair."""
     rows = _affordable(kernel, trial)
     # Where whole holes are thinned out, those that remain must count for the rest.
     gammas = gammas if kernel.kind == RBF else gammas * len(trial.values) / len(rows)
@@ -61,12 +62,7 @@ def _affordable(kernel: Kernel, trial: Trial) -> Array:
 def _errors(kernel: Kernel, trial: Trial, gammas: Array, feedback: Feedback) -> Array:
     """Past one matrix, close samples of a hole merge, and distant patches count as unrelated."""
     points, values, holes, scored = trial
-    if len(points) <= SOLVED_WHOLE:
-        cells = np.arange(len(points))
-    elif kernel.kind == RBF:
-        cells = cells_of(points, MERGED_WITHIN, holes)
-    else:
-        cells = finest_cells(points, SOLVED_WHOLE, feedback, holes)
+    cells = _merged(kernel, points, holes, feedback)
     sizes, own_holes = np.bincount(cells), np.empty(cells.max() + 1, int)
     own_holes[cells] = holes
     centres = means_in(cells, points)
@@ -74,30 +70,68 @@ def _errors(kernel: Kernel, trial: Trial, gammas: Array, feedback: Feedback) -> 
     duals, errors = np.empty((2, len(gammas), len(centres), 2))
     for rows in _patches(centres, SOLVED_WHOLE if len(centres) <= SOLVED_WHOLE else PATCH):
         rows = rows[np.argsort(own_holes[rows], kind="stable")]
-        matrix = kernel.matrix(centres[rows], centres[rows])
-        solved = _without_each_hole(
-            matrix, sizes[rows], own_holes[rows], sides[rows], gammas, feedback
-        )
-        duals[:, rows], errors[:, rows] = solved
+        patch = centres[rows], sizes[rows], own_holes[rows], sides[rows]
+        duals[:, rows], errors[:, rows] = _without_each_hole(kernel, *patch, gammas, feedback)
     estimates = values.mean() + sides[:, 0] - _with_bias(duals, errors, own_holes)
     return np.sqrt(np.mean(np.square(estimates[:, cells[scored]] - values[scored]), axis=1))
 
 
+def _merged(kernel: Kernel, points: Array, holes: Array, feedback: Feedback) -> Array:
+    if len(points) <= SOLVED_WHOLE:
+        return np.arange(len(points))
+    if kernel.kind == RBF and (cells := cells_of(points, MERGED_WITHIN, holes)).max() >= PATCH:
+        return cells
+    return finest_cells(points, SOLVED_WHOLE, feedback, holes)
+
+
 def _without_each_hole(
-    matrix: Array, sizes: Array, holes: Array, sides: Array, gammas: Array, feedback: Feedback
+    kernel: Kernel,
+    points: Array,
+    sizes: Array,
+    holes: Array,
+    sides: Array,
+    gammas: Array,
+    feedback: Feedback,
 ) -> tuple[Array, Array]:
-    """A y, and the held-out errors with no bias, each as (gamma, sample, side)."""
+    """A y over gamma, and the held-out errors with no bias, each as (gamma, sample, side).
+
+    A point that stands for several samples has as many times their weight.
+    """
     roots = np.sqrt(sizes)[:, np.newaxis]
-    eigenvalues, vectors = np.linalg.eigh(roots * matrix * roots.T)
-    vectors, shrinking = roots * vectors, 1 / (eigenvalues + 1 / gammas[:, np.newaxis])
-    duals = vectors @ (shrinking[..., np.newaxis] * (vectors.T @ sides))
-    errors = np.empty_like(duals)
+    matrix = roots * kernel.matrix(points, points) * roots.T
+    basis, eigenvalues = _spectrum(kernel, matrix, NEGLIGIBLE / gammas.max())
+    shifted = eigenvalues + 1 / gammas[:, np.newaxis]
+    # The sigmoid kernel has negative eigenvalues. Where one nearly cancels the ridge, a good
+    # score is luck.
+    unstable = (np.abs(shifted) * gammas[:, np.newaxis] < 0.5).any(axis=1)
+    gains = np.where(unstable[:, np.newaxis], 0, np.sign(eigenvalues) / shifted)
+    left = roots * sides - basis @ (gains[..., np.newaxis] * (basis.T @ (roots * sides)))
+    errors = np.empty_like(left)
     starts = np.flatnonzero(np.diff(holes, prepend=-1, append=-1))
     for hole in map(slice, starts[:-1], starts[1:]):
         feedback.check()
-        blocks = (vectors[hole] * shrinking[:, np.newaxis]) @ vectors[hole].T
-        errors[:, hole] = np.linalg.solve(blocks, duals[:, hole])
-    return duals, errors
+        own = basis[hole]
+        echo = (own * gains[:, np.newaxis]) @ own.T
+        errors[:, hole] = np.linalg.solve(np.eye(len(own)) - echo, left[:, hole])
+    errors[unstable] = np.nan
+    return roots * left, errors / roots
+
+
+def _spectrum(kernel: Kernel, matrix: Array, tolerance: float) -> tuple[Array, Array]:
+    """Eigenvectors times the roots of their eigenvalues' sizes, and the eigenvalues.
+
+    A wide kernel has low rank, and then a much smaller matrix has the same eigenvalues.
+    """
+    from scipy.linalg.lapack import dpstrf
+
+    if kernel.kind == RBF:
+        lower, order, rank, _ = dpstrf(matrix, lower=1, tol=min(tolerance, NEGLIGIBLE))
+        if rank < 0.85 * len(matrix):
+            factor = np.tril(lower[:, :rank])[np.argsort(order)]
+            eigenvalues, vectors = np.linalg.eigh(factor.T @ factor)
+            return factor @ vectors, eigenvalues
+    eigenvalues, vectors = np.linalg.eigh(matrix)
+    return vectors * np.sqrt(np.abs(eigenvalues)), eigenvalues
 
 
 def _with_bias(duals: Array, errors: Array, holes: Array) -> Array:

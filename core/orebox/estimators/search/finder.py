@@ -110,9 +110,10 @@ def _rules(samples: Samples, settings: Search) -> Rules:
         per_hole = 0
     per_octant = settings.max_per_octant or (most if settings.min_octants > 1 else 0)
     mask = (1 << len(samples).bit_length() + OCTANT_BITS) - 1
-    limits = (np.square(settings.passes).view(np.int64) | mask).view(np.float64)
+    nudge = 1 + 0.382 * mask * 2.0**-52
+    limits = ((np.square(settings.passes) * nudge).view(np.int64) | mask).view(np.float64)
     least, octants = settings.min_samples, settings.min_octants
-    return Rules(least, most, per_hole, min(per_octant, most), octants, mask, limits)
+    return Rules(least, most, per_hole, min(per_octant, most), octants, mask, nudge, limits)
 
 
 def _index(points: Array, holes: Array | None) -> Index:

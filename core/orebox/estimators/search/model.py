@@ -9,13 +9,17 @@ import pandas as pd
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
+from orebox.base.lanes import WIDTH
 from orebox.base.record import Array
 from orebox.base.shapes import Ellipsoid, Shape
 from orebox.estimators.estimator import Columns, Explanation, Model, scatter
 from orebox.estimators.search.finder import Finder, Neighbours
+from orebox.estimators.search.settings import USUAL_SAMPLES
 from orebox.geometry.angles import axes
 from orebox.grades.folds import cell_numbers
 from orebox.grades.samples import Samples
+
+COUNTS = {"samples", "pass"}
 
 
 class SearchModel(Model):
@@ -32,12 +36,22 @@ class SearchModel(Model):
     def finder(self) -> Finder:
         return Finder(self.samples, self.settings.search)
 
+    @property
+    def chunk_size(self) -> int:  # type: ignore[override]
+        """Work grows with the cube of the samples, and a chunk should stay brief."""
+        slower = max(self.settings.search.max_samples / USUAL_SAMPLES, 1) ** 3
+        return max(int(Model.chunk_size / slower), 4 * WIDTH)
+
     def combine(self, found: Neighbours, values: Array) -> Columns:
         """Columns of shape (packets, WIDTH), given a value for each sample."""
         raise NotImplementedError
 
     def evaluate(self, xyz: Array) -> Columns:
         return self.sweep(xyz, partial(self.combine, values=self.samples.values))
+
+    def evaluate_blocks(self, centres: Array, offsets: Array) -> Columns:
+        columns = super().evaluate_blocks(centres, offsets)
+        return columns | {name: np.ceil(columns[name]) for name in columns.keys() & COUNTS}
 
     def sweep(self, xyz: Array, combine: Callable[[Neighbours], Columns]) -> Columns:
         columns: Columns = {}

@@ -58,7 +58,11 @@ class Index(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """`limits` holds the key at the edge of each pass, and `mask` the bits that name a sample."""
+    """`limits` holds the key at the edge of each pass, and `mask` the bits that name a sample.
+
+    `nudge` scales squared distances off round numbers, where dropping the masked bits would
+    split distances that differ only by rounding.
+    """
 
     least: int
     most: int
@@ -66,6 +70,7 @@ class Rules(NamedTuple):
     per_octant: int
     least_octants: int
     mask: int
+    nudge: float
     limits: Array
 
 
@@ -224,7 +229,8 @@ def _gap(boxes: Boxes, box: int, at: Position, rules: Rules) -> Lanes:
 
 @lane_helper
 def _distance_bits(x: Lanes, y: Lanes, z: Lanes, rules: Rules) -> Lanes:
-    return to_bits(multiply_add(x, x, multiply_add(y, y, multiply_add(z, z, TINY)))) & ~rules.mask
+    squared = multiply_add(x, x, multiply_add(y, y, multiply_add(z, z, TINY)))
+    return to_bits(squared * rules.nudge) & ~rules.mask
 
 
 @lane_helper

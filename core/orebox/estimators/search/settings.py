@@ -6,6 +6,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from orebox.base.errors import InputError
 from orebox.base.settings import Lengths, Settings, Triple, setting
 from orebox.grades.samples import Samples
 from orebox.variogram.model import Variogram
@@ -94,11 +95,19 @@ class Search(Settings):
         proportions, angles = (variogram and variogram.ellipsoid()) or ((1.0, 1.0, 1.0), NORTH)
         ranges = self.ranges or _ranges(samples, proportions)
         most = self.max_samples or max(USUAL_SAMPLES, self.min_samples)
+        per_hole = self._per_hole(samples, most)
+        available = np.bincount(samples.hole_codes).clip(max=per_hole or most).sum()
+        if available < self.min_samples:
+            capped = f" at {per_hole} per hole" if available < len(samples) else ""
+            raise InputError(
+                f"The search needs at least {self.min_samples} samples, but can find no more than "
+                f"{available}{capped}. Lower the least samples."
+            )
         return self.replace(
             ranges=ranges,
             angles=self.angles or (angles if len(set(ranges)) > 1 else NORTH),
             max_samples=most,
-            max_per_hole=self._per_hole(samples, most),
+            max_per_hole=per_hole,
         )
 
     def _per_hole(self, samples: Samples, most: int) -> int:

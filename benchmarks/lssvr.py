@@ -1,0 +1,84 @@
+"""LS-SVR against kriging with 64 neighbours, and its tuning against scikit-learn's grid search.
+
+`python -m benchmarks.lssvr approximation` prints how far the approximation is from the exact fit.
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV, GroupKFold
+
+import orebox as ob
+from benchmarks.harness import DEPOSITS, Row, best_time, deposit, peak_gb, r_squared, standard_job
+from benchmarks.kriging import KRIGING, SEARCH, ours, with_boitata
+
+GIVEN = ob.LSSVR(gamma=10, sigma=80)
+GAMMAS, SIGMAS = np.geomspace(0.01, 300, 10), np.geomspace(20, 640, 10)
+
+
+def _run(scale=1):
+    ours(GIVEN, standard_job(scale))
+
+
+def _large():
+    job = standard_job()
+    kriging = KRIGING.replace(search=SEARCH.replace(max_samples=64))
+    return Row(
+        "LS-SVR, 90,000 samples, given settings",
+        best_time(partial(ours, GIVEN, job), 2),
+        "boitata kriging, 64 neighbours",
+        best_time(partial(with_boitata, kriging, job), 1),
+        target=2,
+        peak_gb=peak_gb(_run),
+    )
+
+
+def _tuning():
+    """As many samples as the paper has. The peer gets the better of its two ways to use cores."""
+    xyz, grades, holes = (column[:1342] for column in standard_job(0.015)[:3])
+    method = ob.LSSVR(gammas=GAMMAS, sigmas=SIGMAS, anisotropic=False)
+    grid = {"alpha": 1 / GAMMAS, "gamma": 1 / (2 * SIGMAS**2)}
+
+    def grid_search(jobs):
+        search = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=GroupKFold(5), n_jobs=jobs)
+        search.fit(xyz - xyz.mean(axis=0), grades - grades.mean(), groups=holes)
+
+    return Row(
+        "LS-SVR tuning, 1,342 samples, 10 x 10 settings",
+        best_time(lambda: method.fit(ob.Samples(xyz, grades, holes=holes))),
+        "GridSearchCV(KernelRidge)",
+        min(best_time(partial(grid_search, jobs), 1) for jobs in (1, -1)),
+        target=5,
+    )
+
+
+def rows():
+    return [_large(), _tuning()]
+
+
+def approximation():
+    """On 8,000 samples in random whole holes of each deposit, with the first fold held out."""
+    methods = {
+        "RBF, tuned": ob.LSSVR(),
+        "RBF, gamma 10, sigma 80": GIVEN,
+        "Polynomial, tuned": ob.LSSVR(kernel="polynomial"),
+        "Sigmoid, tuned": ob.LSSVR(kernel="sigmoid"),
+    }
+    for name in DEPOSITS:
+        samples, folds = deposit(name)
+        holes = np.random.default_rng(0).permutation(samples.hole_count)[samples.hole_codes]
+        some = np.argsort(holes, kind="stable")[:8000]
+        train, test = samples.take(some[folds[some] != 0]), samples.take(some[folds[some] == 0])
+        for label, method in methods.items():
+            exact = method.fit(train)
+            near = exact.settings.replace(solver="approximate").fit(train)
+            scores = [
+                r_squared(test.values, m.predict(test.xyz)["estimate"]) for m in (exact, near)
+            ]
+            print(f"| {name} | {label} | {scores[0]:.4f} | {scores[1]:.4f} | {near.solution} |")
+
+
+if __name__ == "__main__":
+    approximation() if sys.argv[1:] == ["approximation"] else print(*rows(), sep="\n")
