@@ -211,3 +211,14 @@ def test_only_stated_units_are_known(imported):
     assert database.grade_units == {"Cu": "%", "Au (g/t)": "g/t", "Mo": "ppm"}
     with pytest.raises(ob.InputError, match="--grade-units names 'Pb'"):
         imported(assay=assay, grade_units={"Pb": "%"})
+
+
+def test_a_longer_row_fills_the_blanks_of_the_rows_that_it_covers(imported):
+    tables = imported(assay="hole,from,to,Cu,Mo\nA,0,1,1,\nA,1,2,2,5\nA,0,2,9,7\nA,2,3,3,")
+    assert tables.intervals("Cu") == [(0, 1, 1), (1, 2, 2), (2, 3, 3)]
+    assert tables.intervals("Mo") == [(0, 1, 7), (1, 2, 5)]
+
+
+def test_a_column_in_the_wrong_unit_is_refused(imported):
+    with pytest.raises(ob.InputError, match="--grade-units Cu_pct=UNIT"):
+        grades_of(imported, [50, 200, 300, 400, 500, 600], "Cu_pct")

@@ -151,3 +151,10 @@ def test_public_data_needs_no_flags(data, imported, folder, grade, holes, values
     assert len(rows := tables.rows(grade)) == values
     assert rows.iloc[:, -1].between(0, 6000).all()
     assert not tables.found("Up-holes turned down")
+
+
+def test_a_shared_density_does_not_join_two_tables(imported):
+    tables = {"c.csv": "hole,from,to,Cu,SG\nA,0,2,1,3", "e.csv": "hole,from,to,SG\nA,1,1.2,2.7"}
+    done = imported(files=FOLDER | tables)
+    assert done.intervals("Cu") == [(0, 2, 1)]
+    assert (done.intervals("SG"), done.intervals("SG (c)")) == ([(1, 1.2, 2.7)], [(0, 2, 3)])

@@ -108,11 +108,11 @@ class Draft:
         columns = self.step.columns | {
             f"{file}:{name}": "none" for name, held in layout.fields.items() if held == column
         }
-        kinds = self.step.column_kinds
+        kinds: dict[str, str] = dict(self.step.column_kinds)
         if use in FIELDS[layout.role]:
             columns[f"{file}:{use}"] = column
         else:
-            kinds = kinds | {f"{file}:{column}": use}  # type: ignore[dict-item]
+            kinds[f"{file}:{column}"] = use
         return self.changed(roles=self._roles(), columns=columns, column_kinds=kinds)
 
     def with_unit(self, column: str, unit: str | None) -> "Draft":
@@ -137,7 +137,7 @@ class Draft:
         grades = [name for layout in self.layouts for name in layout.of_kind("grade")]
         step = self.step
 
-        def fits(**choice: dict[str, Any]) -> bool:
+        def fits(**choice: Any) -> bool:
             try:
                 check_choices(list(self.layouts), Tables(**choice))
             except InputError:

@@ -18,12 +18,13 @@ from orebox.drillholes.database import (
     frame,
 )
 from orebox.drillholes.intervals import check_intervals, with_zero_where_unsampled
-from orebox.drillholes.layout import FIELD_TITLES, Layout, lay_out
+from orebox.drillholes.layout import FIELD_TITLES, Layout, Role, is_metal, lay_out
 from orebox.drillholes.positions import check_positions
 from orebox.drillholes.reading import Reader
 from orebox.drillholes.rows import Rows
 from orebox.drillholes.surveys import check_surveys, stations_of
 from orebox.drillholes.units import LengthUnits
+from orebox.drillholes.values import is_density
 from orebox.io.names import find_name, listed
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 # Some packages write a last station at a depth such as 90000, to mean "from here on".
 ENDLESS = 20_000
+_HELD_BY_LOGS: dict[Role, str] = {"collar": "x", "survey": "dip"}
 
 
 def assemble(layouts: list[Layout], step: Tables, feedback: Feedback) -> Database:
@@ -152,10 +154,10 @@ def _usable(layouts: list[Layout], step: Tables, feedback: Feedback) -> list[Lay
             feedback.report(Finding("No elevation", message, "warning", file=file))
         feedback.findings.extend(layout.table.notes)
     logs = [layout for layout in used if layout.role in ("assay", "lithology")]
-    for role, field in (("collar", "x"), ("survey", "dip")):
+    for role, field in _HELD_BY_LOGS.items():
         holders = [log.table for log in logs if field in log.fields]
         if holders and not any(layout.role == role for layout in used):
-            used.append(lay_out(holders[0], role, step.columns, {}))  # type: ignore[arg-type]
+            used.append(lay_out(holders[0], role, step.columns, {}))
             message = f"There is no {role} table, so this table's own columns were read as one."
             feedback.report(Finding(f"No {role} table", message, file=holders[0].file))
     roles = {layout.role for layout in used}
@@ -187,12 +189,17 @@ def _with_depths(survey: Rows) -> Rows:
     return survey
 
 
+def _metals(rows: Rows) -> set[str]:
+    grades = (name for name, column in rows.values.items() if column.dtype.kind == "f")
+    return {name for name in grades if is_metal(name) and not is_density(name)}
+
+
 def _grouped(parts: list[Rows]) -> list[list[Rows]]:
     """Tables that log the same things, such as two years' assays, are parts of one table."""
 
     def subject(rows: Rows) -> set[str]:
-        grades = {name for name, column in rows.values.items() if column.dtype.kind == "f"}
-        return grades or {f"code {name}" for name in rows.values}
+        grades = [name for name, column in rows.values.items() if column.dtype.kind == "f"]
+        return _metals(rows) or set(grades) or {f"code {name}" for name in rows.values}
 
     groups: list[list[Rows]] = []
     for rows in parts:
@@ -202,10 +209,14 @@ def _grouped(parts: list[Rows]) -> list[list[Rows]]:
     return groups
 
 
+def _breadth(rows: Rows) -> tuple[int, bool]:
+    return len(_metals(rows)), rows.layouts[0].role == "assay"
+
+
 def _rename_clashes(groups: list[Rows]) -> None:
-    """A code that the assays repeat from a log, which comes later, gives way to the log's."""
+    """A column that the assays repeat from a table of its own gives way to that table's."""
     taken: set[str] = set()
-    for rows in reversed(groups):
+    for rows in sorted(groups, key=_breadth):
         title = rows.layouts[0].table.title
         rows.values = {
             f"{name} ({title})" if name in taken else name: column

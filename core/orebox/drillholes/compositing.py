@@ -184,7 +184,7 @@ def _average(
 ) -> tuple[Array, Array, Array]:
     """Each composite's grade, its assayed length, and whether too little of it was assayed."""
     means, lengths = np.zeros(len(needed)), np.zeros(len(needed))
-    weighted_means(*pairs, np.require(grades, requirements="CW"), means, lengths)
+    weighted_means(*pairs, np.require(grades, float, ["C", "W"]), means, lengths)
     means[short := lengths < needed] = np.nan
     return means, lengths, short & (lengths > 0)
 

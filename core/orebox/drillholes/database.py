@@ -94,8 +94,8 @@ class Database(Record):
     columns: pd.DataFrame
 
     def __post_init__(self) -> None:
-        for part in (self.stations, *self.intervals):
-            check_indices(part.holes, len(self.collars))
+        for holes in (self.stations.holes, *(table.holes for table in self.intervals)):
+            check_indices(holes, len(self.collars))
 
     def log(self, column: str) -> pd.DataFrame:
         """The intervals that have a value of a grade or code: hole, from, to and value."""
@@ -120,7 +120,7 @@ def log_of(column: str, tables: tuple[Intervals, ...], holes: Array) -> pd.DataF
 
 def depth_keys(holes: Array, depths: Array) -> Array:
     """Whole numbers that sort by hole and then by depth, so one search serves every hole."""
-    return _keys(np.require(holes, np.int64, "CW"), np.require(depths, np.float64, "CW"))
+    return _keys(np.require(holes, np.int64, ["C", "W"]), np.require(depths, float, ["C", "W"]))
 
 
 @kernel

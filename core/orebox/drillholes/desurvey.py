@@ -1,7 +1,7 @@
 """The step that turns collars and surveys into holes in space."""
 
 from functools import cached_property
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,7 @@ class Drillholes(Record):
         x, y, z = self.traces.at(holes, depths).T
         return pd.DataFrame({"hole": self.names[holes], "depth": depths, "x": x, "y": y, "z": z})
 
-    def segments(self, holes: Array, tops: Array, bottoms: Array) -> dict[str, Array]:
+    def segments(self, holes: Array, tops: Array, bottoms: Array) -> dict[str, Any]:
         """The `starts` and `ends` of intervals in holes given by index."""
         return {"starts": self.traces.at(holes, tops), "ends": self.traces.at(holes, bottoms)}
 

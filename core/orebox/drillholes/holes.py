@@ -28,8 +28,8 @@ def match_holes(spellings: Sequence[str] | Array, collars: Sequence[str] | Array
             index: dict[str, int] = {}
             for place, name in enumerate(map(form, collars)):
                 index[name] = -1 if name in index else place
-            for place in np.flatnonzero(found < 0):
-                found[place] = index.get(form(spellings[place]), -1)
+            for row in np.flatnonzero(found < 0).tolist():
+                found[row] = index.get(form(spellings[row]), -1)
     return found
 
 

@@ -48,9 +48,9 @@ class Reader:
         spellings = rows.names
         meant = match_holes(spellings, np.append(collars, set_aside))
         if len(rows) and (meant < 0).all() and layout.role != "lithology":
-            spellings = [name or "blank" for name in spellings[:100]]
+            named = listed((name or "blank" for name in spellings), 5)
             raise InputError(
-                f"{layout.table.file}: none of its holes ({listed(spellings, 5)}) is in the collar "
+                f"{layout.table.file}: none of its holes ({named}) is in the collar "
                 f"table ({listed(collars, 5)}). Check the files, or give --columns "
                 f"{layout.role}:hole=NAME ('Hole name' in the import dialog)."
             )

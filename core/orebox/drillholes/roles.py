@@ -31,7 +31,18 @@ _HINTS = {
     "assay": ("assay", "ensay", "ensaio", "ley", "teor", "anal", "sampl", "muestr", "amostr"),
     "lithology": ("lith", "lito", "geol", "rock", "alter", "log"),
     "points": ("point", "punto", "ponto", "sampl", "blast"),
-    "derived": ("comp", "block", "grid", "exhaustive", "truth", "target", "topo", "label", "qa"),
+    "derived": (
+        "compos",
+        "comps",
+        "block",
+        "grid",
+        "exhaustive",
+        "truth",
+        "target",
+        "topo",
+        "label",
+        "qa",
+    ),
 }
 _ESSENTIAL: tuple[Role, ...] = ("collar", "survey", "assay")
 

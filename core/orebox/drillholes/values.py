@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from orebox.base.errors import InputError
 from orebox.io.names import listed, words
 from orebox.io.numbers import Mark, is_sentinel
 
@@ -53,6 +54,11 @@ def read_grade(rows: Rows, name: str, numbers: Numbers, unit: str | None, step: 
         message = (
             f"{name} is over {_MOST_POSSIBLE.get(unit or '', 0):,.0f} {unit}, and was read as "
             f"missing. If it is in another unit, give --grade-units {name}=UNIT."
+        )
+    if impossible.sum() > max(4, np.sum(~np.isnan(values)) / 2) and not is_density(name):
+        raise InputError(
+            f"{rows.files}: most of {name} is more than is possible in {unit}. Give its real unit "
+            f"with --grade-units {name}=UNIT, or under the column in the import dialog."
         )
     rows.note(impossible, "Impossible grades", message, "warning")
     values[impossible] = np.nan
