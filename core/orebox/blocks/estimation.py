@@ -100,7 +100,8 @@ class BlockEstimation(Step[BlockModel]):
                 "which writes it straight to a file."
             )
         stage = feedback.part(0, 0.95)
-        cells, columns = gathered(map(work.count, stage.map(work.job, work.tiles, remote=True)))
+        parts = map(work.count, stage.map(work.job, work.tiles, remote=True))
+        cells, columns = gathered(parts, work.job.columns)
         work.report(feedback)
         return work.model_of(cells, columns)
 
@@ -143,7 +144,7 @@ class BlockEstimation(Step[BlockModel]):
     def figures(self, result: BlockModel) -> list[Figure]:
         noun = "Blocks" if isinstance(result.grid, Grid) else "Targets"
         table = result.table
-        shares = table.get("proportion", 1.0)
+        shares = np.asarray(table.get("proportion", 1.0), float).round(6)
         parts = table[["estimate"]].assign(share=shares, metal=table["estimate"] * shares)
         groups = parts.groupby(table.get("domain", np.zeros(len(table), np.int8)), observed=True)
         sums, grades = groups[["share", "metal"]].sum(), groups["estimate"]
@@ -155,13 +156,17 @@ class BlockEstimation(Step[BlockModel]):
                 "Highest": grades.max(),
             }
         ).reset_index(drop="domain" not in table, names="Domain")
+        if isinstance(result.grid, Grid):
+            summary["Volume"] = sums["share"].to_numpy(float) * np.prod(result.grid.size)
         tally = pd.DataFrame(result.tally.items(), columns=["Outcome", noun])
         return [Table(f"Estimates of {result.grade}", summary), Table("Estimated and blank", tally)]
 
-    def shapes(self, result: BlockModel) -> list[Shape]:
-        table = result.named_table()
-        proportions = result.table.get("proportion")
-        return [result.shape(table, proportions, name="Blocks", colour_by=table.columns[0])]
+    def shapes(self, result: BlockModel, domains: Domains) -> list[Shape]:
+        table, proportions = result.named_table(), result.table.get("proportion")
+        # A wireframe would tint the grades inside it.
+        covers = tuple(domains.layers())
+        shown = {"name": "Blocks", "colour_by": table.columns[0], "covers": covers}
+        return [result.shape(table, proportions, **shown)]
 
 
 def _drilling(samples: Samples, gaps: Array, domains: Domains) -> Drilling:

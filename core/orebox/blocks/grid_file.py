@@ -99,8 +99,8 @@ def _sizes(table: TextTable) -> Array | None:
 
 def _extended(grid: Grid, xyz: Array) -> Grid:
     indices = np.floor((xyz - grid.corner) @ np.linalg.inv(grid.steps))
-    corner, counts = grid.positions(indices.min(axis=0)), np.ptp(indices, axis=0).astype(int) + 1
-    return Grid(tuple(corner.tolist()), grid.size, tuple(counts.tolist()), grid.rotation)
+    corner, counts = grid.positions(indices.min(axis=0)), np.ptp(indices, axis=0) + 1
+    return _grid(corner, np.array(grid.size), counts, grid.rotation)
 
 
 def _datamine_grid(table: TextTable) -> Grid | None:
@@ -113,7 +113,7 @@ def _datamine_grid(table: TextTable) -> Grid | None:
 
     if not {"xmorig", "ymorig", "zmorig"} <= set(names) or (sizes := _sizes(table)) is None:
         return None
-    size = tuple(np.nanmax(sizes, axis=0).tolist())
+    size = np.nanmax(sizes, axis=0)
     angles, about = first("angle1", "angle2", "angle3"), first("rotaxis1", "rotaxis2", "rotaxis3")
     if angles[about != 3].any():
         raise InputError(
@@ -124,7 +124,7 @@ def _datamine_grid(table: TextTable) -> Grid | None:
     counts = first("nx", "ny", "nz")
     if counts.min() < 1:
         counts = np.ceil((np.nanmax(read_places(table, None, Feedback()), axis=0) - start) / size)
-    return Grid(tuple(corner.tolist()), size, tuple(counts.astype(int).tolist()), rotation)
+    return _grid(corner, size, counts, rotation)
 
 
 def _grid_through(xyz: Array, size: Triple | None, file: str) -> Grid:
@@ -142,13 +142,18 @@ def _grid_through(xyz: Array, size: Triple | None, file: str) -> Grid:
         if (np.abs(misfits) < MOST_MISFIT * sides).all() and (size or _compact(indices)):
             start = (indices.min(axis=0) - 0.5) * sides + misfits.mean(axis=0)
             corner = (xyz[0] + start @ axes).round(4)
-            counts = np.ptp(indices, axis=0).astype(int) + 1
-            return Grid(
-                *(tuple(part.tolist()) for part in (corner, sides, counts)), float(rotation)
-            )
+            counts = np.ptp(indices, axis=0) + 1
+            return _grid(corner, sides, counts, rotation)
     raise InputError(
         f"The centroids in {file} do not lie on one regular, level grid. "
         "Give the origin, block size and counts instead."
+    )
+
+
+def _grid(corner: Array, size: Array, counts: Array, rotation: float) -> Grid:
+    whole = counts.astype(int)
+    return Grid(
+        tuple(corner.tolist()), tuple(size.tolist()), tuple(whole.tolist()), float(rotation)
     )
 
 

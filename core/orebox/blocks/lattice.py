@@ -96,8 +96,8 @@ class Grid(Record):
 
     def tile_box(self, tile: int) -> tuple[Array, Array]:
         """The indices of a tile's first block, and its number of blocks along each side."""
-        first = np.unravel_index(tile, self.tile_counts, order="F") * self.tile_shape
-        return first, np.minimum(self.tile_shape, self.counts - first)
+        first = np.array(np.unravel_index(tile, self.tile_counts, order="F")) * self.tile_shape
+        return first, np.minimum(self.tile_shape, np.array(self.counts) - first)
 
     def cells_of(self, tile: int) -> Array:
         first, shape = self.tile_box(tile)

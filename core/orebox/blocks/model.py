@@ -124,14 +124,16 @@ def as_table(columns: Columns, domains: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def gathered(parts: Iterable[Part]) -> tuple[Array, Columns]:
+def gathered(parts: Iterable[Part], kinds: dict[str, type]) -> tuple[Array, Columns]:
     """The cells in order, and their columns, without ever holding two copies of everything."""
-    cell_pieces, pieces = [], dict[str, list[Array]]()
+    cell_bytes, column_bytes = bytearray(), {name: bytearray() for name in kinds}
     for part in parts:
-        cell_pieces.append(part.cells)
+        cell_bytes += part.cells.astype(np.int64).data
         for name, values in part.columns.items():
-            pieces.setdefault(name, []).append(values)
-    cells = np.concatenate([np.empty(0, np.int64), *cell_pieces])
-    cell_pieces.clear()
+            column_bytes[name] += values.data
+    cells = np.frombuffer(cell_bytes, np.int64)
+    columns: Columns = {name: np.frombuffer(column_bytes[name], kinds[name]) for name in kinds}
     order = np.argsort(cells, kind="stable")
-    return cells[order], {name: np.concatenate(pieces.pop(name))[order] for name in list(pieces)}
+    for values in (cells, *columns.values()):
+        values[:] = values[order]
+    return cells, columns

@@ -44,7 +44,7 @@ def read_places(table: TextTable, level: float | None, feedback: Feedback) -> Ar
 
 def placed(table: TextTable, xyz: Array, outcome: str, feedback: Feedback) -> Array:
     """Whether each row has a whole position. The rest are reported, with their `outcome`."""
-    whole = np.isfinite(xyz).all(axis=1)
+    whole = np.isfinite(xyz.sum(axis=1))
     rows = table.lines[~whole]
     message = f"A coordinate is blank or is not a number, so {outcome}."
     feedback.report(

@@ -103,7 +103,7 @@ def _read_surface(source: Source, feedback: Feedback) -> Surface:
 def _check_against_drilling(
     surface: Surface, file: str, tables: Database, feedback: Feedback
 ) -> None:
-    places = tables.collars if len(tables.collars) else tables.points
+    places = tables.collars if tables.points is None or len(tables.collars) else tables.points
     xyz = places[["x", "y", "z"]].to_numpy(float)
     covered = surface.covers(xyz)
     if not covered.any():

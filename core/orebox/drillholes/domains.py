@@ -75,6 +75,18 @@ class Domains(Record):
     def numbered(self, names: Array) -> Array:
         return pd.Index([*self.names, NO_DOMAIN]).get_indexer(names) % (len(self.names) + 1)
 
+    def layers(self) -> dict[str, Solid]:
+        """Each wireframe under its name in the 3D view."""
+        members = self.solids.members if self.solids else ()
+        titles = [
+            f"Wireframe {name or 'left out'}" for name in self.named(self.numbers[: len(members)])
+        ]
+        return {
+            title
+            + (f" ({titles[: place + 1].count(title)})" if titles.count(title) > 1 else ""): solid
+            for place, (title, solid) in enumerate(zip(titles, members, strict=True))
+        }
+
 
 class Domaining(Step[Domains]):
     """Divide the deposit into domains, by a logged code or by closed wireframes.
@@ -199,18 +211,9 @@ class Domaining(Step[Domains]):
         return [Table("Domains", table.rename_axis("Domain").reset_index())]
 
     def shapes(self, result: Domains) -> list[Shape]:
-        members = result.solids.members if result.solids else ()
-        meshes: dict[str, list[Solid]] = {}
-        for name, solid in zip(result.named(result.numbers[: len(members)]), members, strict=True):
-            meshes.setdefault(name or "left out", []).append(solid)
         return [
-            Triangles(
-                name=f"Wireframe {name}" + (f" ({number})" if len(solids) > 1 else ""),
-                vertices=solid.mesh.vertices,
-                triangles=solid.mesh.triangles,
-            )
-            for name, solids in meshes.items()
-            for number, solid in enumerate(solids, 1)
+            Triangles(name=name, vertices=solid.mesh.vertices, triangles=solid.mesh.triangles)
+            for name, solid in result.layers().items()
         ]
 
     def tracks(self, result: Domains, hole: str) -> list[Track]:
@@ -268,7 +271,7 @@ def _in_a_domain(runs: pd.DataFrame, feedback: Feedback) -> pd.DataFrame:
 
 def _extents(domains: Domains) -> pd.DataFrame:
     """How much of the data is in each domain."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     if (runs := domains.intervals) is not None:
         groups = runs.assign(length=runs["to"] - runs["from"]).groupby("domain")
         columns |= {"Holes": groups["hole"].nunique(), "Drilled length": groups["length"].sum()}

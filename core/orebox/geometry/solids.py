@@ -57,7 +57,7 @@ class Solids(Record):
 
     def containing(self, xyz: Array) -> Array:
         """The solid that holds each point, or `OUTSIDE`."""
-        return _containing(self.index, self.masks, np.require(xyz, np.float64, "CW"))
+        return _containing(self.index, self.masks, np.require(xyz, np.float64, ["C", "W"]))
 
     def shares(
         self, lines: Array, ground: Array, levels: Array, labels: Array, count: int

@@ -57,7 +57,7 @@ class Surface(Record):
         return elevations
 
     def _highest(self, places: Array) -> Array:
-        return _highest(self.index, np.require(places[:, :2], np.float64, "CW"))
+        return _highest(self.index, np.require(places[:, :2], np.float64, ["C", "W"]))
 
 
 def triangulate(points: Array) -> Surface:

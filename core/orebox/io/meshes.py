@@ -56,7 +56,7 @@ def _stl(data: bytes) -> dict[str, Array]:
     pieces = _STL_SOLID.split(_text(data))
     if len(pieces) == 1:
         raise ValueError("it is cut short, or is not STL")
-    parts = defaultdict(list)
+    parts: dict[str, list[Any]] = defaultdict(list)
     for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
         corners = [_position(corner.groups()) for corner in _STL_VERTEX.finditer(body)]
         if len(corners) % 3 or "endsolid" not in body.lower():
@@ -92,7 +92,7 @@ def _dxf(data: bytes) -> dict[str, Array]:
     from ezdxf.document import Drawing
     from ezdxf.lldxf.tagger import binary_tags_loader
 
-    parts = defaultdict(list)
+    parts: dict[str, list[Any]] = defaultdict(list)
     try:
         if data.startswith(b"AutoCAD Binary DXF"):
             drawing = Drawing.load(binary_tags_loader(data))

@@ -135,7 +135,7 @@ def _held(resource: Resource, blanks: bool, feedback: Feedback) -> Tiles:
     for cells in np.array_split(resource.cells, 1 + len(resource) // 1_000_000):
         feedback.check()
         filled = np.union1d(filled, pd.unique(grid.tiles_of(cells)))
-    tiles = range(math.prod(grid.tile_counts)) if blanks else filled
+    tiles = range(math.prod(grid.tile_counts)) if blanks else filled.tolist()
     for done, tile in enumerate(tiles):
         feedback.progress(done / len(tiles))
         cells = grid.cells_of(tile)

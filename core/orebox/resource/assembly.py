@@ -110,21 +110,9 @@ class Assembly(Step[Resource]):
         )
 
     def figures(self, result: Resource) -> list[Figure]:
-        rows = [
-            (
-                column,
-                result.titles[column],
-                result.table[column].count(),
-                result.table[column].mean(),
-            )
-            for column in result.grades
-        ]
-        figures: list[Figure] = [
-            Table(
-                "Estimates in the model",
-                pd.DataFrame(rows, columns=["Column", "Estimate", "Blocks", "Mean"]),
-            )
-        ]
+        rows = [(name, title, result.table[name].count()) for name, title in result.titles.items()]
+        table = pd.DataFrame(rows, columns=["Column", "Estimate", "Blocks"])
+        figures: list[Figure] = [Table("Estimates in the model", table)]
         if (classes := result.column("class")) is not None:
             counts = classes.value_counts(sort=False).rename_axis("Class")
             figures.append(Table("Classes", counts.reset_index(name="Blocks")))
@@ -133,7 +121,13 @@ class Assembly(Step[Resource]):
     def shapes(self, result: Resource) -> list[Shape]:
         if len(result.grades) == 1 and result.roles.keys().isdisjoint({"density", "class"}):
             return []
-        shown = {"name": "Combined model", "colour_by": next(iter(result.grades))}
-        return [
-            result.shape(result.table, result.column("proportion"), covers=("Blocks",), **shown)
-        ]
+        classed = "class" in result.roles
+        layer = result.shape(
+            result.table,
+            result.column("proportion"),
+            name="Combined model",
+            colour_by=next(iter(result.grades)),
+            visible=classed,
+            covers=("Blocks",) if classed else (),
+        )
+        return [layer]

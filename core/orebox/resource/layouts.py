@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -62,7 +62,7 @@ def _datamine(blocks: Blocks, grid: Grid) -> pd.DataFrame:
     """A rotated model is measured from its own corner, which X0, Y0 and Z0 place in the world."""
     indices = grid.indices(blocks.cells)
     local = Grid((0.0, 0.0, 0.0), grid.size, grid.counts) if grid.rotation else grid
-    triples = {
+    triples: dict[str, Any] = {
         "{}C": local.positions(indices + 0.5).T,
         "{}INC": grid.size,
         "{}MORIG": local.corner,

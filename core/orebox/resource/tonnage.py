@@ -53,19 +53,6 @@ class GradeTonnage(Step[Tonnage]):
     title: ClassVar[str] = "Grade and tonnage"
     group: ClassVar[str] = "Results"
 
-    cutoffs: tuple[float, ...] = setting(
-        (),
-        "Cut-offs",
-        "The cut-offs for the table. With none, round ones span the grades.",
-        unit="grade",
-        max_length=MOST_CUTOFFS,
-    )
-    cutoff_grade: str | None = setting(
-        None,
-        "Cut-off on",
-        "The grade that the cut-offs apply to. Left automatic, it is the first estimate's.",
-        choices="tables.grades",
-    )
     length_unit: Literal["m", "ft"] | None = setting(
         None,
         "Length unit",
@@ -84,6 +71,19 @@ class GradeTonnage(Step[Tonnage]):
         "Density",
         "In tonnes per cubic metre (the specific gravity), if the block model has none.",
         blank="The block model's",
+    )
+    cutoffs: tuple[float, ...] = setting(
+        (),
+        "Cut-offs",
+        "The cut-offs for the table. With none, round ones span the grades.",
+        unit="grade",
+        max_length=MOST_CUTOFFS,
+    )
+    cutoff_grade: str | None = setting(
+        None,
+        "Cut-off on",
+        "The grade that the cut-offs apply to. Left automatic, it is the first estimate's.",
+        choices="tables.grades",
     )
     other_grade_units: dict[str, str] = setting(
         {},
@@ -115,7 +115,7 @@ class GradeTonnage(Step[Tonnage]):
             whole = sums["whole_domain"] & sums["whole_class"]
             shown.append(table[sums["cutoff"].isin(cutoffs) & (whole | (sums["volume"] > 0))])
             curves.append(table[whole])
-        unused = [role.title() for role in ("domain", "class") if role not in resource.roles]
+        unused = [role.title() for role in ("domain", "class") if sums[f"whole_{role}"].all()]
         table, curve = (
             pd.concat(parts, ignore_index=True).drop(columns=unused) for parts in (shown, curves)
         )
@@ -155,7 +155,7 @@ class GradeTonnage(Step[Tonnage]):
         }
         if missing := [what for what, value in stated.items() if not value]:
             raise InputError(
-                f"Tonnes and metal wait until you state {' and '.join(missing)}. Do so under "
+                f"Tonnes and metal wait until you state {'; '.join(missing)}. Do so under "
                 f"'{self.title}': the estimates stay as they are."
             )
         clashes = {

@@ -30,8 +30,7 @@ def totals(
     "volume" is in the grid's own unit, and "mass" is volume x density. Each column's sum of
     mass x grade is under its place in `columns`.
     """
-    groups = [resource.column(role) for role in ("domain", "class")]
-    labels = [[] if group is None else list(group.cat.categories) for group in groups]
+    labels = [_several_names(resource.column(role)) for role in ("domain", "class")]
     shape = (*(max(1, len(names)) for names in labels), len(cutoffs) + 1)
     thresholds = cutoffs - CUTOFF_TOLERANCE * np.abs(cutoffs)
 
@@ -64,6 +63,12 @@ def totals(
         table[f"whole_{role}"] = table[role] < 0
         table[role] = np.array([*names, TOTAL], dtype=object)[table[role]]
     return table
+
+
+def _several_names(column: pd.Series | None) -> list[str]:
+    """A lone domain needs no rows of its own, since they would repeat the totals."""
+    names = [] if column is None else list(column.cat.categories)
+    return names if len(names) > 1 else []
 
 
 def round_cutoffs(grades: Array, steps: int) -> Array:
