@@ -11,8 +11,9 @@ import pyvista as pv
 
 from benchmarks.harness import Row, best_time
 from orebox.base.shapes import Cells
-from orebox_app.scene.compose import Scene, compose
+from orebox_app.scene.compose import compose
 from orebox_app.scene.layer import Layer
+from orebox_app.scene.scene import Scene
 from orebox_app.scene.section import Section
 from orebox_app.scene.stage import actor_of
 from orebox_app.scene.state import ViewState
@@ -66,8 +67,10 @@ def timed_pair(counts, work, target=None, noise=0.05):
             ViewState(section=Section(azimuth=0, dip=0, position=northing, thickness=SIZE))
             for northing in northings
         ]
+    title = f"A new {work}, {len(grades) / 1e6:.0f}M {'noisy ' * (noise > 0.1)}blocks"
+    grouped = any(compose(Scene([layer], state)).parts["Blocks"][1].note for state in states)
     return Row(
-        f"A new {work}, {len(grades) / 1e6:.0f}M {'noisy ' * (noise > 0.1)}blocks",
+        title + " (ours drawn in groups at times)" * grouped,
         best_time(lambda: [ours(layer, state) for state in states]) / len(states),
         "pyvista threshold",
         best_time(lambda: [theirs(image, each, scalars) for each in limits], 2) / len(limits),

@@ -1,29 +1,26 @@
-"""From layers and the user's choices to all that is drawn. It needs neither Qt nor VTK."""
+"""From a scene to all that is drawn. It needs neither Qt nor VTK."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from orebox.base.record import Array
-from orebox.base.settings import Triple
-from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Shape, Triangles
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Triangles
 from orebox_app.scene.adapters import blocks, holes, solids
-from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Drawing, Request
+from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.camera import STANDARD_VIEWS, Camera
-from orebox_app.scene.columns import HOLE, TREE, Categories, in_natural_order
+from orebox_app.scene.columns import HOLE
 from orebox_app.scene.layer import Layer
-from orebox_app.scene.legend import Legend, legend_for
-from orebox_app.scene.mesh import IN_FRONT, IN_PLACE, ON_TOP, Mesh
+from orebox_app.scene.legend import Legend
+from orebox_app.scene.mesh import ON_TOP, Mesh
 from orebox_app.scene.picking import Pointer
-from orebox_app.scene.rounding import significant
-from orebox_app.scene.state import LayerStyle, ViewState
-from orebox_resources.colours import SURFACES
+from orebox_app.scene.scene import Scene, requests_of
 
 ADAPTERS: dict[type, Callable[[Any, Request], Drawing]] = {
     Points: holes.draw_points,
@@ -35,34 +32,8 @@ ADAPTERS: dict[type, Callable[[Any, Request], Drawing]] = {
     Cells: blocks.draw_cells,
 }
 
-# A whole model is an opaque brick of its lowest grades, so it first shows its richest blocks.
-FIRST_SHOWN_SHARE = 0.15
 FEW_ITEMS = 100
 OUTLYING_SHARE = 0.03
-
-
-@dataclass(frozen=True)
-class Scene:
-    """`highlights` are drawn over the layers, whole, and `hole` is the selected one.
-
-    While the user is sizing boxes at `box_centre`, blocks give way to the holes.
-    """
-
-    layers: Sequence[Layer] = ()
-    state: ViewState = field(default_factory=ViewState)
-    highlights: Sequence[Layer] = ()
-    stale: frozenset[Layer] = frozenset()
-    hole: str | None = None
-    box_centre: Triple | None = None
-    length_unit: str = ""
-    budget: Budget = HARDWARE_BUDGET
-
-    def style(self, layer: Layer) -> LayerStyle:
-        covered = any(layer.shape.name in other.shape.covers for other in self.layers)
-        covered |= self.box_centre is not None and isinstance(layer.shape, Cells)
-        surfaces = [n for n in self.layers if isinstance(n.shape, Triangles | Ellipsoid)]
-        colour = SURFACES[surfaces.index(layer) % len(SURFACES)] if layer in surfaces else None
-        return layer.settled(self.state.style(layer.key), covered=covered, colour=colour)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +129,7 @@ class Composition:
 def compose(scene: Scene, earlier: Composition | None = None) -> Composition:
     """Prepare a scene, keeping the drawings of `earlier` that nothing has changed."""
     parts = {}
-    for request in _requests(scene):
+    for request in requests_of(scene):
         known = earlier.parts.get(request.layer.key) if earlier else None
         parts[request.layer.key] = known if known and known[0] == request else _drawn(request)
     selection = [
@@ -175,12 +146,6 @@ def compose(scene: Scene, earlier: Composition | None = None) -> Composition:
     return composition
 
 
-def numbered(layers: Sequence[Layer], name: str) -> tuple[str, ...]:
-    """The trees or branches of these layers, in order."""
-    columns = [layer.column(name) for layer in layers if name in layer.numeric]
-    return in_natural_order({n for c in columns if isinstance(c, Categories) for n in c.names})
-
-
 def _drawn(request: Request) -> tuple[Request, Drawing]:
     shape = request.layer.shape
     try:
@@ -188,82 +153,3 @@ def _drawn(request: Request) -> tuple[Request, Drawing]:
     except Exception as error:  # A plugin's faulty shape must not take the other layers with it.
         logging.getLogger(__name__).debug("Cannot draw %s", shape.name, exc_info=True)
         return request, Drawing(np.empty((0, 3)), note=f"{shape.name} cannot be drawn: {error}")
-
-
-def _requests(scene: Scene) -> list[Request]:
-    state = scene.state
-    styles = {layer: scene.style(layer) for layer in scene.layers}
-    trees = numbered(scene.layers, TREE)
-    tree = trees[min(state.tree, len(trees)) - 1] if state.tree and trees else None
-    # Of layers on the same holes the later is on top, and one that the user switched on is last.
-    coloured = [
-        n for n, s in styles.items() if s.visible and s.colour_by and isinstance(n.shape, Segments)
-    ]
-    coloured.sort(key=lambda layer: bool(state.style(layer.key).visible))
-    one_bench = any(s.visible and _is_flat(layer.shape) for layer, s in styles.items())
-    requests = []
-    for layer, style in styles.items():
-        if style.visible:
-            in_front = (state.holes_in_front or one_bench) and isinstance(
-                layer.shape, Points | Segments
-            )
-            request = Request(
-                layer,
-                style,
-                _legend(layer, style.colour_by, styles, state),
-                state.section,
-                tree=tree if TREE in layer.numeric else None,
-                tier=IN_FRONT if in_front else IN_PLACE,
-                order=coloured.index(layer) if layer in coloured else 0,
-                stale=layer in scene.stale,
-                budget=scene.budget,
-            )
-            requests.append(replace(request, cutoff=_cutoff(request, state)))
-    for layer in scene.highlights:
-        style = layer.settled(LayerStyle(size=7, opacity=_glow(layer)))
-        legend = _legend(layer, style.colour_by, styles, state)
-        requests.append(Request(layer, style, legend, tier=ON_TOP))
-    return requests
-
-
-def _is_flat(shape: Shape) -> bool:
-    return isinstance(shape, Cells) and min(shape.counts) == 1
-
-
-def _glow(layer: Layer) -> float:
-    """The opacity of a highlight: all its boxes together tint the view, and do not hide it."""
-    return 0.1 / max(1, len(layer.shape.centres)) if isinstance(layer.shape, Cuboids) else 1.0
-
-
-def _legend(
-    layer: Layer, name: str | None, styles: dict[Layer, LayerStyle], state: ViewState
-) -> Legend | None:
-    """Hidden layers count too, so that switching one off recolours nothing."""
-    if not name:
-        return None
-    sharing = [
-        other
-        for other, style in styles.items()
-        if style.colour_by == name and other.numeric[name] == layer.numeric[name]
-    ]
-    sharing = sharing or [layer]
-    # Markers, such as contacts, lie on holes coloured by other categories.
-    markers = all(isinstance(other.shape, Points) for other in sharing)
-    columns = [other.column(name) for other in sharing]
-    return legend_for(name, columns, state.legend(name), second_set=markers)
-
-
-def _cutoff(request: Request, state: ViewState) -> float | None:
-    """The user's cut-off or, where blocks would hide each other, a suggested one."""
-    name, shape = request.style.cutoff_by, request.layer.shape
-    if name is None or not isinstance(shape, Cells):
-        return None
-    grades = request.numbers(name)
-    if name in state.cutoffs:
-        return state.cutoffs[name]
-    if _is_flat(shape) or len(shape.cells) <= FEW_ITEMS or state.section or name != shape.colour_by:
-        return None
-    exact = grades.quantile(1 - FIRST_SHOWN_SHARE)
-    low, high = grades.quantile(1 - 1.4 * FIRST_SHOWN_SHARE), grades.quantile(0.9)
-    rounded = (significant(exact, digits) for digits in range(1, 5))
-    return next((cutoff for cutoff in rounded if low <= cutoff <= high), exact)

@@ -15,11 +15,12 @@ from orebox.base.errors import InputError
 from orebox.base.shapes import Shape
 from orebox.io.atomic import replacing
 from orebox_app.scene.camera import Viewport
-from orebox_app.scene.compose import Scene, compose
+from orebox_app.scene.compose import compose
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.overlay.furniture import draw_furniture
 from orebox_app.scene.overlay.legends import framing
 from orebox_app.scene.overlay.pen import TEXT_PIXELS
+from orebox_app.scene.scene import Scene
 from orebox_app.scene.stage import Stage
 from orebox_app.scene.state import ViewState
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from orebox.base.shapes import Cells, Labels, Points, Segments, Triangles
 from orebox_app.scene.columns import BRANCH, TREE
-from orebox_app.scene.compose import numbered
 from orebox_app.scene.layer import Layer
+from orebox_app.scene.scene import numbered
 from orebox_app.scene.state import ONE_COLOUR
 from orebox_app.scene.widgets.fields import Choice, Counter, Slider, ask_colour, form, swatch
 from orebox_app.scene.widgets.filter_editor import FilterEditor

@@ -8,8 +8,9 @@ from PySide6.QtCore import QObject, Signal
 
 from orebox.base.shapes import Shape
 from orebox_app.scene.adapters.request import Budget, Drawing, Request
-from orebox_app.scene.compose import Composition, Scene, compose
+from orebox_app.scene.compose import Composition, compose
 from orebox_app.scene.layer import Layer
+from orebox_app.scene.scene import Scene
 from orebox_app.scene.state import LayerStyle, ViewState
 from orebox_app.scene.widgets.latest import Latest
 
