@@ -71,20 +71,50 @@ class TreeEnsemble(Record):
 def _sum_trees(
     xyz: Array, roots: Array, frames: Array, axis: Array, number: Array, children: Array
 ) -> Array:
-    total = np.zeros(len(xyz))
-    turned = np.empty(3, np.float32)  # Both libraries grow their trees on float32.
+    """Positions go down a tree together, parted at each node, so no step waits on the last."""
+    count = len(xyz)
+    total = np.zeros(count)
+    turned = np.empty((3, count), np.float32)  # Both libraries grow their trees on float32.
+    rows, aside = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    stack = np.empty((count + 1, 3), np.int64)
     for tree in range(len(frames)):
-        frame = frames[tree]
-        for row in range(len(xyz)):
-            x, y, z = xyz[row, 0], xyz[row, 1], xyz[row, 2]
-            for side in range(3):
-                turned[side] = frame[side, 0] * x + frame[side, 1] * y + frame[side, 2] * z
-            node = roots[tree]
-            while axis[node] != LEAF:
-                goes_left = turned[axis[node]] <= number[node]
-                node = children[node, 0] if goes_left else children[node, 1]
-            total[row] += number[node]
+        for side in range(3):
+            east, north, up = frames[tree, side]
+            for row in range(count):
+                turned[side, row] = east * xyz[row, 0] + north * xyz[row, 1] + up * xyz[row, 2]
+                rows[row] = row
+        node, start, end, depth = roots[tree], 0, count, 0
+        while True:
+            if axis[node] != LEAF:
+                middle = start + _part(rows[start:end], aside, turned[axis[node]], number[node])
+                if start < middle < end:
+                    stack[depth] = np.int64(children[node, 1]), middle, end
+                    depth += 1
+                node, end = (
+                    (children[node, 0], middle) if middle > start else (children[node, 1], end)
+                )
+                continue
+            for row in rows[start:end]:
+                total[row] += number[node]
+            if not depth:
+                break
+            depth -= 1
+            node, start, end = stack[depth]
     return total
+
+
+@kernel
+def _part(rows: Array, aside: Array, along: Array, cut: float) -> int:
+    """Move the rows at or below the cut to the front, and count them."""
+    left = right = np.uint64(0)
+    for row in rows:
+        below = along[row] <= cut
+        rows[left] = aside[right] = row
+        left += np.uint64(below)
+        right += np.uint64(not below)
+    for place in range(right):
+        rows[left + np.uint64(place)] = aside[place]
+    return len(rows) - np.int64(right)
 
 
 def _flat(frame: Array, axis: Any, cut: Any, grade: Any, left: Any, right: Any) -> Tree:
