@@ -114,7 +114,7 @@ def _part(rows: Array, aside: Array, along: Array, cut: float) -> int:
         right += np.uint64(not below)
     for place in range(right):
         rows[left + np.uint64(place)] = aside[place]
-    return len(rows) - np.int64(right)
+    return int(np.int64(left))
 
 
 def _flat(frame: Array, axis: Any, cut: Any, grade: Any, left: Any, right: Any) -> Tree:
