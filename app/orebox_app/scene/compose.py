@@ -76,6 +76,11 @@ class Composition:
         return self.extent[((plan >= low - margin) & (plan <= high + margin)).all(axis=1)]
 
     @cached_property
+    def hole_count(self) -> int:
+        named = (r for r, _ in self.parts.values() if r.layer.numeric.get(HOLE) is False)
+        return max((len(request.categories(HOLE).names) for request in named), default=0)
+
+    @cached_property
     def first_view(self) -> Camera:
         """Facing the section, or down on data that all lie at one level, or else oblique."""
         if section := self.scene.state.section:
@@ -142,7 +147,8 @@ def compose(scene: Scene, earlier: Composition | None = None) -> Composition:
     ]
     composition = Composition(scene, parts, selection)
     # These are cached, and are best worked out here, off the GUI thread.
-    _ = composition.labels, composition.bulk, [mesh.buffers for mesh in composition.meshes]
+    _ = composition.labels, composition.bulk, composition.hole_count
+    _ = [mesh.buffers for mesh in composition.meshes]
     return composition
 
 

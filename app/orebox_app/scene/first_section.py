@@ -8,7 +8,7 @@ from orebox_app.scene.compose import Composition
 from orebox_app.scene.rounding import round_step
 from orebox_app.scene.section import Section
 
-SLABS_ACROSS = 25
+FEWEST_SLABS, MOST_SLABS = 8, 25
 
 
 def section_through(composition: Composition, near: Array, azimuth: float, dip: float) -> Section:
@@ -38,6 +38,9 @@ def section_along(composition: Composition, start: Array, end: Array) -> Section
 
 
 def _thickness(composition: Composition, normal: Array) -> float:
+    """A vertical section takes in about one row of holes."""
+    rows = 0 if normal[2] else np.sqrt(composition.hole_count)
+    slabs = np.clip(rows, FEWEST_SLABS, MOST_SLABS) if rows else MOST_SLABS
     levels = composition.bulk @ normal
     span = float(np.ptp(levels)) if len(levels) else 0.0
-    return round_step(span / SLABS_ACROSS) if span > 1e-6 else 10.0
+    return round_step(span / slabs) if span > 1e-6 else 10.0
