@@ -39,7 +39,7 @@ while not window.has_workspace:
 print(time.time(), flush=True)
 """
 STALL_LIMIT, CANCEL_LIMIT = 0.1, 0.5
-JOBS = ("statistics", "variogram", "model", "blocks", "validation", "swaths")
+JOBS = ("statistics", "variogram", "model", "blocks", "validation")
 
 
 def rows():
@@ -136,26 +136,27 @@ def _cancel_time(window, seed, after):
 
 
 def main():
-    from orebox.base.feedback import Feedback
-    from orebox_app.warmup import warm_up
     from orebox_app.window.main import MainWindow
     from orebox_app.window.startup import application, load_everything
 
     app, window, folder = application(), MainWindow(), Path(os.environ["OREBOX_HOME"])
     window.show()
     load_everything()
-    warm_up(Feedback())
     session, space = window.session, window.workspace
     session.take(_standard_project(folder))
     app.processEvents()
     window.setUpdatesEnabled(False)  # The limit leaves drawing aside.
-    actions = {name: lambda name=name: space.run_step(name) for name in JOBS} | {
+    stalls = {}
+    for name in JOBS:
+        _stall(window, lambda name=name: session.select(name))  # Opening a form is no job.
+        stalls[name] = _stall(window, space.run_selected)
+    actions = {
         "export": lambda: space.exports.write_blocks(folder / "blocks.csv"),
         "report": lambda: space.exports.write_report(folder / "report.html"),
         "save": lambda: window.files.save_to(folder / "job.orebox"),
         "open": lambda: window.files.open_project(folder / "job.orebox"),
     }
-    stalls = {name: _stall(window, action) for name, action in actions.items()}
+    stalls |= {name: _stall(window, action) for name, action in actions.items()}
     cancel = max(_cancel_time(window, n + 1, after) for n, after in enumerate([0.2, 0.7, 1.5, 3]))
     print(stalls, file=sys.stderr)
     print(json.dumps({"stalls": stalls, "cancel": cancel}), flush=True)

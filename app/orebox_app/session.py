@@ -133,10 +133,11 @@ class Session(QObject):
 
     def unset(self, name: str) -> None:
         """Return a step to its defaults, which switches off one that is opt-in."""
-        plan = self.project.plan
-        if name in opt_in_steps():
-            self.project.last_keys.pop(plan.node(name), None)
-        self.adopt(plan.without_step(name))
+        self.adopt(self.project.plan.without_step(name))
+
+    def forget(self, name: str) -> None:
+        """Treat a step that is out of date as never run, so that updates pass it by."""
+        self._edit(lambda: self.project.last_keys.pop(self.project.plan.node(name), None))
 
     def given(self, name: str) -> Any:
         """The step, if the user has set it up."""
@@ -196,8 +197,12 @@ class Session(QObject):
         chosen = getattr(plan.given(plan.node("grade")), "grade", None)
         return chosen or next(iter(getattr(self.project.result("tables"), "grades", ())), None)
 
-    def _edit(self, change: Callable[[], None]) -> None:
+    def _edit(self, change: Callable[[], Any]) -> None:
         change()
+        project = self.project
+        for node in project.made():
+            if node.name in opt_in_steps() and project.plan.given(node) is None:
+                del project.last_keys[node]
         self.failure = None
         self.changed.emit()
 

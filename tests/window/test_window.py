@@ -224,6 +224,18 @@ def test_estimates_are_added_renamed_switched_and_removed(estimated, user, monke
     assert list(session.project.plan.estimates) == ["Moly"] and not session.stale()
 
 
+def test_a_cap_does_not_follow_to_another_grade(estimated, user):
+    session = estimated.session
+    session.apply(ob.Capping(cap=1.5))
+    user.choose(estimated.workspace.bar.grade.combo, "Mo_ppm")
+    assert session.project.step("samples").cap is None
+    session.undo()
+    assert (session.project.step("grade").grade, session.project.step("samples").cap) == (
+        "Cu_pct",
+        1.5,
+    )
+
+
 def test_an_opt_in_step_switches_on_and_off_again(estimated, user):
     session, form = estimated.session, estimated.workspace.step_form
     session.select("imputation")
@@ -262,10 +274,10 @@ def test_work_is_recovered_after_a_crash_and_only_then(estimated, user, open_win
     user.wait_for(lambda: not estimated.autosave.worker.busy)
     copy, again = estimated.autosave.copy, open_window()
     assert open_project(copy.path).status("blocks") == "current"
-    assert not again.start_page.recovery.isVisible()
+    assert not again.autosave.banner.isVisible()
     estimated.autosave._lock.unlock()
-    again.start_page.refresh()
-    user.click(again.start_page.recovery.buttons["Recover it"])
+    again.autosave.offer()
+    user.click(again.autosave.banner.buttons["Recover it"])
     settle(again, user)
     assert again.session.status("blocks") == "current" and again.session.modified
     assert copy.path.exists()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter
+from PySide6.QtGui import QColor, QFont, QHelpEvent, QPainter
 from PySide6.QtWidgets import QScrollArea, QToolTip
 
 from orebox.base.figures import StripLog, Track
@@ -129,7 +129,7 @@ class StripCanvas(Canvas):
 
     def _add_plot(self, track: Track, title: str, keys: list[str], width: int) -> pg.PlotItem:
         plot, place, grid = plot_item(), len(self.plots) + 1, self.ci.layout
-        words = f'<div align="center">{"<br>".join([_brief(title, width, 3), *keys])}</div>'
+        words = f'<div align="center">{"<br>".join([_brief(title, width, 4), *keys])}</div>'
         heading = self.addLabel(words, row=0, col=place, size="8pt")
         heading.item.document().setDocumentMargin(0)
         heading.setText(words)
@@ -143,6 +143,7 @@ class StripCanvas(Canvas):
         plot.getAxis("left").setTicks([[]])
         plot.getAxis("left").setWidth(1)
         plot.getAxis("bottom").setHeight(20)
+        plot.getAxis("bottom").setStyle(tickFont=QFont(self.font().family(), 8))
         if self.plots:
             plot.setYLink(self.plots[0])
         else:
@@ -187,8 +188,12 @@ def _scale(plot: pg.PlotItem, known: Array) -> None:
     digit = 10 ** np.floor(np.log10(span / 5))
     ticks = np.round((low + span * np.array([0.2, 0.8])) / digit) * digit
     plot.setXRange(low, low + span, padding=0.04)
-    plot.getAxis("bottom").setTicks([[(tick, f"{tick + 0.0:.7g}") for tick in ticks]])
+    plot.getAxis("bottom").setTicks([[(tick, _short(tick)) for tick in ticks]])
     plot.showGrid(x=True, alpha=0.25)
+
+
+def _short(number: float) -> str:
+    return f"{number / 1000:.6g}k" if abs(number) >= 10_000 else f"{number + 0.0:.6g}"
 
 
 def _curve(tops: Array, bottoms: Array, values: Array, colour: QColor) -> pg.PlotCurveItem:

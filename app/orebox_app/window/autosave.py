@@ -7,6 +7,7 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
@@ -15,6 +16,7 @@ from orebox.base.home import home
 from orebox_app.jobs import Worker, explained
 from orebox_app.preferences import Preferences
 from orebox_app.session import Session
+from orebox_app.widgets import Banner, ask
 from orebox_app.window.files import SUFFIX, Files
 
 
@@ -57,6 +59,21 @@ class Autosave(QObject):
         self._timer.timeout.connect(self.save)
         self.restart()
         session.changed.connect(self._drop_needless_copy)
+        self.banner = Banner()
+
+    def offer(self) -> None:
+        """Offer back the newest work that a crash left behind."""
+        self.banner.hide()
+        for copy in self.abandoned()[:1]:
+            self.banner.tell(
+                f"Orebox did not close properly. There is unsaved work from {copy.described()}.",
+                "warning",
+                [
+                    ("Recover it", partial(self.recover, copy)),
+                    ("Discard it", partial(self._discard, copy)),
+                    ("Not now", self.banner.hide),
+                ],
+            )
 
     def restart(self) -> None:
         self._timer.start(round(Preferences.load().autosave_minutes * 60_000))
@@ -73,6 +90,7 @@ class Autosave(QObject):
         def adopt() -> Path | None:
             self._release()
             self._hold(copy)
+            self.offer()
             return copy.original()
 
         self._files.open_project(copy.path, recovering=adopt)
@@ -99,6 +117,11 @@ class Autosave(QObject):
     def stop(self) -> None:
         self._timer.stop()
         self._release()
+
+    def _discard(self, copy: Copy) -> None:
+        if ask(self.banner, "Discard the unsaved work?", "It cannot be brought back.", "Discard"):
+            copy.remove()
+            self.offer()
 
     def _fresh_copy(self) -> Copy:
         folder = home() / "recovery"

@@ -57,16 +57,10 @@ class Files(QObject):
 
     def open_tables(self, paths: Sequence[Path] = (), *, new: bool = False) -> None:
         """Show the import dialog, for a `new` project or for this one's tables."""
-
-        def begin() -> None:
-            self._session.worker.start(
-                lambda _: load_everything(), lambda _: self._import(paths, new), title="Loading"
-            )
-
         if new:
-            self.after_keeping_work(begin)
+            self.after_keeping_work(lambda: self._import(paths, new))
         else:
-            begin()
+            self._import(paths, new)
 
     def open_project(
         self, path: Path, *, recovering: Callable[[], Path | None] | None = None
@@ -188,6 +182,7 @@ class Files(QObject):
         self._replace(make, opened, "Simulating the demo")
 
     def _import(self, paths: Sequence[Path], new: bool) -> None:
+        load_everything()
         from orebox_app.importing.dialog import ImportDialog
 
         session = self._session

@@ -35,6 +35,7 @@ class Inspector(QWidget):
         self._session = session
         self._hole: str | None = None
         self._block: tuple[Model, Array] | None = None
+        self._explanation: Explanation | None = None
         self._made_from: dict[str, str | None] = {}
         self.worker = Worker(self)
         self.worker.failed.connect(self._complain)
@@ -50,6 +51,14 @@ class Inspector(QWidget):
         self.setLayout(column(holding(layout, "panel")))
         session.changed.connect(self._follow_results)
         self.clear()
+
+    def showEvent(self, event: object) -> None:
+        self.explained.emit(self._explanation)
+
+    def hideEvent(self, event: object) -> None:
+        """The rest of the 3D view is dimmed only while the table is there to say why."""
+        if self._explanation:
+            self.explained.emit(None)
 
     def clear(self) -> None:
         self._begin("Inspector", INVITATION)
@@ -73,11 +82,17 @@ class Inspector(QWidget):
         if blocks is None or trained is None:
             self._complain(InputError(OUT_OF_DATE))
             return
-        facts = [f"{name} {text}" for name, v in attributes.items() if (text := cell_text(v))]
+        facts = [
+            f"{name}\N{NO-BREAK SPACE}{text}"
+            for name, v in attributes.items()
+            if (text := cell_text(v))
+        ]
+        if len(project.plan.estimates) > 1:
+            facts.append(f"explained by '{project.plan.active}'")
         models = trained.models
         model = next(iter(models.values())) if len(models) == 1 else None
         model = models.get(str(attributes.get("domain")), model)
-        say(self.summary, "  ·  ".join(facts))
+        say(self.summary, ",  ".join(facts))
         if model is None:
             say(self.detail, "No model was trained for this block's domain.")
             return
@@ -101,9 +116,10 @@ class Inspector(QWidget):
             self.worker.start(lambda _: model.explain(points[index]), self._show_explanation)
 
     def _show_explanation(self, explanation: Explanation) -> None:
+        self._explanation = explanation
         say(self.detail, explanation.summary)
         self._show(Table("Why this grade", explanation.table))
-        self.explained.emit(explanation)
+        self.explained.emit(explanation if self.isVisible() else None)
         boxes, table = explanation.boxes, self.view and self.view.content
         if boxes and isinstance(table, TableView) and len(boxes.centres) == len(explanation.table):
             table.note.setText("Click a row to see its box.")
@@ -111,7 +127,7 @@ class Inspector(QWidget):
 
     def _begin(self, title: str, summary: str) -> None:
         self.worker.cancel()
-        self._hole = self._block = self.view = None
+        self._hole = self._block = self._explanation = self.view = None
         self._made_from = self._results()
         self.title.setText(title)
         set_look(self.summary, "role", "")

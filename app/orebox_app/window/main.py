@@ -13,7 +13,7 @@ from orebox_app.preferences import Preferences, store
 from orebox_app.scene.opengl import opengl_problem
 from orebox_app.session import Session
 from orebox_app.theme import THEME
-from orebox_app.widgets import dropped_paths
+from orebox_app.widgets import column, dropped_paths, holding
 from orebox_app.window.autosave import Autosave
 from orebox_app.window.commands import Commands
 from orebox_app.window.files import Files
@@ -35,10 +35,13 @@ class MainWindow(QMainWindow):
         self.files = Files(self.session, self)
         self.autosave = Autosave(self.session, self.files)
         self.commands = Commands(self)
-        self.start_page = StartPage(self.session, self.files, self.autosave)
+        self.start_page = StartPage(self.session, self.files)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.start_page)
-        self.setCentralWidget(self._pages)
+        centre = column(self.autosave.banner, self._pages, spacing=0)
+        centre.setStretch(1, 1)
+        self.setCentralWidget(holding(centre))
+        self.autosave.offer()
         self.status = StatusBar(self.session)
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)

@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWi
 from orebox_app.preferences import recent_projects
 from orebox_app.session import Session
 from orebox_app.theme import icon
-from orebox_app.widgets import STRETCH, Banner, ask, button, column, empty, holding, label, row, tip
-from orebox_app.window.autosave import Autosave, Copy
+from orebox_app.widgets import STRETCH, Banner, button, column, empty, holding, label, row, tip
 from orebox_app.window.files import Files
 
 PAGE_WIDTH = 900
@@ -18,10 +17,10 @@ RECENT_SHOWN = 6
 
 
 class StartPage(QWidget):
-    def __init__(self, session: Session, files: Files, autosave: Autosave) -> None:
+    def __init__(self, session: Session, files: Files) -> None:
         super().__init__()
-        self._session, self._files, self._autosave = session, files, autosave
-        self.problem, self.recovery = Banner(), Banner()
+        self._session, self._files = session, files
+        self.problem = Banner()
         self.tiles: dict[str, QPushButton] = {}
         self._recent = _grid()
         self._recent_title = label("Recent projects", "heading")
@@ -29,7 +28,7 @@ class StartPage(QWidget):
         parts = self._masthead(), self._choices(), hint, self._recent_title, self._recent
         page = holding(column(STRETCH, *parts, STRETCH, STRETCH, spacing=16))
         page.setFixedWidth(PAGE_WIDTH)
-        self.setLayout(column(self.problem, self.recovery, row(STRETCH, page, STRETCH), spacing=0))
+        self.setLayout(column(self.problem, row(STRETCH, page, STRETCH), spacing=0))
         session.changed.connect(self._show_problem)
         self.refresh()
 
@@ -44,16 +43,6 @@ class StartPage(QWidget):
             tile.setToolTip(tip(str(path)))
             self._recent.addWidget(tile, *divmod(index, 3))
         self._recent_title.setVisible(bool(paths))
-        self.recovery.hide()
-        for copy in self._autosave.abandoned()[:1]:
-            self.recovery.tell(
-                f"Orebox did not close properly. There is unsaved work from {copy.described()}.",
-                "warning",
-                [
-                    ("Recover it", partial(self._autosave.recover, copy)),
-                    ("Discard it", partial(self._discard, copy)),
-                ],
-            )
 
     def _masthead(self) -> QWidget:
         logo = QLabel()
@@ -96,11 +85,6 @@ class StartPage(QWidget):
             self.tiles[title] = _tile(picture, title, detail, action, 86)
             grid.addWidget(self.tiles[title], *divmod(index, 3))
         return grid
-
-    def _discard(self, copy: Copy) -> None:
-        if ask(self, "Discard the unsaved work?", "It cannot be brought back.", "Discard"):
-            copy.remove()
-            self.refresh()
 
     def _show_problem(self) -> None:
         failure, close = self._session.failure, ("Close", self._session.dismiss_failure)

@@ -16,7 +16,8 @@ from orebox_app.theme import icon
 
 # Python's 5 ms would be paid at each of the hundreds of callbacks in one repaint.
 SWITCH_SECONDS = 0.0003
-COLLECT_MILLISECONDS = 500
+COLLECT_MILLISECONDS = 200
+MANY_MODULES = 10
 
 _LOADING = threading.Lock()
 
@@ -28,7 +29,7 @@ def application() -> QApplication:
     app.setDesktopFileName("orebox")
     app.setWindowIcon(icon("orebox"))
     sys.setswitchinterval(SWITCH_SECONDS)
-    _collect_garbage_on_this_thread(app)
+    _Collector(app)
     return app
 
 
@@ -48,8 +49,6 @@ def _load() -> None:
     for kind in (*STEPS, *ESTIMATORS):
         with suppress(Exception):  # A plugin's fault shows when its form is opened.
             kind.model_rebuild()
-    # Modules last for good, and going through them again would pause the window.
-    gc.freeze()
 
 
 def report_errors_to(report: Callable[[BaseException], None]) -> None:
@@ -67,17 +66,21 @@ def report_errors_to(report: Callable[[BaseException], None]) -> None:
     sys.excepthook = hook
 
 
-def _collect_garbage_on_this_thread(app: QApplication) -> None:
-    """Qt and OpenGL objects crash if a worker happens to be the thread that frees them."""
+class _Collector(QTimer):
+    """Collects garbage on the GUI thread: Qt and OpenGL objects crash if a worker frees them."""
 
-    def collect() -> None:
-        due = [
-            count >= most for count, most in zip(gc.get_count(), gc.get_threshold(), strict=True)
-        ]
-        if due[0]:
+    def __init__(self, app: QApplication) -> None:
+        super().__init__(app, interval=COLLECT_MILLISECONDS)
+        self._modules = 0
+        gc.disable()
+        self.timeout.connect(self._collect)
+        self.start()
+
+    def _collect(self) -> None:
+        due = [now >= most for now, most in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        if len(sys.modules) > self._modules + MANY_MODULES:
+            # Modules last for good, and going through their objects would pause the window.
+            self._modules = len(sys.modules)
+            gc.freeze()
+        elif due[0]:
             gc.collect(2 if due[2] else 1 if due[1] else 0)
-
-    gc.disable()
-    timer = QTimer(app, interval=COLLECT_MILLISECONDS)
-    timer.timeout.connect(collect)
-    timer.start()

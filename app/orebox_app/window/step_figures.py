@@ -24,7 +24,7 @@ class StepFigures(QWidget):
         self._made: dict[Node, tuple[object, Sequence[Figure]]] = {}
         self._asked: object = None
         self._shown: object = None
-        self._problem = ""
+        self._problems: dict[str, str] = {}
         self.panels: dict[str, QWidget] = {}
         self.worker = Worker(self)
         self.banner, self.tabs = Banner(), FigureTabs()
@@ -44,18 +44,19 @@ class StepFigures(QWidget):
 
     def refresh(self) -> None:
         name = self._session.step_name
-        node, key = self._session.project.plan.node(name), self._key(name)
-        if key is None:
-            self._asked, self._problem = None, ""
-        elif key != self._made.get(node, (None,))[0] and (node, key) != self._asked:
+        node = self._session.project.plan.node(name)
+        key = self._session.presentation_key(name, "figures")
+        if (
+            key is not None
+            and key != self._made.get(node, (None,))[0]
+            and (node, key) != self._asked
+        ):
             self._ask(node, key)
         self._show(node)
 
-    def _key(self, name: str) -> object:
-        return self._session.presentation_key(name, "figures")
-
     def _ask(self, node: Node, key: object) -> None:
-        self._asked, self._problem = (node, key), ""
+        self._asked = node, key
+        self._problems.pop(node.name, None)
         project = self._session.snapshot()
 
         def made(figures: Sequence[Figure]) -> None:
@@ -63,9 +64,8 @@ class StepFigures(QWidget):
             self.refresh()
 
         def failed(error: Exception) -> None:
-            self._problem = explained(error)
-            self._made.pop(node, None)
-            self.refresh()
+            self._problems[node.name] = explained(error)
+            made([])
 
         self.worker.start(lambda _: project.figures(node.name), made, failed)
 
@@ -93,7 +93,7 @@ class StepFigures(QWidget):
             return "Working…" if waiting else f"Run '{title}' to see its tables and plots here."
         if self.worker.busy:
             return "Drawing…"
-        return self._problem or f"'{title}' is up to date, and has no tables or plots."
+        return self._problems.get(name) or f"'{title}' is up to date, and has no tables or plots."
 
     def _panel(self, name: str) -> QWidget | None:
         if name in STEP_PANELS and name not in self.panels:

@@ -40,7 +40,7 @@ class StepForm(QWidget):
         self._session, self._extras = session, extras
         self._shown: Step | None = None
         self._touched = False
-        self.name = ""
+        self.name = session.step_name
         self.form: Form
         self.title = label(role="title")
         self.status = label(wrap=False)
@@ -59,12 +59,13 @@ class StepForm(QWidget):
         layout = column(*parts, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.show_step(session.step_name)
+        self.rebuild()
         session.selected.connect(self.show_step)
         session.changed.connect(self.refresh)
 
     def show_step(self, name: str) -> None:
         if name != self.name:
+            self.settle()
             self.name = name
             self.rebuild()
 
@@ -104,6 +105,7 @@ class StepForm(QWidget):
         status = session.status(self.name)
         self.use.setVisible(self.name in opt_in_steps())
         self.use.setChecked(given is not None)
+        self.forget.setEnabled(session.project.status(self.name) == "stale")
         self.status.setText("" if status == "off" else STATUS_WORDS[status].capitalize())
         set_look(self.status, "role", STATUS_ROLES.get(status, "muted"))
 
@@ -115,6 +117,8 @@ class StepForm(QWidget):
 
     def run(self) -> None:
         if self._commit(always=self.name in opt_in_steps()):
+            if self._session.status(self.name) == "current" and not self._session.worker.busy:
+                self._session.log(f"'{self.title.text()}' is already up to date")
             self._session.run(self.name)
 
     def _edited(self) -> None:
@@ -156,6 +160,10 @@ class StepForm(QWidget):
     def _menu_button(self) -> QToolButton:
         menu = QMenu(self)
         menu.addAction("Reset to the defaults", self._reset)
+        self.forget = menu.addAction(
+            "Leave out of 'Update all'", lambda: self._session.forget(self.name)
+        )
+        menu.addSeparator()
         for title in SCRIPTS:
             menu.addAction(title, partial(self._copy, title))
         self.more = tool("more", "More")

@@ -1,7 +1,7 @@
 """The list of steps, by group, each with its status."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from orebox.base.registry import STEPS
@@ -10,6 +10,7 @@ from orebox_app.theme import THEME, icon
 from orebox_app.widgets import column, help_text, holding, row, tip
 
 NAME = Qt.ItemDataRole.UserRole
+WORDS_FROM_WIDTH = 300
 STATUS_WORDS = {
     "not run": "not run",
     "stale": "out of date",
@@ -43,6 +44,10 @@ class Toolbox(QWidget):
         session.changed.connect(self.refresh)
         session.selected.connect(self._follow)
         THEME.changed.connect(self.refresh)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The icons tell the status too, so the words give way to the titles."""
+        self.tree.setColumnHidden(1, self.width() < WORDS_FROM_WIDTH)
 
     def refresh(self) -> None:
         colours = THEME.colours

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
+from orebox.project.plugins import list_plugins
 from orebox_app.preferences import store
 from orebox_app.scene.opengl import opengl_problem
 from orebox_app.scene.view import SceneView
@@ -91,9 +92,11 @@ class Workspace(QMainWindow):
             self.layers.clear()
             self.scene.restore(project.view.get("scene", {}))
         name = project.view.get("step")
-        self._session.select(name if name in list(self.toolbox.items) else "tables")
         self.step_form.rebuild()
-        missing = " ".join(project.missing)
+        self._session.select(name if name in list(self.toolbox.items) else "tables")
+        broken = ", ".join(plugin.name for plugin in list_plugins() if plugin.problem)
+        warning = [f"A plugin would not load: {broken}. See the Plugins menu."] * bool(broken)
+        missing = " ".join([*project.missing, *warning])
         self.notice.tell(missing, "warning", [("Close", self.notice.hide)])
 
     def run_selected(self) -> None:
@@ -105,7 +108,11 @@ class Workspace(QMainWindow):
             self.step_form.run()
 
     def estimate_blocks(self) -> None:
-        self.run_step("blocks")
+        """The statistics come too: choosing a grade ran them, unasked."""
+        if self._settled():
+            self._session.select("blocks")
+            also = ["statistics"] if self._session.status("statistics") == "stale" else []
+            self._session.run(*also, "blocks")
 
     def update_all(self) -> None:
         if self._settled():
