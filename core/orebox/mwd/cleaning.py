@@ -16,7 +16,7 @@ from orebox.mwd.blast_holes import BlastHoles
 from orebox.mwd.channels import APR, ENERGY_PARTS, SPECIFIC_ENERGY
 from orebox.mwd.faults import REMOVALS, Fault
 from orebox.mwd.profiles import Profiles, group_means
-from orebox.mwd.segments import segments
+from orebox.mwd.segments import CLEANED, segments
 from orebox.mwd.tracks import cleaned_tracks
 
 FINEST_CELL, COLLAR_DEPTH = 0.1, 2.5  # metres
@@ -130,15 +130,10 @@ class Cleaning(Step[CleanedReadings]):
             figures.append(Table("Rig bias", rigs.join(bias), note))
         return figures
 
-    def shapes(
-        self, result: CleanedReadings, pairs: Record | None, labels: Record | None
-    ) -> list[Shape]:
-        """Until a later step draws the same holes, with the same channels to colour by."""
-        if pairs or labels:
-            return []
+    def shapes(self, result: CleanedReadings) -> list[Shape]:
         values = result.profiles.values
         colour_by = APR if APR in values else values.columns[0]
-        return segments("Cleaned channels", result.profiles, values, colour_by)
+        return segments(CLEANED, result.profiles, values, colour_by)
 
     def tracks(
         self, result: CleanedReadings, readings: BlastHoles, labels: Record | None, hole: str

@@ -19,7 +19,7 @@ from orebox.mwd.labels import Labels
 from orebox.mwd.model import UnitModel
 from orebox.mwd.pairing import Pairs
 from orebox.mwd.profiles import Profiles
-from orebox.mwd.segments import segments
+from orebox.mwd.segments import LABELLED, segments
 from orebox.mwd.tracks import cleaned_tracks, label_tracks
 
 THINNEST = 0.5  # metres
@@ -121,7 +121,7 @@ class Labelling(Step[Labels]):
                 "uncertain": result.uncertain,
             }
         ).join(result.profiles.values)
-        shapes = segments("Labelled blast holes", result.profiles, cells, "unit")
+        shapes = segments(LABELLED, result.profiles, cells, "unit")
         contacts = result.contacts.dropna()
         if len(contacts):
             attributes = pd.DataFrame(

@@ -15,7 +15,7 @@ from orebox.drillholes.desurvey import Drillholes
 from orebox.drillholes.tables import Database
 from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.profiles import Profiles
-from orebox.mwd.segments import segments
+from orebox.mwd.segments import PAIRED, segments
 from orebox.mwd.tracks import log_tracks
 from orebox.mwd.transfer import (
     ENDS,
@@ -110,11 +110,11 @@ class Pairing(Step[Pairs]):
             Table("Examples of each unit", units.set_axis(["Unit", "Readings", "Logs"], axis=1)),
         ]
 
-    def shapes(self, result: Pairs, cleaned: CleanedReadings, labels: Record | None) -> list[Shape]:
+    def shapes(self, result: Pairs, cleaned: CleanedReadings) -> list[Shape]:
         links, logs, profiles = result.links, result.logs, cleaned.profiles
         cells = pd.DataFrame({"unit": result.per_cell("unit")}).join(profiles.values)
         return [
-            *([] if labels else segments("Paired blast holes", profiles, cells, "unit")),
+            *segments(PAIRED, profiles, cells, "unit"),
             Segments(
                 name="Logs near the bench",
                 starts=logs[STARTS].to_numpy(),

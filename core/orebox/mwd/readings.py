@@ -18,6 +18,7 @@ from orebox.mwd.blast_holes import BlastHoles
 from orebox.mwd.cleaning import CleanedReadings
 from orebox.mwd.collars import AnglesFrom, read_collars
 from orebox.mwd.importing import assemble, read_parts
+from orebox.mwd.segments import COLLARS
 from orebox.mwd.tracks import raw_tracks
 
 
@@ -115,15 +116,13 @@ class Readings(Step[BlastHoles]):
             StripLog(f"Hole {hole}", raw_tracks(result, hole)),
         ]
 
-    def shapes(self, result: BlastHoles, cleaned: CleanedReadings | None) -> list[Shape]:
+    def shapes(self, result: BlastHoles) -> list[Shape]:
         placed = np.isfinite(result.collars).all(axis=1)
-        if cleaned or not placed.any():
+        if not placed.any():
             return []
         rigs = np.array(result.rig_names, object)[result.rigs]
         attributes = pd.DataFrame({"hole": result.holes[placed], "rig": rigs[placed]})
-        return [
-            Points(name="Blast-hole collars", xyz=result.collars[placed], attributes=attributes)
-        ]
+        return [Points(name=COLLARS, xyz=result.collars[placed], attributes=attributes)]
 
     def tracks(self, result: BlastHoles, hole: str, cleaned: CleanedReadings | None) -> list[Track]:
         return [] if cleaned else raw_tracks(result, hole)

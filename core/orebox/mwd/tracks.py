@@ -45,13 +45,13 @@ def cleaned_tracks(readings: BlastHoles, cleaned: CleanedReadings, hole: str) ->
     for name, values in profiles.values.items():
         kept = values.to_numpy()[cleaned.cell_of[rows]]
         if name in readings.values:
-            raw = readings.values[name].to_numpy()[rows]
+            raw = _within_view(readings.values[name].to_numpy()[rows], kept)
             title, curves = readings.titled(name), {"Raw": raw, "Cleaned": kept}
         else:
+            # These are ratios, which run away wherever the bit is barely loaded.
             title, scale = DERIVED_TRACKS[name]
-            curves = {title: (kept := scale * kept)}
-        shown = {key: _within_view(curve, kept) for key, curve in curves.items()}
-        tracks.append(Track(title, *edges, pd.DataFrame(shown)))
+            curves = {title: scale * _within_view(kept, kept, tail=0.15)}
+        tracks.append(Track(title, *edges, pd.DataFrame(curves)))
     return tracks
 
 
@@ -110,10 +110,10 @@ def _blocks(
     return Track(title, tops[first][shown], bottoms[last][shown], values)
 
 
-def _within_view(curve: Array, usual: Array) -> Array:
+def _within_view(curve: Array, usual: Array, tail: float = 0.03) -> Array:
     """A spike is cut off at the edge of the track, or it would flatten the rest of the curve."""
     if np.isnan(usual).all():
         return curve
-    low, high = np.nanquantile(usual, [0.03, 0.97])
+    low, high = np.nanquantile(usual, [tail, 1 - tail])
     margin = 2 * (high - low) or np.inf
     return curve.clip(low - margin, high + margin)

@@ -107,10 +107,10 @@ class LabelValidation(Step[HeldOutLabels]):
             Chart(
                 "Calibration",
                 Axis("Probability given"),
-                Axis("Share that agrees with the log"),
+                Axis("Agrees with log"),
                 [Series("guide", ends, ends), *series],
-                note="On the dashed line, a probability means what it says. Expect a little less: "
-                "where a contact dips, the log is wrong about the blast hole too.",
+                note="On the dashed line, a probability means what it says. Middling ones lie at "
+                "contacts, where a log metres away is often wrong too, so they fall short.",
             ),
             Table("Right per logged hole (%)", scores.share_right(table, "log", "Logged hole")),
         ]
