@@ -11,6 +11,7 @@ from orebox.base.figures import Axis, Chart, HeatMap, Series
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f7f7f", "#332288")
 GREY = "#6b7683"
+POINTS_AT_ONCE = 500
 
 
 def png_of(figure: Chart | HeatMap) -> bytes:
@@ -57,14 +58,23 @@ def _series(plot: Any, series: Series, colour: str) -> Any:
             return plot.scatter(x, y, areas, color=colour, linewidths=0)
         case "points":
             size, alpha = (5, 1) if len(x) < 300 else (2.5, 0.4)
-            return plot.plot(x, y, "o", color=colour, markersize=size, alpha=alpha, mew=0)[0]
+            return _in_pieces(plot, x, y, "o", color=colour, markersize=size, alpha=alpha, mew=0)
         case "bars":
             return plot.bar(x[:-1], y, np.diff(x), align="edge", color=colour, alpha=0.7)
         case "box":
             plot.vlines(x, y[:, 0], y[:, 4], color=colour)
             plot.hlines(y[:, 2], x - 0.3, x + 0.3, color="black")
             return plot.bar(x, y[:, 3] - y[:, 1], 0.6, y[:, 1], color=colour, alpha=0.7)
-    return plot.plot(x, y, "--" if series.kind == "guide" else "-", color=colour, linewidth=1.5)[0]
+    style = "--" if series.kind == "guide" else "-"
+    return _in_pieces(plot, x, y, style, color=colour, linewidth=1.5)
+
+
+def _in_pieces(plot: Any, x: Any, y: Any, style: str, **look: Any) -> Any:
+    """matplotlib holds the interpreter lock for a whole path, which would stall the window."""
+    size = POINTS_AT_ONCE + (style != "o")
+    starts = range(0, max(len(x), 1), POINTS_AT_ONCE)
+    pieces = [plot.plot(x[at : at + size], y[at : at + size], style, **look) for at in starts]
+    return pieces[0][0]
 
 
 def _heat_map(plot: Any, heat: HeatMap) -> None:
