@@ -34,10 +34,15 @@ def test_points_land_in_their_place_on_log_axes(user, copies):
 def test_bars_and_boxes_fill_their_extent(user):
     bars = Series("bars", np.array([0.0, 1, 2]), np.array([4.0, 1]), "Bars")
     box = Series("box", np.array([4.0]), np.array([[0.0, 1, 2, 3, 4]]), "Box")
-    canvas = user.show(FigureView(Chart("", Axis("x"), Axis("y"), [bars, box]))).content
+    view = user.show(FigureView(Chart("", Axis("x"), Axis("y"), [bars, box])))
+    canvas = view.content
     coloured = user.coloured(canvas)
     places = [(0.6, 3.3), (1.6, 0.6), (4.1, 2.6), (1.6, 2.3), (4.2, 3.4)]
     assert [coloured[spot(canvas, canvas.plot, *place)] for place in places] == [1, 1, 1, 0, 0]
+    both = coloured.sum()
+    user.click_cell(view.legend, 1, 0)
+    red, _, blue = user.pixels(canvas)[user.coloured(canvas)].T
+    assert both and (red > blue).all()
 
 
 def test_dragging_a_marker_applies_its_step(user, qtbot):

@@ -1,5 +1,7 @@
 """The whole window, driven as a geologist would, on a small simulated deposit."""
 
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -10,6 +12,9 @@ from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QInputDialog, QLabel
 
 import orebox as ob
+from orebox.base.figures import Table
+from orebox.base.registry import STEPS, Entry
+from orebox.base.shapes import Points
 from orebox.project.storage import open_project
 from orebox_app.preferences import Preferences, recent_projects
 from orebox_app.window import workspace
@@ -316,3 +321,80 @@ def test_preferences_change_the_theme_and_are_kept(window, user):
     user.click(dialog.confirm)
     assert user.pixels(window).mean() < 60
     assert Preferences.load() == Preferences(theme="dark", threads=1)
+
+
+def test_a_plugin_step_gets_its_form_figures_and_layer(monkeypatch, user, request):
+    class Richest(ob.Step):
+        """The richest samples."""
+
+        name = "richest"
+        title = "Richest"
+        count: int = ob.setting(5, "Count", "How many.")
+
+        def run(self, samples):
+            return samples.take(samples.values.argsort()[-self.count :])
+
+        def figures(self, result):
+            return [Table("Richest", pd.DataFrame({"hole": result.holes}))]
+
+        def shapes(self, result):
+            return [Points(name="Richest samples", xyz=result.xyz)]
+
+    monkeypatch.setitem(STEPS.entries, "richest", Entry(Richest, "a test"))
+    window = request.getfixturevalue("estimated")
+    space = window.workspace
+    space.toolbox.tree.setCurrentItem(space.toolbox.items["richest"])
+    user.type(space.step_form.form.rows["count"].editor.line, "2")
+    user.click(space.step_form.run_button)
+    settle(window, user)
+    table = space.figures.tabs.currentWidget().content
+    assert table.model.rowCount() == 2
+    assert "Richest samples" in [layer.shape.name for layer in space.scene.model.scene.layers]
+    user.click_cell(table.grid, 1, 0)
+    assert space.inspector.title.text() == "Hole DH12"
+
+
+def test_the_demo_bench_is_labelled_and_exported_by_following_the_guide(window, user, tmp_path):
+    user.click(window.start_page.tiles["Demo bench"])
+    settle(window, user)
+    space = window.workspace
+    assert not space.bar.buttons["estimate"].isEnabled()
+    user.click(space.guide.buttons["Label the holes"])
+    settle(window, user)
+    user.will_pick(tmp_path / "labels.csv")
+    user.click(space.bar.buttons["export"])
+    user.click(user.dialog().confirm)
+    user.will_pick(tmp_path / "units")
+    window.commands["save_model"].trigger()
+    settle(window, user)
+    assert set(pd.read_csv(tmp_path / "labels.csv")["label"]) == {"BIF", "ORE", "SHALE"}
+    assert (tmp_path / "units.mwdmodel").stat().st_size
+
+
+def test_the_program_ends_quietly_when_closed_in_the_middle_of_a_job():
+    script = """
+import sys
+from PySide6.QtCore import QTimer
+from orebox_app import warmup
+from orebox_app.window import files, launch, main
+
+def close_during_a_job(window):
+    session = window.session
+    if session.status("composites") == "current" and not session.worker.busy:
+        session.run("blocks")
+        QTimer.singleShot(300, window.close)
+    else:
+        QTimer.singleShot(50, lambda: close_during_a_job(window))
+
+class Closing(main.MainWindow):
+    def __init__(self):
+        super().__init__()
+        self.session.replaced.connect(lambda: close_during_a_job(self))
+
+files.ask, warmup.warm_up_in_background, main.MainWindow = lambda *_: "Don't save", bool, Closing
+sys.exit(launch(demo=True))
+"""
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=600
+    )
+    assert ended.returncode == 0 and "Traceback" not in ended.stderr, ended.stderr

@@ -1,21 +1,30 @@
 """Charts and heat maps."""
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from orebox.base.figures import Axis, Chart, HeatMap, Marker, Series
 from orebox.base.record import Array
-from orebox_app.figures.plot import Canvas, NumberAxis, placed, plot_item, series_colour, set_axis
+from orebox_app.figures.plot import (
+    Canvas,
+    NumberAxis,
+    placed,
+    plot_item,
+    position_in_words,
+    series_colour,
+    set_axis,
+)
+from orebox_app.figures.table import cell_text
 
 GREY = "#8a94a1"
 MARKER = "#d5452b"
 MANY_POINTS = 3000
-LEGEND_ROWS = 8
 
 
 class Cloud(pg.GraphicsObject):
@@ -65,15 +74,25 @@ class ChartView(Canvas):
         self.plot.showGrid(x=True, y=True, alpha=0.2)
         names = dict.fromkeys(series.label for series in chart.series if series.kind != "guide")
         colours = {name: series_colour(index) for index, name in enumerate(names)}
+        self._drawn: list[tuple[Series, Any]] = []
         for series in chart.series:
-            if len(series.x):
-                colour = QColor(GREY) if series.kind == "guide" else colours[series.label]
-                for item in self._items(series, colour):
-                    self.plot.addItem(item)
+            colour = QColor(GREY) if series.kind == "guide" else colours[series.label]
+            for item in self._items(series, colour) if len(series.x) else ():
+                self.plot.addItem(item)
+                self._drawn.append((series, item))
         self.markers = [self._add_marker(marker) for marker in chart.markers]
         guides = {series.label: QColor(GREY) for series in chart.series if series.kind == "guide"}
-        self._add_legend({name: colour for name, colour in (guides | colours).items() if name})
+        self.legend = {name: colour for name, colour in (guides | colours).items() if name}
         self.restyle()
+
+    def show_only(self, names: Sequence[str]) -> None:
+        """With no names, show everything. Guides and unnamed series always stay."""
+        for series, item in self._drawn:
+            stays = series.kind == "guide" or not series.label
+            item.setVisible(stays or not names or series.label in names)
+
+    def reading_at(self, point: QPointF) -> str:
+        return position_in_words(self.plot, point, self.chart.x, self.chart.y)
 
     def _items(self, series: Series, colour: QColor) -> list[Any]:
         x, y = placed(series.x, self.chart.x), placed(series.y, self.chart.y)
@@ -127,18 +146,6 @@ class ChartView(Canvas):
         else:
             self.applied.emit(step)
 
-    def _add_legend(self, colours: dict[str, QColor]) -> None:
-        """Beside the plot, where it hides no data."""
-        if not colours or (len(colours) == 1 and len(self.chart.series) == 1):
-            return
-        entries = [
-            f'<span style="color:{colour.name()}">■</span>&nbsp;{html.escape(name)}&nbsp;&nbsp;'
-            for name, colour in colours.items()
-        ]
-        for start in range(0, min(len(entries), 3 * LEGEND_ROWS), LEGEND_ROWS):
-            legend = self.addLabel("<br>".join(entries[start : start + LEGEND_ROWS]))
-            legend.setMinimumHeight(0)
-
 
 def point_items(x: Array, y: Array, counts: Array | None, colour: QColor) -> list[Any]:
     known = np.isfinite(x) & np.isfinite(y)
@@ -189,7 +196,7 @@ def _boxes(x: Array, y: Array, colour: QColor) -> list[Any]:
 class HeatMapView(Canvas):
     def __init__(self, heat: HeatMap) -> None:
         super().__init__(heat.title)
-        self.plot = plot_item()
+        self.heat, self.plot = heat, plot_item()
         self.addItem(self.plot)
         set_axis(self.plot, "bottom", heat.x)
         set_axis(self.plot, "left", heat.y)
@@ -211,6 +218,13 @@ class HeatMapView(Canvas):
             best = [placed(heat.best[0], heat.x)], [placed(heat.best[1], heat.y)]
             self.plot.addItem(pg.ScatterPlotItem(*best, symbol="star", size=16, brush="w", pen="k"))
         self.restyle()
+
+    def reading_at(self, point: QPointF) -> str:
+        heat, at = self.heat, self.plot.vb.mapSceneToView(point)
+        place = np.abs(placed(heat.columns, heat.x) - at.x()).argmin()
+        line = np.abs(placed(heat.rows, heat.y) - at.y()).argmin()
+        where = position_in_words(self.plot, point, heat.x, heat.y)
+        return where and f"{where}\n{heat.label}: {cell_text(heat.values[line, place])}"
 
     def _add_scale(self, image: pg.ImageItem, low: float, high: float, title: str) -> None:
         scale = pg.ColorBarItem(

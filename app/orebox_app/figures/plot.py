@@ -1,22 +1,33 @@
 """What every plot shares: the theme's colours, and axes that show text as text."""
 
 import html
+import math
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QFontMetrics, QGuiApplication, QMouseEvent
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFontMetrics,
+    QGuiApplication,
+    QHelpEvent,
+    QMouseEvent,
+    QPixmap,
+)
+from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from orebox.base.errors import InputError
 from orebox.base.figures import Axis
 from orebox.base.record import Array
 from orebox.io.atomic import replacing
+from orebox_app.figures.table import cell_text
 from orebox_app.theme import SERIES, THEME
-from orebox_app.widgets import ask, file_to_write
+from orebox_app.widgets import ask, file_to_write, tip
 
 SPARE_HEIGHT = 12
+SHORTEST_TICK = 44
 LONGEST_SIDE_TICK = 160
 
 
@@ -57,16 +68,17 @@ class NumberAxis(pg.AxisItem):
         length = self.size().width() if across else self.size().height() + SPARE_HEIGHT
 
         def fitted(text: str, room: float) -> str:
-            return metrics.elidedText(text, Qt.TextElideMode.ElideRight, max(round(room), 40))
+            return metrics.elidedText(text, Qt.TextElideMode.ElideRight, round(room))
 
         if (title := html.escape(fitted(self._axis.label, length))) != self.labelText:
             self.setLabel(title)
         if count := len(self._axis.ticks):
-            room = 0.85 * length / count if across else LONGEST_SIDE_TICK
-            ticks = [
-                (float(placed(at, self._axis)), fitted(str(t), room)) for at, t in self._axis.ticks
-            ]
-            self.setTicks([ticks[::2], ticks[1::2]] if count > 8 else [ticks])
+            each = 0.85 * max(length, 1) / count
+            stride = math.ceil(SHORTEST_TICK / each) if across else 1
+            room = each * stride if across else LONGEST_SIDE_TICK
+            named = self._axis.ticks[::stride]
+            ticks = [(float(placed(at, self._axis)), fitted(str(text), room)) for at, text in named]
+            self.setTicks([ticks[::2], ticks[1::2]] if count > 8 and not across else [ticks])
 
     def tickValues(self, low: float, high: float, size: float) -> list[Any]:
         if not self.logMode or not 0.5 < abs(high - low) < 12:
@@ -90,6 +102,20 @@ def plot_item(**options: Any) -> pg.PlotItem:
 
 def set_axis(item: pg.PlotItem, side: str, axis: Axis) -> None:
     item.getAxis(side).show_axis(axis)
+
+
+def position_in_words(plot: pg.PlotItem, point: QPointF, x: Axis, y: Axis) -> str:
+    """A position on a plot, by its numbers or by the nearest named tick."""
+    if not plot.vb.sceneBoundingRect().contains(point):
+        return ""
+
+    def spoken(axis: Axis, at: float) -> str:
+        if len(axis.ticks):
+            return "near " + min(axis.ticks, key=lambda tick: abs(placed(tick[0], axis) - at))[1]
+        return cell_text(10**at if axis.log else at)
+
+    at = plot.vb.mapSceneToView(point)
+    return f"{x.label}: {spoken(x, at.x())}\n{y.label}: {spoken(y, at.y())}"
 
 
 class Canvas(pg.GraphicsLayoutWidget):
@@ -118,13 +144,31 @@ class Canvas(pg.GraphicsLayoutWidget):
             if isinstance(item, pg.PlotItem):
                 item.enableAutoRange()
 
+    def reading_at(self, point: QPointF) -> str:
+        """What to tell someone whose pointer rests here."""
+        return ""
+
+    def picture(self) -> QPixmap:
+        """With the legend and note that lie round it."""
+        return (self.parentWidget() or self).grab()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (
+            text := self.reading_at(self.mapToScene(event.pos()))
+        ):
+            QToolTip.showText(event.globalPos(), tip(text), self)
+            return True
+        return super().viewportEvent(event)
+
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.reset_view()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu = QMenu(self)
         menu.addAction("Show all", self.reset_view)
-        menu.addAction("Copy picture", lambda: QGuiApplication.clipboard().setPixmap(self.grab()))
+        menu.addAction(
+            "Copy picture", lambda: QGuiApplication.clipboard().setPixmap(self.picture())
+        )
         menu.addAction("Save picture…", self._save_picture)
         menu.exec(event.globalPos())
         menu.deleteLater()
@@ -133,7 +177,7 @@ class Canvas(pg.GraphicsLayoutWidget):
         while path := file_to_write(self, "Save the picture", f"{self._title}.png", "Picture"):
             try:
                 with replacing(path) as scratch:
-                    if not self.grab().save(str(scratch)):
+                    if not self.picture().save(str(scratch)):
                         raise OSError("the picture could not be written")
                 return
             except InputError as error:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QHelpEvent, QPainter
-from PySide6.QtWidgets import QScrollArea, QToolTip
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QScrollArea
 
 from orebox.base.figures import StripLog, Track
 from orebox.base.record import Array
@@ -18,7 +18,6 @@ from orebox_app.figures.chart import faded
 from orebox_app.figures.plot import Canvas, plot_item, series_colour
 from orebox_app.figures.table import cell_text
 from orebox_app.theme import THEME
-from orebox_app.widgets import tip
 from orebox_resources.colours import CATEGORIES
 
 CURVE_WIDTH, TEXT_WIDTH, DEPTH_WIDTH, GAP = 84, 62, 52, 6
@@ -99,12 +98,6 @@ class StripCanvas(Canvas):
                 ]
                 return "\n".join([f"{track.title} at {depth:,.2f}", *values])
         return ""
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), tip(self.reading_at(self.mapToScene(event.pos()))))
-            return True
-        return super().viewportEvent(event)
 
     def _add_track(self, track: Track) -> None:
         tops, bottoms = np.asarray(track.tops, float), np.asarray(track.bottoms, float)

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QTabWidget, QToolButton, QWidget
 
 from orebox.base.figures import Chart, Figure, HeatMap, StripLog, Table
 from orebox_app.figures.chart import ChartView, HeatMapView
+from orebox_app.figures.legend import Legend
 from orebox_app.figures.striplog import StripLogView
 from orebox_app.figures.table import TableView
 from orebox_app.jobs import explained
-from orebox_app.widgets import column, discard, label, literal, tip, tool
+from orebox_app.widgets import STRETCH, column, discard, holding, label, literal, tip, tool
 
 LOW_SHAPE = 3
-SIDE_NOTE_WIDTH = 160
+SIDE_WIDTH = 180
 LISTED_FROM_TABS = 5
 
 
@@ -36,18 +36,22 @@ class FigureView(QWidget):
         self._note = label(note, "help")
         self._note.setToolTip(tip(note))
         self._note.setContentsMargins(8, 3, 8, 3)
-        self._layout = column(self._note, spacing=0)
+        self.legend: Legend | None = None
+        self._side = column(STRETCH, self._note, STRETCH, spacing=0)
+        self._margin = holding(self._side)
+        self._layout = column(self._margin, spacing=0)
         self.setLayout(self._layout)
         self._note.setVisible(bool(note))
+        self._margin.setVisible(bool(note))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a low, wide space the note goes beside the plot, which needs the height."""
-        low = self.width() > LOW_SHAPE * self.height()
+    def resizeEvent(self, event: object) -> None:
+        """A legend goes beside the plot. So does the note, where the plot needs the height."""
+        beside = self.legend is not None or self.width() > LOW_SHAPE * self.height()
         direction, policy = QBoxLayout.Direction, QSizePolicy.Policy
-        self._layout.setDirection(direction.LeftToRight if low else direction.TopToBottom)
-        self._note.setMinimumWidth(SIDE_NOTE_WIDTH if low else 0)
-        self._note.setMaximumWidth(SIDE_NOTE_WIDTH if low else self.maximumWidth())
-        self._note.setSizePolicy(policy.Preferred, policy.Ignored if low else policy.Preferred)
+        self._layout.setDirection(direction.LeftToRight if beside else direction.TopToBottom)
+        self._margin.setMinimumWidth(SIDE_WIDTH if beside else 0)
+        self._margin.setMaximumWidth(SIDE_WIDTH if beside else self.maximumWidth())
+        self._margin.setSizePolicy(policy.Preferred, policy.Ignored if beside else policy.Maximum)
 
     def showEvent(self, event: object) -> None:
         if self.content is not None:
@@ -60,6 +64,17 @@ class FigureView(QWidget):
             self.content.applied.connect(self.applied)
         if isinstance(self.content, TableView):
             self.content.hole_clicked.connect(self.hole_clicked)
+        if (
+            isinstance(chart := self.content, ChartView)
+            and len(chart.legend)
+            and len(chart.chart.series) > 1
+        ):
+            self.legend = Legend(chart.legend)
+            self.legend.chosen.connect(chart.show_only)
+            self._side.insertWidget(1, self.legend)
+            self._margin.show()
+            self.legend.show()
+            self.resizeEvent(None)
         self._layout.insertWidget(0, self.content, 1)
         self.content.show()
         self._layout.activate()

@@ -42,9 +42,12 @@ class Dock(QDockWidget):
         """Grow to a size, or as far as is reasonable, until another tab is chosen."""
         if self.isFloating() or (self._usual_size and not self._borrowed):
             return
-        if (size := min(wanted or self._largest, self._largest)) > self._size:
+        size = min(wanted or self._largest, self._largest)
+        if size > (self._usual_size or self._size):
             self._borrowed = True
             self._resize(size)
+        else:
+            self.give_room_back()
 
     def give_room_back(self) -> None:
         if self._borrowed:

@@ -177,7 +177,7 @@ class Files(QObject):
         def opened(project: Project) -> None:
             self._session.take(project)
             self._session.select(first_step)
-            self._session.run(first_step)
+            self._session.run("drillholes", first_step)
 
         self._replace(make, opened, "Simulating the demo")
 

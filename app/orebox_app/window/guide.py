@@ -39,7 +39,7 @@ class Guide(Banner):
             self.tell(text, "error", [*mend, ("Close", session.dismiss_failure)])
         elif session.worker.busy:
             text = "Working. You can look around and change settings meanwhile."
-            self.tell(text, "info", [("Cancel", session.worker.cancel)])
+            self.tell(text)
         elif stale := session.stale():
             titles = ", ".join(STEPS[name].title for name in stale[:3])
             more = f" and {len(stale) - 3} more" if len(stale) > 3 else ""

@@ -138,6 +138,7 @@ class Workspace(QMainWindow):
         self.resizeDocks([docks["figures"]], [height], Qt.Orientation.Vertical)
 
     def shut_down(self) -> None:
+        self.inspector.clear()
         if self._laid_out:
             for dock in self.docks.values():
                 dock.give_room_back()
@@ -246,6 +247,8 @@ class Workspace(QMainWindow):
         self.inspector.show_hole(hole)
 
     def _inspect_block(self, centroid: tuple[float, float, float], attributes: dict) -> None:
+        if self.scene:
+            self.scene.select_hole(None)
         self.bring_forward(self.inspector)
         self.inspector.show_block(centroid, attributes)
 
