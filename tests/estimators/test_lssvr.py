@@ -137,7 +137,7 @@ def test_local_models_have_no_seams_and_ignore_their_chunk():
     assert len(model.terms.boxes) > 4
     line = ORIGIN + np.linspace([0, 0, -40], [700, 690, -50], 20_000)
     along = model.predict(line)["estimate"].to_numpy()
-    assert np.abs(np.diff(along, 2)).max() < 1e-4
+    assert np.abs(np.diff(along, 2)).max() < 2e-5
     np.testing.assert_array_equal(model.predict(line[::997])["estimate"], along[::997])
     assert np.isfinite(model.predict(targets * 3)["estimate"]).all()
 

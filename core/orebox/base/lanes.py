@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from orebox.base.kernel import kernel
 from orebox.base.record import Array
@@ -24,6 +24,7 @@ WIDTH = 16
 CACHE_LINE = 64
 
 Lanes = Any
+intrinsic: Any = extending.intrinsic
 
 
 def lane_kernel(function: Callable[..., Any]) -> Any:

@@ -13,7 +13,7 @@ from orebox.estimators.lssvr.cells import cells_of, ends_of, finest_cells
 from orebox.estimators.lssvr.kernels import RBF, Kernel
 from orebox.estimators.lssvr.lattice import GREATEST_GAMMA
 
-LEAST_CELLS, MOST_CELLS = 750, 6000
+FEW_CELLS, USUAL_CELLS, MOST_CELLS = 400, 750, 6000
 MOST_LANDMARKS = 3000
 DRAWN_AT_ONCE = 96
 PIECE = 2048
@@ -117,8 +117,8 @@ def _pivots(
 def _candidates(points: Array, tolerance: float, feedback: Feedback) -> Array:
     """Few enough to pivot among, yet close enough to explain the rest within the tolerance."""
     cells = cells_of(points, 1.6 * tolerance**0.1)
-    if cells.max() < LEAST_CELLS:
-        cells = finest_cells(points, 2 * LEAST_CELLS, feedback)
+    if cells.max() < FEW_CELLS:
+        cells = finest_cells(points, 2 * USUAL_CELLS, feedback)
     elif cells.max() > MOST_CELLS:
         cells = finest_cells(points, MOST_CELLS, feedback)
     return ends_of(cells, points)
@@ -126,7 +126,7 @@ def _candidates(points: Array, tolerance: float, feedback: Feedback) -> Array:
 
 def _spread(kernel: Kernel, points: Array, feedback: Feedback) -> tuple[Array, Array, Array]:
     """Evenly spread landmarks, for kernels that are smooth across the whole deposit."""
-    rows = ends_of(finest_cells(points, LEAST_CELLS, feedback), points)
+    rows = ends_of(finest_cells(points, USUAL_CELLS, feedback), points)
     matrix = kernel.matrix(points[rows], points[rows])
     [(eigenvalues, vectors)] = feedback.part(0, 0).map(lambda m, _: np.linalg.eigh(m), [matrix])
     kept = np.abs(eigenvalues) > 1e-14 * np.abs(eigenvalues).max()

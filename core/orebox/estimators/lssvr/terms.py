@@ -47,14 +47,15 @@ class Evaluator:
         total, shares = np.zeros((2, len(targets)))
         lows, highs, columns = self.reaches[:, 0], self.reaches[:, 1], targets.T.copy()
         low, high = columns.min(axis=1, initial=np.inf), columns.max(axis=1, initial=-np.inf)
-        for tile in np.flatnonzero(((lows < high) & (highs > low)).all(axis=1)):
+        for tile in np.flatnonzero(((lows < high) & (highs > low)).all(axis=1)).tolist():
             depths = np.minimum(columns - lows[tile, :, None], highs[tile, :, None] - columns)
             inside = np.flatnonzero((depths > 0).all(axis=0))
             if not len(inside):
                 continue
             if tile not in self.sums:
                 self.sums[tile] = self._summing(tile)
-            share = np.minimum(depths[:, inside] / (2 * BLEND), 1).prod(axis=0)
+            ramps = np.minimum(depths[:, inside] / (2 * BLEND), 1)
+            share = (ramps * ramps * (3 - 2 * ramps)).prod(axis=0)
             total[inside] += share * self.sums[tile](targets[inside])
             shares[inside] += share
         return self.terms.bias + total / shares

@@ -6,6 +6,7 @@ the other holes would have given.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,20 @@ class Trial(NamedTuple):
     scored: Array
 
 
+class Merged(NamedTuple):
+    """The samples as one width sees them: sample i is in `cells[i]`, and the rest is by cell.
+
+    Past one matrix, close samples of a hole merge, and distant patches count as unrelated.
+    """
+
+    cells: Array
+    centres: Array
+    sizes: Array
+    holes: Array
+    sides: Array
+    patches: list[Array]
+
+
 def held_out_errors(
     kernel: Kernel, trial: Trial, widths: Sequence[float], gammas: Array, feedback: Feedback
 ) -> Array:
@@ -41,11 +56,21 @@ def held_out_errors(
     # Where whole holes are thinned out, those that remain must count for the rest.
     gammas = gammas if kernel.kind == RBF else gammas * len(trial.values) / len(rows)
     trial = Trial(*(part[rows] for part in trial))
-
-    def errors(width: float, inner: Feedback) -> Array:
-        return _errors(kernel, trial._replace(points=trial.points / width), gammas, inner)
-
-    return np.column_stack(list(feedback.map(errors, widths)))
+    merges = list(feedback.part(0, 0.05).map(partial(_merged, kernel, trial), widths))
+    solved = feedback.part(0.05, 1).map(
+        lambda task, inner: _without_each_hole(kernel, *task, gammas, inner),
+        [(merged, patch) for merged in merges for patch in merged.patches],
+    )
+    scored, truth = np.flatnonzero(trial.scored), trial.values - trial.values.mean()
+    surface = np.empty((len(gammas), len(widths)))
+    for column, merged in enumerate(merges):
+        duals, errors = np.empty((2, len(gammas), len(merged.centres), 2))
+        for patch in merged.patches:
+            duals[:, patch], errors[:, patch] = next(solved)
+        estimates = merged.sides[:, 0] - _with_bias(duals, errors, merged.holes)
+        misses = estimates[:, merged.cells[scored]] - truth[scored]
+        surface[:, column] = np.sqrt(np.mean(misses**2, axis=1))
+    return surface
 
 
 def _affordable(kernel: Kernel, trial: Trial) -> Array:
@@ -59,24 +84,18 @@ def _affordable(kernel: Kernel, trial: Trial) -> Array:
     )
 
 
-def _errors(kernel: Kernel, trial: Trial, gammas: Array, feedback: Feedback) -> Array:
-    """Past one matrix, close samples of a hole merge, and distant patches count as unrelated."""
-    points, values, holes, scored = trial
-    cells = _merged(kernel, points, holes, feedback)
-    sizes, own_holes = np.bincount(cells), np.empty(cells.max() + 1, int)
-    own_holes[cells] = holes
-    centres = means_in(cells, points)
+def _merged(kernel: Kernel, trial: Trial, width: float, feedback: Feedback) -> Merged:
+    points, values = trial.points / width, trial.values
+    cells = _cells(kernel, points, trial.holes, feedback)
+    centres, holes = means_in(cells, points), np.empty(cells.max() + 1, int)
+    holes[cells] = trial.holes
     sides = means_in(cells, np.column_stack([values - values.mean(), np.ones(len(values))]))
-    duals, errors = np.empty((2, len(gammas), len(centres), 2))
-    for rows in _patches(centres, SOLVED_WHOLE if len(centres) <= SOLVED_WHOLE else PATCH):
-        rows = rows[np.argsort(own_holes[rows], kind="stable")]
-        patch = centres[rows], sizes[rows], own_holes[rows], sides[rows]
-        duals[:, rows], errors[:, rows] = _without_each_hole(kernel, *patch, gammas, feedback)
-    estimates = values.mean() + sides[:, 0] - _with_bias(duals, errors, own_holes)
-    return np.sqrt(np.mean(np.square(estimates[:, cells[scored]] - values[scored]), axis=1))
+    patches = _patches(centres, SOLVED_WHOLE if len(centres) <= SOLVED_WHOLE else PATCH)
+    by_hole = [rows[np.argsort(holes[rows], kind="stable")] for rows in patches]
+    return Merged(cells, centres, np.bincount(cells), holes, sides, by_hole)
 
 
-def _merged(kernel: Kernel, points: Array, holes: Array, feedback: Feedback) -> Array:
+def _cells(kernel: Kernel, points: Array, holes: Array, feedback: Feedback) -> Array:
     if len(points) <= SOLVED_WHOLE:
         return np.arange(len(points))
     if kernel.kind == RBF and (cells := cells_of(points, MERGED_WITHIN, holes)).max() >= PATCH:
@@ -85,25 +104,20 @@ def _merged(kernel: Kernel, points: Array, holes: Array, feedback: Feedback) -> 
 
 
 def _without_each_hole(
-    kernel: Kernel,
-    points: Array,
-    sizes: Array,
-    holes: Array,
-    sides: Array,
-    gammas: Array,
-    feedback: Feedback,
+    kernel: Kernel, merged: Merged, patch: Array, gammas: Array, feedback: Feedback
 ) -> tuple[Array, Array]:
     """A y over gamma, and the held-out errors with no bias, each as (gamma, sample, side).
 
     A point that stands for several samples has as many times their weight.
     """
-    roots = np.sqrt(sizes)[:, np.newaxis]
+    points, holes, sides = merged.centres[patch], merged.holes[patch], merged.sides[patch]
+    roots = np.sqrt(merged.sizes[patch])[:, np.newaxis]
     matrix = roots * kernel.matrix(points, points) * roots.T
     basis, eigenvalues = _spectrum(kernel, matrix, NEGLIGIBLE / gammas.max())
     shifted = eigenvalues + 1 / gammas[:, np.newaxis]
     # The sigmoid kernel has negative eigenvalues. Where one nearly cancels the ridge, a good
     # score is luck.
-    unstable = (np.abs(shifted) * gammas[:, np.newaxis] < 0.5).any(axis=1)
+    unstable = np.abs(shifted).min(axis=1) * gammas < 0.5
     gains = np.where(unstable[:, np.newaxis], 0, np.sign(eigenvalues) / shifted)
     left = roots * sides - basis @ (gains[..., np.newaxis] * (basis.T @ (roots * sides)))
     errors = np.empty_like(left)

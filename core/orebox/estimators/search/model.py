@@ -17,7 +17,7 @@ from orebox.estimators.search.finder import Finder, Neighbours
 from orebox.estimators.search.settings import USUAL_SAMPLES
 from orebox.geometry.angles import axes
 from orebox.grades.folds import cell_numbers
-from orebox.grades.samples import Samples
+from orebox.grades.samples import Samples, as_points
 
 COUNTS = {"samples", "pass"}
 
@@ -66,7 +66,7 @@ class SearchModel(Model):
 
     def weights(self, point: Array) -> tuple[Array, Array]:
         """The rows of the samples that inform a position, nearest first, and their weights."""
-        found = next(self.finder.batches(np.array(point, dtype=float).reshape(1, 3)))
+        found = next(self.finder.batches(as_points([point])))
         rows = found.rows[0, : int(found.counts[0, 0]), 0]
         values = np.zeros(len(self.samples))
         weights = np.full(len(rows), -self.combine(found, values)["estimate"][0, 0])
@@ -81,13 +81,13 @@ class SearchModel(Model):
         if not len(rows):
             return Explanation("The search finds too few samples here.", pd.DataFrame())
         used = self.samples.take(rows)
-        distances = np.linalg.norm(used.xyz - point, axis=1)
+        distances = np.linalg.norm(used.xyz - as_points([point]), axis=1)
         table = pd.DataFrame({"Distance": distances, used.name: used.values, "Weight": weights})
         source = f"{len(rows)} sample{'s' * (len(rows) > 1)}"
         if used.holes is not None:
             table.insert(0, "Hole", used.holes)
             source += f" in {used.hole_count} hole{'s' * (used.hole_count > 1)}"
-        estimate = self.evaluate(np.array(point, dtype=float).reshape(1, 3))["estimate"][0]
+        estimate = self.evaluate(as_points([point]))["estimate"][0]
         summary = f"{self.settings.title} gives {estimate:.4g} at this point, from {source}."
         if abs(1 - weights.sum()) > 1e-4:
             summary += f" The mean grade has the remaining weight, {1 - weights.sum():.3f}."
