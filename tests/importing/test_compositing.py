@@ -66,10 +66,10 @@ def test_compositing_starts_afresh_below_a_long_gap(imported):
 def test_the_default_length_is_the_commonest(imported):
     tables = composited(imported, "0,1,1 1,4,1 4,7,1 7,9, 9,11, 11,13,", length=None)
     assert tables.project.run("composites").length == 3
-    chart, balance = tables.project.figures("composites")
-    assert [series.y.sum() for series in chart.series] == [3, 2]
-    assert chart.markers[0].moved(4.96).length == 5
-    assert balance.frame["length assayed"].tolist() == [7]
+    *charts, balance = tables.project.figures("composites")
+    assert [chart.series[0].y.sum() for chart in charts] == [3, 2]
+    assert charts[0].markers[0].moved(4.96).length == 5
+    assert balance.frame["Length assayed"].tolist() == [7]
 
 
 def test_a_composite_takes_the_majority_code(imported):
@@ -95,6 +95,10 @@ def test_coincident_samples_are_merged_for_estimation_only(imported):
     assert (samples.xyz[:, 0].tolist(), samples.values.tolist()) == ([0, 10], [2, 4])
     assert tables.found("Coincident samples")[0].count == 2
     assert len(tables.rows()) == 3
+    assert tables.project.figures("grade")[0].frame.loc[0, ["Samples", "Greatest"]].tolist() == [
+        3,
+        4,
+    ]
 
 
 def test_an_imputed_grade_gives_way_to_a_measured_one(imported):

@@ -10,7 +10,7 @@ from openpyxl import Workbook
 
 import orebox as ob
 from orebox.base.source import Source
-from orebox.io import sheet
+from orebox.io import delimited, sheet
 from orebox.io.numbers import parse_numbers
 from orebox.io.tables import read_table, read_tables
 
@@ -193,3 +193,11 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(sheet, "MOST_ROWS", 3)
     with pytest.raises(ob.InputError, match="may have 3 rows"):
         read(CLEAN)
+
+
+def test_blocks_read_side_by_side_keep_their_row_numbers(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 50)
+    rows = [f"A,{n},1" if n % 7 else f"A,{n}" if n % 2 else "" for n in range(2, 90)]
+    table = read("\r\n".join(["hole,depth,Cu", *rows]))
+    assert table.numbers("depth").values.tolist() == table.lines.tolist()
+    assert table.notes[0].rows.tolist() == list(range(7, 90, 14))

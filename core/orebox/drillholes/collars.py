@@ -31,7 +31,7 @@ def check_collars(rows: Rows, unit: str | None, step: Tables) -> Array:
     rows.note(impossible, "Impossible hole depth", "The depth was taken from the other tables.")
     rows.fields["depth"] = np.where(impossible | (depths == 0), np.nan, depths)
     rows.names, rows.fields["hole"] = rows.holes, np.arange(len(rows))
-    return named[~pd.Index(named).isin(rows.names)]
+    return np.array(sorted(set(named) - set(rows.names)), dtype=object)
 
 
 def angles_at(collars: Rows) -> Rows:

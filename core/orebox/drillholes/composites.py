@@ -6,6 +6,7 @@ import pandas as pd
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
+from orebox.base.kernel import kernel
 from orebox.base.record import Array, Record
 from orebox.drillholes.database import POSITION_COLUMNS, Intervals, counting, frame
 from orebox.drillholes.intervals import uncovered
@@ -124,5 +125,13 @@ def metal_balance(
 
 
 def _totals(grades: Array, lengths: Array) -> tuple[float, float]:
-    present = ~np.isnan(grades)
-    return float(lengths.sum(where=present)), float((lengths * grades).sum(where=present))
+    return _sums(*(np.require(part, float, ["C", "W"]) for part in (grades, lengths)))
+
+
+@kernel
+def _sums(grades: Array, lengths: Array) -> tuple[float, float]:
+    length = metal = 0.0
+    for row in range(len(grades)):
+        if grades[row] == grades[row]:
+            length, metal = length + lengths[row], metal + lengths[row] * grades[row]
+    return length, metal

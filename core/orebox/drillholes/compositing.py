@@ -33,6 +33,7 @@ from orebox.drillholes.database import (
     frame,
     interleaved,
     stacked,
+    titled,
 )
 from orebox.drillholes.desurvey import Drillholes
 from orebox.io.names import listed
@@ -122,22 +123,23 @@ class Compositing(Step[Composites]):
         made = (result.table["to"] - result.table["from"]).to_numpy()[result.hole_indices >= 0]
         longest = max(np.quantile(raw, 0.99) if len(raw) else 0, 1.5 * result.support, 1e-3)
         edges = np.linspace(0, 1.07 * longest, 61)
-        counted = {"Assays": raw, "Composites": made} if result.length else {"Assays": raw}
-        bars = [
-            Series("bars", edges, np.histogram(np.minimum(sizes, edges[-1]), edges)[0], label)
-            for label, sizes in counted.items()
-        ]
         marker = Marker(
             "x",
             result.support,
             "Composite length" if result.length else "Commonest length",
             lambda position: self.replace(length=max(0.0, float(f"{position:.2g}"))),
         )
-        unit = f" ({tables.length_unit})" if tables.length_unit else ""
-        note = "The last bar includes anything longer. Drag the line to change the length."
+        across = Axis(f"Length ({tables.length_unit})" if tables.length_unit else "Length")
+        note = "Drag the line to change the length. The last bar includes anything longer."
+
+        def histogram(title: str, sizes: Array) -> Chart:
+            bars = Series("bars", edges, np.histogram(np.minimum(sizes, edges[-1]), edges)[0])
+            return Chart(title, across, Axis("Count"), [bars], [marker], note)
+
         return [
-            Chart("Lengths", Axis(f"Length{unit}"), Axis("Count"), bars, [marker], note),
-            Table("Metal balance", result.balance, "Metal is length times grade."),
+            histogram("Assay lengths", raw),
+            *([histogram("Composite lengths", made)] if result.length else []),
+            Table("Metal balance", titled(result.balance), "Metal is length times grade."),
         ]
 
     def _averaged(
@@ -211,15 +213,13 @@ def _raw(assays: list[Intervals], zones: Intervals | None) -> tuple[Intervals, d
 def _located(
     pieces: Intervals, drillholes: Drillholes, codes: tuple[str, ...], feedback: Feedback
 ) -> dict[str, Array]:
-    feedback.progress(0.75)
-    x, y, z = drillholes.traces.at(pieces.holes, (pieces.tops + pieces.bottoms) / 2).T.copy()
-    names = drillholes.names[pieces.holes]
-    columns = {"hole": names, "from": pieces.tops, "to": pieces.bottoms, "x": x, "y": y, "z": z}
-    for table in drillholes.intervals:
-        for name in table.values.keys() & codes:
-            feedback.progress(0.9)
-            columns[name] = majority(pieces, table, name)
-    return columns | pieces.values
+    logs = {name: log for log in drillholes.intervals for name in log.values if name in codes}
+    middles = (pieces.tops + pieces.bottoms) / 2
+    jobs = [partial(drillholes.traces.at, pieces.holes, middles)]
+    jobs += [partial(majority, pieces, log, name) for name, log in logs.items()]
+    xyz, *logged = feedback.part(0.7, 1).map(lambda job, _: job(), jobs)
+    columns = {"hole": drillholes.names[pieces.holes], "from": pieces.tops, "to": pieces.bottoms}
+    return columns | dict(zip([*"xyz", *logs], [*xyz.T, *logged], strict=True)) | pieces.values
 
 
 def _points(points: pd.DataFrame, domains: Array | None, feedback: Feedback) -> dict[str, Array]:

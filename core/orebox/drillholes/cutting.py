@@ -1,5 +1,6 @@
 """Where composites start and end, and what they take from the intervals that they cross."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -29,12 +30,11 @@ def commonest_length(tables: list[Intervals]) -> float:
 def sampled_runs(tables: list[Intervals], gap: float) -> Intervals:
     """The stretches that the tables cover, bridging unassayed ground shorter than `gap`."""
     parts = [
-        Intervals(table.holes, table.tops, table.bottoms, {}).take(
-            np.flatnonzero(table.assayed | (table.lengths < gap - 1 / TICKS))
-        )
+        table if kept.all() else replace(table, values={}).take(kept)
         for table in tables
+        for kept in [table.assayed | (table.lengths < gap - 1 / TICKS)]
     ]
-    rows = interleaved(parts)
+    rows = parts[0] if len(parts) == 1 else interleaved([replace(p, values={}) for p in parts])
     holes, tops, bottoms = rows.holes, rows.tops, rows.bottoms
     reached = np.maximum.accumulate(rows.bottom_keys)
     first = first_of_each(holes)
@@ -83,29 +83,34 @@ def cut(runs: Intervals, length: float, residual: Residual) -> Intervals:
 
 def overlaps(pieces: Intervals, table: Intervals) -> tuple[Array, Array, Array]:
     """Every piece and table row that share ground, in order by piece, with the shared length."""
-    piece, row = _pairs(pieces.top_keys, pieces.bottom_keys, table.top_keys, table.bottom_keys)
-    shared = np.minimum(pieces.bottoms[piece], table.bottoms[row])
-    shared -= np.maximum(pieces.tops[piece], table.tops[row])
-    return piece, row, shared
+    return _pairs(*((t.top_keys, t.bottom_keys, *_writeable(t)) for t in (pieces, table)))
+
+
+def _writeable(table: Intervals) -> list[Array]:
+    return [np.require(ends, float, ["C", "W"]) for ends in (table.tops, table.bottoms)]
 
 
 @kernel
-def _pairs(tops: Array, bottoms: Array, row_tops: Array, row_bottoms: Array) -> Array:
+def _pairs(pieces: tuple[Array, ...], table: tuple[Array, ...]) -> tuple[Array, Array, Array]:
     """The pieces are in order by top, and may overlap each other. One pass counts, one fills."""
-    pairs = np.empty((2, 0), np.int64)
+    top_keys, bottom_keys, tops, bottoms = pieces
+    row_top_keys, row_bottom_keys, row_tops, row_bottoms = table
+    pairs, shared = np.empty((2, 0), np.int32), np.empty(0)
     for filling in (False, True):
         count = first = 0
         for piece in range(len(tops)):
-            while first < len(row_tops) and row_bottoms[first] <= tops[piece]:
+            while first < len(row_tops) and row_bottom_keys[first] <= top_keys[piece]:
                 first += 1
             row = first
-            while row < len(row_tops) and row_tops[row] < bottoms[piece]:
+            while row < len(row_tops) and row_top_keys[row] < bottom_keys[piece]:
                 if filling:
                     pairs[0, count], pairs[1, count] = piece, row
+                    bottom = min(bottoms[piece], row_bottoms[row])
+                    shared[count] = bottom - max(tops[piece], row_tops[row])
                 count, row = count + 1, row + 1
         if not filling:
-            pairs = np.empty((2, count), np.int64)
-    return pairs
+            pairs, shared = np.empty((2, count), np.int32), np.empty(count)
+    return pairs[0], pairs[1], shared
 
 
 @kernel
@@ -128,9 +133,13 @@ def majority(pieces: Intervals, table: Intervals, column: str) -> Array:
     piece, code, shared = piece[coded], places[row[coded]], shared[coded]
     winners = np.full(len(pieces.holes), -1)
     winners[piece] = code
-    if (mixed := np.isin(piece, piece[winners[piece] != code], kind="table")).any():
+    contested = np.zeros(len(winners), bool)
+    contested[piece[winners[piece] != code]] = True
+    if len(mixed := np.flatnonzero(contested[piece])):
         pairs, seen, pair = np.unique(
-            piece[mixed] * len(names) + code[mixed], return_index=True, return_inverse=True
+            piece[mixed].astype(np.int64) * len(names) + code[mixed],
+            return_index=True,
+            return_inverse=True,
         )
         order = np.lexsort((seen, -np.bincount(pair, shared[mixed]).round(6), pairs // len(names)))
         best = pairs[order][first_of_each(pairs[order] // len(names))]

@@ -175,6 +175,10 @@ def frame(columns: Mapping[str, Array]) -> pd.DataFrame:
     return pd.DataFrame(series, copy=False)
 
 
+def titled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns=str.capitalize)
+
+
 def categorical(codes: Array, categories: list[str]) -> pd.Categorical:
     places, distinct = pd.factorize(codes)
     return pd.Categorical.from_codes(pd.Index(categories).get_indexer(distinct)[places], categories)

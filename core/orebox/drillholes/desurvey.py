@@ -145,7 +145,7 @@ class Desurvey(Step[Drillholes]):
                 moves = np.linalg.norm(_traces(tables, method).at(*toes) - ours, axis=1)
                 title = method.replace("-", " ").capitalize()
                 lines.append((title, np.median(moves), moves.max(), result.names[moves.argmax()]))
-        table = pd.DataFrame(lines, columns=["method", "median shift", "largest shift", "hole"])
+        table = pd.DataFrame(lines, columns=["Method", "Median shift", "Largest shift", "Hole"])
         return Table("Other methods", table, "How far each would move the ends of the holes.")
 
 
@@ -186,5 +186,6 @@ def _plotted(drillholes: Drillholes) -> tuple[Array, Array, str]:
     breaks = np.repeat(first, 2)
     depths = np.insert(bottoms, breaks, np.tile([np.nan, 0], len(first)))
     paths = drillholes.traces.at(np.insert(holes, breaks, holes[breaks]), depths)
-    note = f"One hole in {stride} is drawn." if stride > 1 else ""
+    note = "The two axes have their own scales."
+    note += f" One hole in {stride} is drawn." if stride > 1 else ""
     return drillholes.collars[["x", "y", "z"]].to_numpy()[::stride], paths, note

@@ -1,10 +1,12 @@
 """Sorting an interval table, and sharing out the ground that several of its rows claim."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from orebox.base.kernel import kernel
 from orebox.base.record import Array
-from orebox.drillholes.database import depth_keys, filled, first_of_each
+from orebox.drillholes.database import filled, first_of_each
 from orebox.drillholes.rows import Rows
 
 _RULE = "Overlapped ground goes to the shorter interval, or else to the earlier row."
@@ -12,50 +14,52 @@ _RULE = "Overlapped ground goes to the shorter interval, or else to the earlier 
 
 def untangle(rows: Rows) -> None:
     """Leave the rows in order with no overlaps. Their fields "top" and "bottom" are depth keys."""
-    # The values wait where they are, found by "order", so that they move once and not at each rule.
-    values, rows.values = rows.values, {}
-    rows.fields["order"] = np.arange(len(rows))
-    _sort(rows)
-    _merge_repeats(rows, values)
-    top, bottom = rows["top"], rows["bottom"]
+    order = np.argsort(rows["top"])
+    top, bottom = rows.taken({end: rows[end] for end in ("top", "bottom")}, order).values()
+    tangled = _tangled(top, bottom)
+    # Only the tangled rows go through the rules, so that the rest move just once.
+    knot = replace(rows, fields=rows.fields | {"order": np.arange(len(rows))})
+    knot.keep(order[tangled])
+    knot.keep(np.lexsort((knot["order"], knot["bottom"], knot["top"])))
+    if len(knot):
+        _merge_repeats(knot)
+        _share_out(knot)
+    top, bottom = top[~tangled], bottom[~tangled]
+    slots = np.searchsorted(top, knot["top"])
+    del rows.fields["top"], rows.fields["bottom"]
+    rows.keep(np.insert(order[~tangled], slots, knot["order"]))
+    places = slots + np.arange(len(slots))
+    for end in ("from", "to"):
+        rows[end][places] = knot[end]
+    for name, column in rows.values.items():
+        column[places] = knot.values[name]
+    rows.fields["top"] = np.insert(top, slots, knot["top"])
+    rows.fields["bottom"] = np.insert(bottom, slots, knot["bottom"])
+
+
+def _tangled(top: Array, bottom: Array) -> Array:
+    """Whether each interval, of some in order by top, shares ground with another."""
     tangled = np.append(False, top[1:] < np.maximum.accumulate(bottom)[:-1])
     tangled[:-1] |= bottom[:-1] > top[1:]
-    shared = _share_out(rows, values, tangled) if tangled.any() else {}
-    rows.values = rows.taken(values, rows["order"])
-    for name, (places, cells) in shared.items():
-        rows.values[name][places] = cells
+    return tangled
 
 
-def _sort(rows: Rows) -> None:
-    """By top, then bottom, then place in the file. Only the tied rows need the slower sort."""
-    order = np.argsort(rows["top"])
-    first = first_of_each(rows["top"][order])
-    tied = ~first | np.append(~first[1:], False)
-    ties = order[tied]
-    order[tied] = ties[np.lexsort((ties, rows["bottom"][ties], rows["top"][ties]))]
-    rows.keep(order)
-
-
-def _merge_repeats(rows: Rows, values: dict[str, Array]) -> None:
+def _merge_repeats(rows: Rows) -> None:
     """Rows for one interval become one row, with the first value given in each column."""
     first = first_of_each(rows["top"]) | first_of_each(rows["bottom"])
     repeats = np.flatnonzero(~first)
-    if not len(repeats):
-        return
-    givers = rows["order"][repeats]
-    takers = rows["order"][np.flatnonzero(first)[np.cumsum(first)[repeats] - 1]]
+    originals = np.flatnonzero(first)[np.cumsum(first)[repeats] - 1]
     differs = np.zeros(len(rows), bool)
-    for column in values.values():
-        given = filled(column[givers])
-        giver, taker = givers[given], takers[given]
+    for column in rows.values.values():
+        given = filled(column[repeats])
+        giver, taker = repeats[given], originals[given]
         fills = first_of_each(taker) & ~filled(column[taker])
         column[taker[fills]] = column[giver[fills]]
-        differs[repeats[given]] |= column[giver] != column[taker]
+        differs[giver] |= column[giver] != column[taker]
     message = "An earlier row gives this interval other values. The earlier values were used."
-    rows.note(differs, "Conflicting repeats", message, "warning", left_out=True)
+    rows.drop(differs, "Conflicting repeats", message)
     message = "The interval repeats an earlier row. It counts once, and fills that row's blanks."
-    rows.note(~first & ~differs, "Repeated intervals", message, left_out=True)
-    rows.keep(np.flatnonzero(first))
+    rows.drop(~first[~differs], "Repeated intervals", message, "note")
 
 
 class _Claims:
@@ -65,16 +69,15 @@ class _Claims:
     mistyped depth cannot swallow the intervals below it.
     """
 
-    def __init__(self, rows: Rows, values: dict[str, Array], tangled: Array) -> None:
-        top, bottom, order = (rows[field][tangled] for field in ("top", "bottom", "order"))
-        edges, given = np.unique(np.append(top, bottom), return_index=True)
-        self.depths = np.append(rows["from"][tangled], rows["to"][tangled])[given]
-        empty = np.ones(len(tangled), bool)
-        for column in values.values():
-            empty &= ~filled(column[order])
-        ranks = np.lexsort((order, bottom - top, empty))
-        self.rows = tangled[ranks]
-        self.firsts, self.lasts = np.searchsorted(edges, [top[ranks], bottom[ranks]])
+    def __init__(self, rows: Rows) -> None:
+        top, bottom = rows["top"], rows["bottom"]
+        self.keys, given = np.unique(np.append(top, bottom), return_index=True)
+        self.depths = np.append(rows["from"], rows["to"])[given]
+        empty = np.ones(len(rows), bool)
+        for column in rows.values.values():
+            empty &= ~filled(column)
+        self.rows = np.lexsort((rows["order"], bottom - top, empty))
+        self.firsts, self.lasts = np.searchsorted(self.keys, [top[self.rows], bottom[self.rows]])
 
     def owners(self, among: Array | slice = slice(None)) -> Array:
         """The row that wins the ground below each cut, or -1."""
@@ -95,42 +98,32 @@ def _paint(rows: Array, firsts: Array, lasts: Array, count: int) -> Array:
     return owners
 
 
-def _share_out(
-    rows: Rows, values: dict[str, Array], tangled: Array
-) -> dict[str, tuple[Array, Array]]:
-    """Cut the tangled rows to the pieces that they win. Returns the pieces' places and values."""
-    claims = _Claims(rows, values, np.flatnonzero(tangled))
+def _share_out(rows: Rows) -> None:
+    """Cut the rows to the pieces that they win."""
+    claims = _Claims(rows)
     won = claims.owners()
     cuts = np.flatnonzero(first_of_each(won))
     owned = won[cuts[:-1]] >= 0
     starts, ends = cuts[:-1][owned], cuts[1:][owned]
-    owners, tops, bottoms = won[starts], claims.depths[starts], claims.depths[ends]
-    _report(rows, tangled, np.bincount(owners, bottoms - tops, len(rows)))
-
-    cells = {}
-    for name, column in values.items():
+    owners = won[starts]
+    _report(rows, np.bincount(owners, claims.keys[ends] - claims.keys[starts], len(rows)))
+    for name, column in rows.values.items():
         rows.feedback.check()
         # A piece with a blank takes the value of one weaker row that covers all of it.
-        givers = claims.owners(filled(column[rows["order"][claims.rows]]))
+        givers = claims.owners(filled(column[claims.rows]))
         stretch = np.cumsum(first_of_each(givers))
         covered = (givers[starts] >= 0) & (stretch[starts] == stretch[ends - 1])
-        cells[name] = column[rows["order"][np.where(covered, givers[starts], owners)]]
-
-    sources = np.repeat(np.arange(len(rows)), ~tangled + np.bincount(owners, minlength=len(rows)))
-    rows.keep(sources)
-    # The pieces are in order down the holes, and take the places that the tangled rows had.
-    places, copies = np.flatnonzero(tangled[sources]), np.searchsorted(sources, owners)
-    for column in rows.fields.values():
-        column[places] = column[copies]
-    rows["from"][places], rows["to"][places] = tops, bottoms
-    rows["top"][places] = depth_keys(rows["hole"][places], tops)
-    rows["bottom"][places] = depth_keys(rows["hole"][places], bottoms)
-    return {name: (places, cells[name]) for name in cells}
+        rows.values[name] = column[np.where(covered, givers[starts], owners)]
+    rows.fields = rows.taken(rows.fields, owners) | {
+        "from": claims.depths[starts],
+        "to": claims.depths[ends],
+        "top": claims.keys[starts],
+        "bottom": claims.keys[ends],
+    }
 
 
-def _report(rows: Rows, tangled: Array, kept: Array) -> None:
-    lost = tangled & (kept == 0)
-    cut = tangled & ~lost & (kept < rows["to"] - rows["from"] - 1e-6)
+def _report(rows: Rows, kept: Array) -> None:
+    cut = (kept > 0) & (kept < rows["bottom"] - rows["top"])
     rows.note(cut, "Overlapping intervals", f"This row was cut short. {_RULE}", "warning")
     message = f"Other rows cover all of this one, so it only fills their blanks. {_RULE}"
-    rows.note(lost, "Overlapping intervals", message, "warning", left_out=True)
+    rows.note(kept == 0, "Overlapping intervals", message, "warning", left_out=True)

@@ -60,9 +60,11 @@ def best_for(role: Role, tables: list[TextTable], step: Tables) -> Layout:
 
 def guess_layouts(tables: list[TextTable], given: list[Layout], step: Tables) -> list[Layout]:
     """A layout for each table, judged by its columns and by the company that it keeps."""
+    if not tables:
+        return []
     stated = {table: role for table in tables if (role := _stated_role(table, step.roles))}
     fixed = {layout.table: layout.role for layout in given} | stated
-    roles = {table: _alone(table, step) for table in tables} | fixed
+    roles = {table: _alone(table, step) for table in tables if table not in fixed} | fixed
     for settle in (_settle_collars, _settle_points, _settle_rivals, _settle_by_name):
         roles = roles | settle(roles, step) | fixed
     return [lay_out(table, roles[table], step.columns, step.column_kinds) for table in tables]

@@ -11,6 +11,8 @@ from orebox.base.record import Array
 from orebox.drillholes.database import stacked
 from orebox.drillholes.layout import Layout
 
+WORTH_THREADS = 100_000
+
 
 @dataclass
 class Rows:
@@ -71,6 +73,8 @@ class Rows:
         self.fields, self.values = self.taken(self.fields, rows), self.taken(self.values, rows)
 
     def taken(self, columns: dict[str, Array], rows: Array) -> dict[str, Array]:
+        if len(rows) < WORTH_THREADS:
+            return {name: column[rows] for name, column in columns.items()}
         parts = self.feedback.map(lambda column, _: column[rows], list(columns.values()))
         return dict(zip(columns, parts, strict=True))
 

@@ -14,7 +14,7 @@ from orebox.base.settings import setting
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.drillholes.assembly import assemble
-from orebox.drillholes.database import Database
+from orebox.drillholes.database import Database, titled
 from orebox.drillholes.layout import FIELD_TITLES, GRADE_UNITS, Kind, Layout, Role
 from orebox.drillholes.roles import best_for, check_choices, guess_layouts, seems_needed
 from orebox.io.names import unit_named
@@ -172,7 +172,10 @@ class Tables(Step[Database]):
 
     def figures(self, result: Database) -> list[Figure]:
         note = "Every row is used or left out, and the findings name each one that was left out."
-        return [Table("Rows", result.accounts, note), Table("Columns", result.columns)]
+        return [
+            Table("Rows", titled(result.accounts), note),
+            Table("Columns", titled(result.columns)),
+        ]
 
     @field_validator("files", mode="before")
     @classmethod

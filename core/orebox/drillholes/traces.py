@@ -54,7 +54,7 @@ class Traces(Record):
                 self.curvatures[arcs],
                 depths[part] - self.depths[arcs],
             )
-        return xyz
+        return xyz.round(8, out=xyz)
 
     def pieces(self, ends: Array, degrees: float = 2.0) -> tuple[Array, Array, Array]:
         """Straight pieces to draw the holes with, down to their ends: hole, top and bottom."""

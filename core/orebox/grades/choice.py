@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.feedback import Feedback
+from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.base.shapes import Points, Segments, Shape
 from orebox.base.step import Step
 from orebox.drillholes.composites import Composites
-from orebox.drillholes.database import categorical
+from orebox.drillholes.database import Database, categorical
 from orebox.drillholes.desurvey import Drillholes
 from orebox.grades.samples import Samples
 
@@ -34,7 +35,7 @@ class GradeChoice(Step[Samples]):
     per_estimate = True
 
     grade: str | None = setting(
-        None, "Grade", "The column to estimate. By default, the first.", choices="tables.grades"
+        None, "Grade", "The column to estimate.", choices="tables.grades", blank="The first"
     )
 
     def run(self, composites: Composites, feedback: Feedback, imputation: Any = None) -> Samples:
@@ -42,10 +43,26 @@ class GradeChoice(Step[Samples]):
         if self.grade is None and len(composites.grades) > 1:
             message = f"No grade was chosen, so the first, {name}, was used. See --grade."
             feedback.report(Finding("Grade", message))
+        feedback.progress(0.1)
         samples = samples_of(composites, name, imputation)
         feedback.report(composites.blanks(name, len(samples)))
         feedback.progress(0.5)
         return merge_coincident(samples, feedback)
+
+    def figures(self, composites: Composites, tables: Database) -> list[Figure]:
+        grades = composites.table[list(composites.grades)]
+        summary = pd.DataFrame(
+            {
+                "Grade": list(grades),
+                "Unit": [tables.grade_units.get(name, "") for name in grades],
+                "Samples": grades.count().to_numpy(),
+                "Least": grades.min().to_numpy(),
+                "Mean": grades.mean().to_numpy(),
+                "Greatest": grades.max().to_numpy(),
+            }
+        )
+        choices = [self.replace(grade=name) for name in grades]
+        return [Table("Grades", summary, "Before coincident samples are merged.", choices)]
 
     def shapes(
         self, result: Samples, composites: Composites, drillholes: Drillholes
@@ -129,6 +146,7 @@ def merge_coincident(samples: Samples, feedback: Feedback) -> Samples:
         measured = np.bincount(group, ~imputed[suspects]) > 0
         weights = weights * ~(imputed[suspects] & measured[group])
         imputed[leaders] = ~measured
+    feedback.check()
     values = samples.values.copy()
     values[leaders] = np.bincount(group, weights * values[suspects]) / np.bincount(group, weights)
     merged = suspects[np.bincount(group)[group] > 1]

@@ -4,6 +4,8 @@ import csv
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +20,7 @@ from orebox.io.sheet import Sheet, check_size, columns_of
 
 SEPARATORS = "\t;|, "
 SAMPLE_BYTES = 200_000
-BLOCK_BYTES = 4_000_000
+BLOCK_BYTES = 2_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
@@ -38,7 +40,7 @@ def utf8(source: Source) -> bytes:
 
 
 def read_delimited(file: str, text: bytes, feedback: Feedback) -> Sheet:
-    lines = text[:SAMPLE_BYTES].decode(errors="ignore").splitlines()[:300]
+    lines = text[:SAMPLE_BYTES].decode(errors="ignore").splitlines()[:200]
     separator = max(SEPARATORS, key=lambda mark: _regularity(lines, mark))
     sheet = split_cells(file, text, separator, _usual_width(lines, separator)[0], feedback)
     return replace(sheet, decimal="," if separator == ";" else None)
@@ -52,39 +54,65 @@ def split_cells(file: str, text: bytes, separator: str, width: int, feedback: Fe
         text = _replaced(_replaced(text, r"[ \t]+", " "), r"(?m)^ | (\r|$)", r"\1")
     elif f'{separator} "'.encode() in text[:SAMPLE_BYTES]:
         text = _replaced(text, f'([{separator}]) +"', r'\1"')
+    batches: list[pa.RecordBatch] = []
+    odd: dict[int, list[str]] = {}
+    quoted, rows = b'"' in text, 0
+    try:
+        parts = feedback.map(partial(_split, separator, width, quoted), _blocks(text, quoted))
+        for more, more_odd in parts:
+            odd |= {rows + number: cells for number, cells in more_odd.items()}
+            rows += sum(map(len, more)) + len(more_odd)
+            batches += more
+    except pa.ArrowException as error:
+        raise InputError(
+            f"{file} cannot be split into rows. Look for a quotation mark that is never closed."
+        ) from error
+    table = pa.Table.from_batches(batches, _schema(width))
+    sheet = _with_odd_rows(file, [column.combine_chunks() for column in table.columns], odd)
+    if quoted and rows <= line_count:
+        _check_quotes(file, sheet, separator, width)
+    return sheet
+
+
+def _blocks(text: bytes, quoted: bool) -> list[pa.Buffer]:
+    """Parts to read side by side. Within quotation marks, a line's end need not be a row's."""
+    whole = pa.py_buffer(text if text.endswith((b"\n", b"\r")) else text + b"\n")
+    marks = () if quoted else range(BLOCK_BYTES, len(text), BLOCK_BYTES)
+    cuts = sorted({0, len(whole), *(text.find(b"\n", mark) + 1 for mark in marks)})
+    return [whole[start:end] for start, end in pairwise(cuts)]
+
+
+def _schema(width: int) -> pa.Schema:
+    return pa.schema([(str(place), pa.string()) for place in range(width)])
+
+
+def _split(
+    separator: str, width: int, quoted: bool, block: pa.Buffer, feedback: Feedback
+) -> tuple[list[pa.RecordBatch], dict[int, list[str]]]:
+    """The rows of the usual width, and the others by their numbers."""
     odd: dict[int, list[str]] = {}
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         odd[row.number] = _cells(row.text, separator)
         return "skip"
 
-    names = [str(place) for place in range(width)]
-    batches = []
-    try:
-        for batch in arrow_csv.open_csv(
-            pa.BufferReader(text if text.endswith((b"\n", b"\r")) else text + b"\n"),
-            arrow_csv.ReadOptions(use_threads=False, block_size=BLOCK_BYTES, column_names=names),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=b'"' in text,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ):
-            batches.append(batch)
-            feedback.progress(min(1, len(batches) * BLOCK_BYTES / len(text)))
-    except pa.ArrowException as error:
-        row = sum(map(len, batches)) + len(odd) + 1
-        raise InputError(
-            f"{file} cannot be split into rows from about row {row:,}. Look there for a "
-            "quotation mark that is never closed."
-        ) from error
-    table = pa.Table.from_batches(batches, pa.schema(dict.fromkeys(names, pa.string())))
-    sheet = _with_odd_rows(file, [column.combine_chunks() for column in table.columns], odd)
-    if len(sheet.lines) <= line_count and b'"' in text:
-        _check_quotes(file, sheet, separator, width)
-    return sheet
+    schema, batches = _schema(width), []
+    for batch in arrow_csv.open_csv(
+        pa.BufferReader(block),
+        arrow_csv.ReadOptions(
+            use_threads=False, block_size=2 * BLOCK_BYTES, column_names=schema.names
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=quoted,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(column_types=schema, check_utf8=False),
+    ):
+        feedback.check()
+        batches.append(batch)
+    return batches, odd
 
 
 def _with_odd_rows(file: str, columns: list[pa.Array], odd: dict[int, list[str]]) -> Sheet:
@@ -136,7 +164,7 @@ def _usual_width(lines: list[str], separator: str) -> tuple[int, int]:
 
 def _regularity(lines: list[str], separator: str) -> tuple[bool, float]:
     """A separator gives many lines of one width, and leaves no stronger one inside its cells."""
-    width, count = _usual_width(lines, separator)
+    width, count = _usual_width([line for line in lines if separator in line], separator)
     filled = [line for line in lines if line.strip()]
     split = sum(separator in line.strip(" ") for line in filled)
     if separator == " ":

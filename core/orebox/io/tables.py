@@ -45,6 +45,7 @@ class TextTable:
     notes: tuple[Finding, ...] = ()
     usual_decimal: str | None = None
     stated_decimal: str | None = None
+    _labels: dict[str, tuple[Array, Array]] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -83,8 +84,11 @@ class TextTable:
 
     def labels(self, name: str) -> tuple[Array, Array]:
         """Each row's place among the column's distinct texts, and those texts exactly as given."""
-        encoded = self.columns[name].dictionary_encode()
-        return encoded.indices.to_numpy(), encoded.dictionary.to_numpy(zero_copy_only=False)
+        if name not in self._labels:
+            encoded = self.columns[name].dictionary_encode()
+            distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
+            self._labels[name] = encoded.indices.to_numpy(), distinct
+        return self._labels[name]
 
     def texts(self, name: str) -> Array:
         """Each row's text, without spaces round it."""
