@@ -11,7 +11,7 @@ from orebox.base.record import Array, check_indices, check_offsets, check_shape
 from orebox.base.shapes import Cuboids, Points, Shape
 from orebox.estimators.boxrf.combining import RULES, combine_votes
 from orebox.estimators.boxrf.growth import Tree
-from orebox.estimators.boxrf.leaves import MEDIAN, Leaves, pack_leaves
+from orebox.estimators.boxrf.leaves import Leaves, medians_of
 from orebox.estimators.boxrf.voting import bin_places, tree_votes
 from orebox.estimators.estimator import Columns, Explanation, Model
 from orebox.geometry.boxes import points_in_box
@@ -203,9 +203,8 @@ class BoxForest(Model):
     @cached_property
     def _leaves(self) -> Leaves:
         middle = np.tile(self.samples.tree.points[len(self.samples) // 2], (self.settings.trees, 1))
-        power = MEDIAN if self.settings.leaf == "median" else self.settings.power
-        centres = np.concatenate([self.centres, middle])
-        xyz, values = self.samples.xyz, self.samples.values
-        return pack_leaves(
-            xyz, values, centres, self.offsets, self.members, 1 / self._radius, power
-        )
+        xyz, values, medians = self.samples.xyz, self.samples.values, np.empty(0)
+        if self.settings.leaf == "median":
+            medians = medians_of(values[self.members], self.offsets)
+        leaves = np.concatenate([self.centres, middle]), self.offsets, self.members
+        return Leaves(xyz, values, *leaves, medians, 1 / self._radius, float(self.settings.power))

@@ -27,11 +27,10 @@ class Tree(NamedTuple):
 
 
 class Growth(NamedTuple):
-    """A tree part grown. `available[:tally[AVAILABLE]]` may still be used; `slots` inverts it."""
+    """A tree part grown. Branches start at the samples of `shuffled` that are available, in turn."""
 
     uses: Array
-    available: Array
-    slots: Array
+    shuffled: Array
     centres: Array
     starts: Array
     sizes: Array
@@ -39,7 +38,7 @@ class Growth(NamedTuple):
     tally: Array
 
 
-AVAILABLE, BOXES, MEMBERS, FAILURES, STARTS = range(5)
+AVAILABLE, BOXES, MEMBERS, FAILURES, STARTS, TURN = range(6)
 
 
 def grow_tree(
@@ -54,24 +53,21 @@ def grow_tree(
     most_boxes = count * reuse // min_samples
     growth = Growth(
         uses=np.zeros(count, np.int8),
-        available=np.arange(count),
-        slots=np.arange(count),
+        shuffled=rng.permutation(count),
         centres=np.empty((most_boxes, 3)),
         starts=np.empty(most_boxes, np.int64),
         sizes=np.empty(most_boxes, np.int64),
         members=np.empty(count * reuse, np.int32),
-        tally=np.array([count, 0, 0, 0, 0]),
+        tally=np.array([count, 0, 0, 0, 0, 0]),
     )
     tried, growing = [], True
     while growing:
         feedback.check()
-        azimuths, plunges, picks = rng.random((3, STARTS_PER_BATCH))
+        azimuths, plunges = rng.random((2, STARTS_PER_BATCH))
         units = axes(360 * azimuths, 180 * plunges - 90)
         lengths = rng.uniform(sides[:, 0], sides[:, 1], (STARTS_PER_BATCH, 3))[..., np.newaxis]
         tried.append(units * lengths)
-        growing = _try_starts(
-            index, growth, picks, tried[-1], 2 * units / lengths, min_samples, reuse
-        )
+        growing = _try_starts(index, growth, tried[-1], 2 * units / lengths, min_samples, reuse)
     boxes = growth.tally[BOXES]
     return Tree(
         centres=growth.centres[:boxes].copy(),
@@ -87,7 +83,6 @@ def grow_tree(
 def _try_starts(
     index: KDTree,
     growth: Growth,
-    picks: Array,
     edges: Array,
     frames: Array,
     min_samples: int,
@@ -96,10 +91,13 @@ def _try_starts(
     """Grow a branch from each start in turn. False once the tree is finished."""
     tally, centre = growth.tally, np.empty(3)
     found = np.empty(len(index.points), np.int64)
-    for start in range(len(picks)):
+    for start in range(len(edges)):
         if tally[FAILURES] == MOST_FAILED_STARTS or tally[AVAILABLE] < min_samples:
             return False
-        sample = growth.available[int(picks[start] * tally[AVAILABLE])]
+        while growth.uses[growth.shuffled[tally[TURN]]] == reuse:
+            tally[TURN] = tally[TURN] + 1 if tally[TURN] + 1 < len(found) else 0
+        sample = growth.shuffled[tally[TURN]]
+        tally[TURN] = (tally[TURN] + 1) % len(found)
         for axis in range(3):
             centre[axis] = index.points[sample, axis]
         tally[FAILURES] += 1
@@ -129,8 +127,4 @@ def _accept(growth: Growth, centre: Array, rows: Array, reuse: int) -> None:
         growth.members[tally[MEMBERS]] = row
         tally[MEMBERS] += 1
         growth.uses[row] += 1
-        if growth.uses[row] == reuse:
-            tally[AVAILABLE] -= 1
-            last = growth.available[tally[AVAILABLE]]
-            growth.available[growth.slots[row]] = last
-            growth.slots[last] = growth.slots[row]
+        tally[AVAILABLE] -= growth.uses[row] == reuse

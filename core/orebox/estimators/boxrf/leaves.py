@@ -8,59 +8,32 @@ from orebox.base.kernel import kernel
 from orebox.base.record import Array
 
 LANES = 16
-MEDIAN = -1.0
 # Keeps a weight finite on top of a sample. Distances are in units of the largest box.
 TOUCHING = np.float32(1e-18)
 
 
 class Leaves(NamedTuple):
-    """Leaf n's samples are `packed[offsets[n]:offsets[n + 1]]`, as x, y, z and grade.
+    """Leaf n holds the samples `members[offsets[n]:offsets[n + 1]]` of `xyz` and `values`.
 
-    They are float32, so positions are from the leaf's centre, times `scale`, and grades are from
-    the leaf's `base`: its least grade, or its whole answer when that is the median.
+    `medians` is empty unless they are the leaves' answers.
     """
 
+    xyz: Array
+    values: Array
     centres: Array
     offsets: Array
-    packed: Array
-    bases: Array
+    members: Array
+    medians: Array
     scale: float
     power: float
 
 
-def pack_leaves(
-    xyz: Array,
-    values: Array,
-    centres: Array,
-    offsets: Array,
-    members: Array,
-    scale: float,
-    power: float,
-) -> Leaves:
-    packed, bases = _pack(xyz, values, centres, offsets, members, scale)
-    if power == MEDIAN:
-        leaf_of = np.repeat(np.arange(len(centres)), np.diff(offsets))
-        ranked = np.append(values[members][np.lexsort((values[members], leaf_of))], 0)
-        ends = offsets[:-1] + offsets[1:]
-        bases = (ranked[(ends - 1) // 2] + ranked[ends // 2]) / 2
-    return Leaves(centres, offsets, packed, bases, float(scale), float(power))
-
-
-@kernel
-def _pack(
-    xyz: Array, values: Array, centres: Array, offsets: Array, members: Array, scale: float
-) -> tuple[Array, Array]:
-    packed, bases = np.empty((len(members), 4), np.float32), np.empty(len(centres))
-    for leaf in range(len(centres)):
-        least = np.inf if offsets[leaf + 1] > offsets[leaf] else np.nan
-        for row in range(offsets[leaf], offsets[leaf + 1]):
-            least = min(least, values[members[row]])
-        bases[leaf] = least
-        for row in range(offsets[leaf], offsets[leaf + 1]):
-            for axis in range(3):
-                packed[row, axis] = (xyz[members[row], axis] - centres[leaf, axis]) * scale
-            packed[row, 3] = values[members[row]] - least
-    return packed, bases
+def medians_of(values: Array, offsets: Array) -> Array:
+    """The median of each slice, or of an empty one anything."""
+    slices = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    ranked = np.append(values[np.lexsort((values, slices))], 0)
+    ends = offsets[:-1] + offsets[1:]
+    return (ranked[(ends - 1) // 2] + ranked[ends // 2]) / 2
 
 
 @kernel
@@ -68,10 +41,8 @@ def estimate_leaf(
     leaves: Leaves, leaf: int, places: Array, rows: Array, scratch: Array, estimates: Array
 ) -> None:
     """Fill `estimates` for the given columns of `places`, which is (3, n). `scratch` is (5, n)."""
-    samples = leaves.packed[leaves.offsets[leaf] : leaves.offsets[leaf + 1]]
-    base = leaves.bases[leaf]
-    if leaves.power == MEDIAN:
-        estimates[: len(rows)] = base
+    if len(leaves.medians):
+        estimates[: len(rows)] = leaves.medians[leaf]
         return
     # Whole vectors only, so that a place's sum is the same wherever it falls among the others.
     padded = (len(rows) + LANES - 1) // LANES * LANES
@@ -82,12 +53,28 @@ def estimate_leaf(
         scratch[axis, len(rows) : padded] = 1
     x, y, z = scratch[0, :padded], scratch[1, :padded], scratch[2, :padded]
     totals, weights = scratch[3, :padded], scratch[4, :padded]
+    samples, least = _packed(leaves, leaf)
     if leaves.power == 3:
         _cubed(samples, x, y, z, totals, weights)
     else:
         _any_power(samples, leaves.power, x, y, z, totals, weights)
     for index in range(len(rows)):
-        estimates[index] = base + totals[index] / weights[index]
+        estimates[index] = least + totals[index] / weights[index]
+
+
+@kernel
+def _packed(leaves: Leaves, leaf: int) -> tuple[Array, float]:
+    """A leaf's samples as float32 x, y, z and grade, from its centre and its least grade."""
+    members = leaves.members[leaves.offsets[leaf] : leaves.offsets[leaf + 1]]
+    samples, least = np.empty((len(members), 4), np.float32), np.inf
+    for member in members:
+        least = min(least, leaves.values[member])
+    for row, member in enumerate(members):
+        for axis in range(3):
+            offset = leaves.xyz[member, axis] - leaves.centres[leaf, axis]
+            samples[row, axis] = offset * leaves.scale
+        samples[row, 3] = leaves.values[member] - least
+    return samples, least
 
 
 @kernel
