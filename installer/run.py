@@ -4,6 +4,7 @@ python3 installer/run.py              open the demo; with no display, run it and
 python3 installer/run.py ARGUMENTS    the same as `orebox ARGUMENTS`
 python3 installer/run.py test         run ruff, mypy, import-linter and pytest
 python3 installer/run.py benchmark    run every benchmark beside its peers
+    python3 installer/run.py package      build this system's installer, the wheel and the QGIS zip
 """
 
 import ctypes.util
@@ -47,14 +48,16 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Orebox needs Python 3.11 or later.")
     task, rest = arguments[:1], arguments[1:]
-    extra = {"test": "test", "benchmark": "peers"}.get("".join(task), "xgboost")
+    extra = {"test": "test", "benchmark": "peers", "package": "bundle"}.get(
+        "".join(task), "xgboost"
+    )
     if sys.platform == "linux":
         install_system_packages(with_xvfb=extra != "xgboost")
     install(extra)
     if task == ["test"]:
         return test(rest)
-    if task == ["benchmark"]:
-        return subprocess.call([PYTHON, "-m", "benchmarks", *rest], cwd=ROOT)
+    if module := {"benchmark": "benchmarks", "package": "installer.package"}.get("".join(task)):
+        return subprocess.call([PYTHON, "-m", module, *rest], cwd=ROOT)
     command = [str(PYTHON), "-m", "orebox_app", *(arguments or ["demo"])]
     if os.name != "nt":
         os.execv(PYTHON, command)

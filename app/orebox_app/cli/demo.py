@@ -15,5 +15,5 @@ def write_demo_results(folder: Path, feedback: Feedback) -> list[Path]:
     project.run("blocks", feedback.part(0, 0.8))
     export_blocks(project, blocks, ExportSettings(), feedback.part(0.8, 0.9))
     feedback.progress(0.9, "Drawing")
-    save_picture([*project.shapes("grade"), *project.shapes("blocks")], picture)
+    save_picture([*project.shapes("grade"), *project.shapes("blocks")], picture, length_unit="m")
     return [blocks, picture]
