@@ -201,6 +201,8 @@ def test_depths_in_feet_under_collars_in_metres_are_converted(imported):
     assert imported(assay=assay, length_unit="m").intervals() == [(0, 3.048, 1)]
     unstated = imported(assay=assay)
     assert unstated.intervals() == [(0, 10, 1)] and unstated.database.length_unit == "ft"
+    at_odds = imported(assay="hole,mFrom,To_ft,Cu\nA,5,10,1")
+    assert at_odds.intervals() == [(5, 10, 1)] and at_odds.found("Length unit")
     by_hand = imported(assay=ASSAY + "A,0,10,1", length_unit="m", depth_unit="ft")
     assert by_hand.intervals() == [(0, 3.048, 1)]
 

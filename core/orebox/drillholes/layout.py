@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from orebox.base.errors import InputError
-from orebox.io.names import ALIASES, find_name, listed, match_columns, split_unit, words
+from orebox.io.names import ALIASES, each_of, find_name, listed, match_columns, split_unit, words
 from orebox.io.numbers import Mark, UnclearNumber, parse_numbers
 from orebox.io.tables import TextTable
 
@@ -48,27 +48,23 @@ NO_COLUMN = ("", "none")
 MOST_CODES = 500
 
 
-def _each(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
-GEOGRAPHIC = {"x": _each("longitude longitud lon long lng"), "y": _each("latitude latitud lat")}
-_LAST_RESORTS = {"hole": _each("id name nombre nome site codigo"), **GEOGRAPHIC}
-_HOLE_DEPTH = _each(
+GEOGRAPHIC = {"x": each_of("longitude longitud lon long lng"), "y": each_of("latitude latitud lat")}
+_LAST_RESORTS = {"hole": each_of("id name nombre nome site codigo"), **GEOGRAPHIC}
+_HOLE_DEPTH = each_of(
     "maxdepth totaldepth finaldepth enddepth holedepth eohdepth eoh td depth length holelength "
     "totallength maxlength profundidad profundidade proffinal proftotal prof largo comprimento "
     "max total final"
 )
-_METALS = _each(
+_METALS = each_of(
     "cu au ag fe ni zn pb mo co pt pd u sn w li mn al si s as cr ti v p k mg ca sb bi ba grade "
-    "ley teor density sg densidad densidade"
+    "value valor ley teor density sg densidad densidade"
 )
-_CODE_WORDS = _each(
+_CODE_WORDS = each_of(
     "lith lito rock roca rocha domain dominio zone zona code codigo unit unidad alter type tipo "
     "class strat weath facies geol format"
 )
 _BOOKKEEPING = frozenset(
-    _each(
+    each_of(
         "sample samp sampleid sampid sampno muestra amostra id no num nr number identification "
         "index unnamed row date fecha batch job lab comment comments remarks description notes "
         "length interval largo comprimento mid midpoint depth project proyecto projeto"

@@ -38,6 +38,10 @@ class LengthUnits:
                 "like other lengths. If they are not, give --length-unit."
             )
             feedback.report(Finding("Length unit", message, "warning"))
+        for layout in layouts:
+            if len(_units(layout, DEPTHS)) > 1:
+                message = "From and to name different units. Both were read as they are written."
+                feedback.report(Finding("Length unit", message, "warning", file=layout.table.file))
         project = step.length_unit or found or step.depth_unit
         return cls(project, step.depth_unit, found if plan else None)
 
@@ -55,6 +59,10 @@ class LengthUnits:
 
 def _stated(layout: Layout, fields: tuple[str, ...]) -> str | None:
     """The unit of these fields in one table, if those that state one agree."""
-    columns = [layout.fields[field] for field in fields if field in layout.fields]
-    units = {layout.table.unit(name) for name in columns} & METRES.keys()
+    units = _units(layout, fields)
     return units.pop() if len(units) == 1 else None
+
+
+def _units(layout: Layout, fields: tuple[str, ...]) -> set[str]:
+    stated = (layout.table.unit(layout.fields[field]) for field in fields if field in layout.fields)
+    return {unit for unit in stated if unit and unit in METRES}

@@ -6,47 +6,49 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 
-def _each(text: str) -> tuple[str, ...]:
+def each_of(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
 # Earlier spellings win. Those of x and y run in step, so that both come from one grid.
 ALIASES = {
-    "hole": _each(
+    "hole": each_of(
         "holeid bhid dhid holename holeno holenumber holenum holecode hole drillhole drillholeid "
         "drillholename borehole boreholeid boreholename ddh ddhid furo idfuro nomefuro sondaje "
         "idsondaje sondeo sondagem taladro barreno pozo poco perforacion idhole dhname dh bh "
         "hid collarid well wellid wellname siteid"
     ),
-    "x": _each("easting east este leste x xcollar xcoord xloc xlocation xpos xc xpt xm eastings e"),
-    "y": _each("northing north norte y ycollar ycoord yloc ylocation ypos yc ypt ym northings n"),
-    "z": _each(
+    "x": each_of(
+        "easting east este leste x xcollar xcoord xloc xlocation xpos xc xpt xm eastings e"
+    ),
+    "y": each_of("northing north norte y ycollar ycoord yloc ylocation ypos yc ypt ym northings n"),
+    "z": each_of(
         "elevation elev rl cota z zcollar zcoord zloc zlocation zpos zc zpt zm elevacion elevacao "
         "altitude altitud reducedlevel elv height altura"
     ),
-    "from": _each(
+    "from": each_of(
         "from depthfrom fromdepth mfrom fromm ftfrom sampfrom geolfrom de desde start startdepth "
         "top topdepth inicio inicial"
     ),
-    "to": _each(
+    "to": each_of(
         "to depthto todepth mto tom ftto sampto geolto ate hasta end enddepth bottom bottomdepth "
         "base fin fim final a"
     ),
-    "depth": _each(
+    "depth": each_of(
         "depth at md measureddepth surveydepth profundidad profundidade prof distance dist "
         "distancia"
     ),
-    "azimuth": _each(
+    "azimuth": each_of(
         "azimuth azimut azimute azim azi azm az brg bearing rumbo rumo direcao dipdirection dipdir"
     ),
-    "dip": _each(
+    "dip": each_of(
         "dip inclination inclinacion inclinacao incl inc mergulho buzamiento manteo plunge"
     ),
 }
 
 # Words that qualify a column without changing what it is.
 QUALIFIERS = frozenset(
-    _each(
+    each_of(
         "utm gda mga amg agd wgs nad psad sad sirgas etrs nztm bng local mine mina grid zone coord "
         "coords coordinate coordenada coordenadas collar collared loc location position pos best "
         "orig original actual true mid centre center centroid world depth prof profundidad "
@@ -138,7 +140,7 @@ def _fit(name: str, aliases: Sequence[str]) -> tuple[int, int] | None:
 
 # Words that give a column away whatever its prefix. The short ones bear only one other word.
 _CLEAR_WORDS = frozenset(
-    _each(
+    each_of(
         "east easting este leste x north northing norte y elevation rl cota z from to azimuth dip"
     )
 )
