@@ -5,7 +5,7 @@ import numpy as np
 from orebox.base.record import Array
 from orebox.variogram.model import Variogram
 
-LEAST_SPACINGS = 8.0
+LEAST_SPACINGS = 6.0
 LARGEST_OVER_SMALLEST = 2.5
 
 

@@ -115,5 +115,9 @@ def holes_apart(samples: Samples, reach: float) -> Array:
 def usual_reach(samples: Samples) -> float:
     """Ten hole spacings, or twenty samples down a lone hole, and at most half the ground's size."""
     spacings = REACH_IN_SPACINGS if 1 < samples.hole_count < len(samples) else LAGS
-    half = float(np.linalg.norm(np.ptp(samples.xyz, axis=0))) / 2
-    return max(min(spacings * samples.spacing, half), 2 * samples.spacing)
+    return min(spacings * samples.spacing, half_extent(samples))
+
+
+def half_extent(samples: Samples) -> float:
+    """Half the diagonal of the sampled ground, beyond which pairs are too few to trust."""
+    return max(float(np.linalg.norm(np.ptp(samples.xyz, axis=0))) / 2, 2 * samples.spacing)

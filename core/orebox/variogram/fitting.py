@@ -1,4 +1,6 @@
-"""The automatic variogram: the model under which held-out samples are most likely."""
+"""The automatic variogram: the model under which samples of held-out holes are most likely."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -6,115 +8,130 @@ from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.geometry.angles import angles_of
 from orebox.grades.samples import Samples
-from orebox.variogram.likelihood import LANES, covariance_gradient, krige_probes
+from orebox.variogram.likelihood import LANES, Likelihood, in_lanes
 from orebox.variogram.model import Structure, Variogram
-from orebox.variogram.probes import ABSENT, Ground, neighbours_of
+from orebox.variogram.probes import ABSENT, choose_probes
 
-O = dict(
-    probes=(1024, 3072, 1024), w=(0.25, 1, 1), power=0.5, aniso=3.0, own=1e3, rprior=1.0,
-    ranges=(0.7, 3.0, 12.0), const=3.0, nu=1e6, iters=30, clip=0.995, short=1.0, thin=4, passes=1, mse=0.0,
-)  # fmt: skip
-B = np.zeros((5, 3, 3))
-B[0] = np.diag([1, -1, 0]) / 2**0.5
-B[1] = np.diag([1, 1, -2]) / 6**0.5
-for k, (a, b) in enumerate([(0, 1), (0, 2), (1, 2)]):
-    B[2 + k, a, b] = B[2 + k, b, a] = 0.5**0.5
+LEAST_SAMPLES = 8
+LEAST_HOLES = 4
+CLIPPED_QUANTILE = 0.995
+TAMING_POWER = 1 / 3
+
+# The parameters are logarithms: of the nugget and the sills, of the ranges in hole spacings, and
+# of a stretch that keeps volumes. Each is drawn toward its usual value, less so with more holes.
+SILLS, RANGES, STRETCH = slice(0, 4), slice(4, 7), slice(7, 12)
+USUAL = np.r_[np.log([0.15, 0.28, 0.28, 0.28]), np.log([0.6, 3.0, 12.0]), np.zeros(5)]
+STIFFNESS = np.r_[[0.03] * 4, [0.1] * 3, [0.8] * 5]
+FREEDOM = 4.0
+# Holes rarely show the directions of the shortest structure, which takes only some of the stretch.
+STRETCH_SHARES = np.array([0.6, 1.0, 1.0])
+# An orthonormal basis of the symmetric matrices with no trace.
+STRETCHES = np.array(
+    [
+        [[1, 0, 0], [0, -1, 0], [0, 0, 0]],
+        [[1, 0, 0], [0, 1, 0], [0, 0, -2]],
+        [[0, 1, 0], [1, 0, 0], [0, 0, 0]],
+        [[0, 0, 1], [0, 0, 0], [1, 0, 0]],
+        [[0, 0, 0], [0, 0, 1], [0, 1, 0]],
+    ]
+) / np.sqrt([2, 6, 2, 2, 2]).reshape(-1, 1, 1)
+
+MOST_TRIALS = 35
+LOSS_SCALE = 20.0
+STEP = 1e-6
 
 
 def fit_variogram(samples: Samples, feedback: Feedback | None = None) -> Variogram:
-    """A nugget and nested spherical structures, with their directions."""
-    from scipy.optimize import minimize
+    """A nugget and three nested spherical structures, with their directions.
 
+    Grades that are too few, or all equal, get a plain isotropic model of four hole spacings.
+    """
     feedback = feedback or Feedback()
-    n, spacing = len(samples), samples.spacing
-    if n < 8 or np.ptp(samples.values) == 0:
-        sill = float(samples.values.var()) or 1.0
-        ranges = (4 * spacing,) * 3
-        return Variogram(nugget=0.2 * sill, structures=(Structure(sill=0.8 * sill, ranges=ranges),))
-    y = samples.values - samples.values.min()
-    y = np.minimum(y, np.quantile(y[y > 0], O["clip"]))
-    y = (y + 0.1 * y.mean()) ** O["power"]
-    y = (y - y.mean()) / y.std()
-    holes = samples.hole_codes if samples.hole_count > 3 else np.arange(n)
-    H = holes.max() + 1
-    S = len(O["ranges"])
-    start = np.r_[np.log([0.15] + [0.85 / S] * S), np.log(O["ranges"]), np.zeros(5 + 5 * S)]
-    stiff = np.r_[[0.3] * (S + 1), [O["rprior"]] * S, [O["aniso"]] * 5, [O["own"]] * 5 * S]
-    sc = 1 / np.sqrt(1 + stiff / H * 20)
+    if samples.imputed is not None and (~samples.imputed).sum() >= LEAST_SAMPLES:
+        samples = samples.take(~samples.imputed)
+    if len(samples) < LEAST_SAMPLES or not np.ptp(samples.values):
+        return _plain(samples)
+    holes = samples.hole_codes if samples.hole_count >= LEAST_HOLES else np.arange(len(samples))
+    xyz = samples.xyz / samples.spacing
+    rows, weights = choose_probes(xyz, holes, LANES, feedback)
+    likelihood = Likelihood.of(xyz, rows, weights)
+    posterior = _Posterior(likelihood, in_lanes(_tamed(samples.values)[rows]), holes.max() + 1)
+    sills, metrics = _unpacked(posterior.peak(np.linalg.norm(np.ptp(xyz, axis=0)), feedback))
+    if not np.ptp(xyz[:, 2]):
+        # Flat data say nothing of the vertical, so it becomes the minor axis.
+        metrics[:, 2, 2] = 1.001 * np.linalg.eigvalsh(metrics[:, :2, :2])[:, -1]
+    structures = map(_structure, sills[1:], metrics / samples.spacing**2)
+    ordered = tuple(sorted(structures, key=lambda part: part.ranges))
+    return _in_grade_units(Variogram(nugget=sills[0], structures=ordered), samples, rows, weights)
 
-    def unpack(t: Array) -> tuple[Array, Array]:
-        shape = t[..., None, 2 * S + 1 : 2 * S + 6] * np.r_[O["short"], np.ones(S - 1)][:, None]
-        shape = shape + t[..., 2 * S + 6 :].reshape(*t.shape[:-1], S, 5)
-        w, v = np.linalg.eigh(np.tensordot(shape, B, 1))
-        w = np.exp(-2 * (w + t[..., S + 1 : 2 * S + 1, None]))
-        return np.exp(t[..., : S + 1]), (v * w[..., None, :]) @ np.swapaxes(v, -1, -2)
 
-    def lanes(a: Array) -> Array:
-        return np.ascontiguousarray(np.moveaxis(a.reshape(-1, LANES, *a.shape[1:]), 1, -1), "f4")
+@dataclass(frozen=True)
+class _Posterior:
+    likelihood: Likelihood
+    values: Array
+    holes: int
 
-    theta, frame = start, np.eye(3)
-    for _ in range(O["passes"]):
-        rng = np.random.default_rng(0)
-        xyz = samples.xyz @ frame
-        every = np.arange(n)
-        sets, weights = [], []
-        for kind, count in enumerate(O["probes"]):
-            count = min(count, -(-2 * n // LANES) * LANES)
-            if not count:
-                continue
-            probes = np.resize(rng.permutation(n), count)
-            ground = Ground(xyz, holes if kind else every)
-            if kind < 2:
-                near = neighbours_of(probes, ground, every, rng, feedback)
-            else:
-                deal = rng.permutation(H)[holes] % O["thin"]
-                near = np.vstack([
-                    neighbours_of(p, ground, every[deal == i], rng, feedback)
-                    for i, p in enumerate(np.array_split(probes, O["thin"]))
-                ])  # fmt: skip
-            sets.append(np.column_stack([near, probes]))
-            weights.append(np.full(count, O["w"][kind] / count))
-        rows = np.vstack(sets)
-        weight = lanes(np.concatenate(weights) / np.concatenate(weights).sum())
-        at = lanes((samples.xyz[rows] - samples.xyz[rows[:, -1:]]) / spacing)
-        values, absent = lanes(y[rows]), lanes((rows == ABSENT) * 1e8)
+    def peak(self, extent: float, feedback: Feedback) -> Array:
+        """The most probable parameters, with no range far beyond the extent of the samples."""
+        from scipy.optimize import minimize
 
-        def solve(sills: Array, metrics: Array) -> tuple[Array, Array]:
-            s = sills.astype("f4")
-            return krige_probes(at, values, absent + s[0], s[1:], metrics.astype("f4"), O["const"])
+        lows, highs = USUAL - FREEDOM, USUAL + FREEDOM
+        highs[RANGES] = np.clip(np.log(max(2 * extent, 1)), USUAL[RANGES], highs[RANGES])
+        trials = iter(np.linspace(0, 1, MOST_TRIALS))
 
-        def objective(p: Array) -> tuple[float, Array]:
-            feedback.check()
-            t = start + p * sc
-            sills, metrics = unpack(t)
-            u, dual = solve(sills, metrics)
-            z = (u * values).sum(axis=1)
-            q, nu = z.astype(float) ** 2, O["nu"]
-            w = (nu + 1) / (nu + q)
-            loss = np.sum(weight * ((nu + 1) / 2 * np.log1p(q / nu) - np.log(u[:, -1])))
-            v = (weight * 0.5 * (1 - w * q)).astype("f4")[:, None] * u
-            v -= (weight * w * z).astype("f4")[:, None] * dual
-            gs, gm = covariance_gradient(at, u, v, sills[1:].astype("f4"), metrics.astype("f4"))
-            s2, m2 = unpack(t + 1e-6 * np.eye(len(t)))
-            g = ((s2 - sills) @ np.r_[np.sum(u * v), gs] + np.tensordot(m2 - metrics, gm, 3)) / 1e-6
-            d = t - start
-            k = 0.1 / H
-            return 20 * (loss + k * 0.5 * stiff @ d**2), 20 * (g + k * stiff * d) * sc
+        def loss(parameters: Array) -> tuple[float, Array]:
+            feedback.progress(next(trials, 1.0))
+            return self.loss(parameters)
 
-        found = minimize(
-            objective, (theta - start) / sc, jac=True, method="L-BFGS-B",
-            bounds=[(-4 / s, 4 / s) for s in sc], options={"maxfun": O["iters"], "ftol": 1e-5},
-        )  # fmt: skip
-        theta = start + found.x * sc
-        sills, metrics = unpack(theta)
-        w, v = np.linalg.eigh(metrics[min(1, S - 1)])
-        frame = v * np.sqrt(w)
-    u, _ = solve(sills, metrics)
-    error = (u * lanes(samples.values[rows] - samples.values.mean())).sum(axis=1) / u[:, -1]
-    scale = float(np.sum(error**2) / np.sum(u[:, -1] ** -2.0))
-    structures = []
-    for sill, metric in zip(sills[1:], metrics, strict=True):
-        w, v = np.linalg.eigh(metric)
-        ranges = tuple(spacing / np.sqrt(w))
-        structures.append(Structure(sill=sill * scale, ranges=ranges, angles=angles_of(v.T)))
-    return Variogram(nugget=sills[0] * scale, structures=tuple(structures))
+        bounds, options = np.column_stack([lows, highs]), {"maxfun": MOST_TRIALS, "ftol": 1e-5}
+        return minimize(loss, USUAL, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+
+    def loss(self, parameters: Array) -> tuple[float, Array]:
+        sills, metrics = _unpacked(parameters)
+        misfit, by_sill, by_metric = self.likelihood.loss(self.values, sills, metrics)
+        nudged_sills, nudged_metrics = _unpacked(parameters + STEP * np.eye(len(parameters)))
+        change = (nudged_sills - sills) @ by_sill + np.tensordot(
+            nudged_metrics - metrics, by_metric, 3
+        )
+        pull = STIFFNESS / self.holes * (parameters - USUAL)
+        penalty = pull @ (parameters - USUAL) / 2
+        return LOSS_SCALE * (misfit + penalty), LOSS_SCALE * (change / STEP + pull)
+
+
+def _unpacked(parameters: Array) -> tuple[Array, Array]:
+    """The sills and metrics of one set of parameters, or of a stack of them."""
+    logs, vectors = np.linalg.eigh(np.tensordot(parameters[..., STRETCH], STRETCHES, 1))
+    logs = STRETCH_SHARES[:, None] * logs[..., None, :] + parameters[..., RANGES, None]
+    metrics = np.einsum("...ik,...sk,...jk->...sij", vectors, np.exp(-2 * logs), vectors)
+    return np.exp(parameters[..., SILLS]), metrics
+
+
+def _tamed(values: Array) -> Array:
+    """Grades with their high tail drawn in, so that a few of them do not decide the fit."""
+    above = values - values.min()
+    above = np.minimum(above, np.quantile(above[above > 0], CLIPPED_QUANTILE))
+    tamed = (above + 0.1 * above.mean()) ** TAMING_POWER
+    return (tamed - tamed.mean()) / tamed.std()
+
+
+def _in_grade_units(model: Variogram, samples: Samples, rows: Array, weights: Array) -> Variogram:
+    """Scaled to run through the plain grades' variogram between the probes and their neighbours."""
+    near, probes = rows[:, :-1], rows[:, -1:]
+    counted = weights[:, np.newaxis] * (near != ABSENT)
+    measured = np.sum(counted * (samples.values[near] - samples.values[probes]) ** 2) / 2
+    modelled = np.sum(counted * model.gamma(samples.xyz[near] - samples.xyz[probes]))
+    scale = measured / modelled if measured and modelled else samples.values.var() / model.sill
+    structures = tuple(part.replace(sill=part.sill * scale) for part in model.structures)
+    return Variogram(nugget=model.nugget * scale, structures=structures)
+
+
+def _structure(sill: float, metric: Array) -> Structure:
+    squares, columns = np.linalg.eigh(metric)
+    return Structure(sill=sill, ranges=tuple(squares**-0.5), angles=angles_of(columns.T))
+
+
+def _plain(samples: Samples) -> Variogram:
+    sill = float(samples.values.var()) if np.ptp(samples.values) else 1.0
+    reach = 4 * samples.spacing
+    structure = Structure(sill=0.8 * sill, ranges=(reach, reach, reach))
+    return Variogram(nugget=0.2 * sill, structures=(structure,))

@@ -1,23 +1,64 @@
-"""Kriging thousands of probes at once, and the gradient of a score of the results.
+"""How likely the probes are under a model, and the gradient of that, all probes at once.
 
 Arrays end in an axis of `LANES` probes, so that every loop is one vector operation. A probe comes
 last among its neighbours. The structures are spherical, each given as a sill and a metric: the
 matrix A for which offset @ A @ offset is the squared reduced distance.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from orebox.base.kernel import vector_kernel
 from orebox.base.record import Array
+from orebox.variogram.probes import ABSENT
 
 LANES = 64
 ZERO, HALF, ONE, ONE_AND_HALF = (np.float32(number) for number in (0, 0.5, 1, 1.5))
 TINY = np.float32(1e-6)
+# Added to every covariance, so that each probe's neighbours find their own mean.
+LOCAL_MEAN_VARIANCE = 3.0
+ABSENT_NOISE = 1e8
+
+
+@dataclass(frozen=True)
+class Likelihood:
+    """`sills` starts with the nugget, and `values` have been through `in_lanes`."""
+
+    positions: Array
+    absence: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, xyz: Array, rows: Array, weights: Array) -> "Likelihood":
+        present = rows != ABSENT
+        offsets = (xyz[rows] - xyz[rows[:, -1:]]) * present[..., np.newaxis]
+        return cls(in_lanes(offsets), in_lanes(~present * ABSENT_NOISE), in_lanes(weights))
+
+    def loss(self, values: Array, sills: Array, metrics: Array) -> tuple[float, Array, Array]:
+        """The mean negative log-likelihood, then its gradient by sill and by metric."""
+        sills, metrics = sills.astype(np.float32), metrics.astype(np.float32)
+        noise = self.absence + sills[0]
+        contrasts, duals = _krige(self.positions, values, noise, sills[1:], metrics)
+        errors = (contrasts * values).sum(axis=1)
+        losses = self.weights * (errors**2 / 2 - np.log(contrasts[:, -1]))
+        pulls = (self.weights * (1 - errors**2) / 2)[:, np.newaxis] * contrasts
+        pulls -= (self.weights * errors)[:, np.newaxis] * duals
+        by_sill, by_metric = _covariance_gradient(
+            self.positions, contrasts, pulls, sills[1:], metrics
+        )
+        return float(losses.sum(dtype=float)), np.r_[np.sum(contrasts * pulls), by_sill], by_metric
+
+
+def in_lanes(array: Array) -> Array:
+    """From (probe, ...) to (batch, ..., lane), in single precision."""
+    batches = array.reshape(-1, LANES, *array.shape[1:])
+    return np.ascontiguousarray(np.moveaxis(batches, 1, -1), np.float32)
 
 
 @vector_kernel
-def krige_probes(
-    positions: Array, values: Array, noise: Array, sills: Array, metrics: Array, constant: float
+def _krige(
+    positions: Array, values: Array, noise: Array, sills: Array, metrics: Array
 ) -> tuple[Array, Array]:
     """Each probe's contrast, and the dual weights of its neighbours.
 
@@ -28,7 +69,7 @@ def krige_probes(
     contrasts, duals = np.zeros_like(values), values.copy()
     matrix = np.empty((size, size, LANES), np.float32)
     for batch in range(len(values)):
-        _fill(matrix, positions[batch], noise[batch], sills, metrics, np.float32(constant))
+        _fill(matrix, positions[batch], noise[batch], sills, metrics)
         _factorise(matrix)
         contrast, dual = contrasts[batch], duals[batch]
         for row in range(size):
@@ -45,7 +86,7 @@ def krige_probes(
 
 
 @vector_kernel
-def covariance_gradient(
+def _covariance_gradient(
     positions: Array, left: Array, right: Array, sills: Array, metrics: Array
 ) -> tuple[Array, Array]:
     """The gradient of the sum of left @ covariance @ right, by sill and by metric."""
@@ -92,15 +133,13 @@ def _terms(metric: Array) -> tuple[float, float, float, float, float, float]:
 
 
 @vector_kernel
-def _fill(
-    matrix: Array, at: Array, noise: Array, sills: Array, metrics: Array, constant: float
-) -> None:
+def _fill(matrix: Array, at: Array, noise: Array, sills: Array, metrics: Array) -> None:
     for i in range(len(matrix)):
         for j in range(i):
             for lane in range(LANES):
-                matrix[i, j, lane] = constant
+                matrix[i, j, lane] = LOCAL_MEAN_VARIANCE
         for lane in range(LANES):
-            matrix[i, i, lane] = constant + noise[i, lane]
+            matrix[i, i, lane] = LOCAL_MEAN_VARIANCE + noise[i, lane]
     for part in range(len(sills)):
         sill = sills[part]
         xx, yy, zz, xy, xz, yz = _terms(metrics[part])

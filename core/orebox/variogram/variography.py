@@ -23,6 +23,7 @@ from orebox.variogram.experimental import (
     View,
     curve,
     gamma_of,
+    half_extent,
     holes_apart,
     usual_reach,
     viewed,
@@ -102,14 +103,16 @@ class Variography(Step[VariogramStudy]):
             raise InputError(f"There is no domain '{domain}'. Choose from {', '.join(domains)}.")
         own = domains[domain]
         fitted = fit_variogram(own, feedback.part(0, 0.4, "Fitting a variogram"))
-        ranges, fitted_angles = fitted.ellipsoid() or ((1.0, 1.0, 1.0), (0.0, 0.0, 0.0))
-        angles = self.angles or fitted_angles
+        ellipsoid = fitted.ellipsoid()
+        angles = self.angles or (ellipsoid[1] if ellipsoid else (0.0, 0.0, 0.0))
         rows, measuring = axes(*angles), feedback.part(0.4, 1, "Measuring pairs")
         values = viewed(own.values, self.view)
         paired = Pairs.of(own.xyz, values, MOST_PAIRS)
         reach = self.max_lag or usual_reach(own)
-        shortening = np.sqrt(np.divide(ranges, max(ranges))) if self.angles is None else np.ones(3)
-        reaches = [self.max_lag or reach * share for share in shortening]
+        box_ranges = starting_box_ranges(fitted, own.spacing)
+        reaches = [self.max_lag or min(1.25 * side, half_extent(own)) for side in box_ranges[:, 0]]
+        if self.angles is not None:
+            reaches = [max(reaches)] * 3
         cones = [(axis, self.tolerance, self.bandwidth or 2 * own.spacing) for axis in rows]
         scale = 1.0 if self.view == "grades" else float(own.values.var())
 
@@ -147,7 +150,7 @@ class Variography(Step[VariogramStudy]):
             map_cell=cell,
             variance=float(own.values.var()),
             spacing=own.spacing,
-            box_ranges=starting_box_ranges(fitted, own.spacing),
+            box_ranges=box_ranges,
             centre=own.xyz[np.square(own.xyz - np.median(own.xyz, axis=0)).sum(axis=1).argmin()],
         )
 

@@ -16,7 +16,8 @@ from orebox.geometry.kdtree import build_tree
 from orebox.grades.samples import Samples
 
 # A box's weight falls to zero at this multiple of its size.
-REACH = 1.1
+REACH = 1.05
+EXPLAINED_WEIGHT = 0.95
 
 
 class KrigedForest(Model):
@@ -56,20 +57,23 @@ class KrigedForest(Model):
 
     def explain(self, point: Array) -> Explanation:
         xyz = point.reshape(1, 3)
-        boxes = self._boxes_near(xyz)
-        weights, votes = (
-            sums[:, 0] for sums in self._tally(xyz, boxes, np.arange(len(boxes)), len(boxes))
+        near = self._boxes_near(xyz)
+        weights, votes = self._tally(xyz, near, np.arange(len(near)), len(near))[..., 0]
+        if not weights.any():
+            return Explanation("No box reaches this place.", self._attributes(near[:0]))
+        shares = weights / weights.sum()
+        order = np.argsort(-shares, kind="stable")
+        order = order[: 1 + np.searchsorted(np.cumsum(shares[order]), EXPLAINED_WEIGHT)]
+        boxes = near[order]
+        table = self._attributes(boxes).assign(
+            vote=votes[order] / weights[order], weight=shares[order]
         )
-        order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-        boxes, weights, votes = boxes[order], weights[order], votes[order]
-        table = self._attributes(boxes).assign(vote=votes / weights, weight=weights / weights.sum())
-        if not len(boxes):
-            return Explanation("No box reaches this place, so it is left blank.", table)
         rows = np.unique(np.concatenate([self._members_of(box) for box in boxes]))
         summary = (
             f"The estimate of {votes.sum() / weights.sum():.4g} is the weighted mean of the votes "
-            f"of {len(boxes):,} boxes in {table['tree'].nunique()} trees. Each box kriges its own "
-            f"samples, {len(rows):,} in all, and weighs most at its centre."
+            f"of {np.count_nonzero(weights):,} boxes, each of which kriges its own samples and "
+            f"weighs most at its centre. The {len(boxes):,} shown carry "
+            f"{shares[order].sum():.0%} of the weight and hold {len(rows):,} samples."
         )
         return Explanation(summary, table, self.samples.take(rows), self._cuboids(boxes, table))
 
@@ -96,10 +100,10 @@ class KrigedForest(Model):
         return self.members[self.offsets[box] : self.offsets[box + 1]]
 
     def _attributes(self, boxes: Array) -> pd.DataFrame:
-        grades = [self.samples.values[self._members_of(box)].mean() for box in boxes]
+        grades = np.array([self.samples.values[self._members_of(box)].mean() for box in boxes])
         counts = np.diff(self.offsets)[boxes]
         return pd.DataFrame(
-            {"tree": self.trees[boxes] + 1, "samples": counts, "mean grade": grades}
+            {"tree": self.trees[boxes] + 1, "samples": counts, self.samples.name: grades}
         )
 
     def _cuboids(self, boxes: Array, attributes: pd.DataFrame) -> Cuboids:
@@ -108,7 +112,7 @@ class KrigedForest(Model):
             centres=self.centres[boxes],
             edges=self.edges[boxes],
             attributes=attributes,
-            colour_by="mean grade",
+            colour_by=self.samples.name,
             visible=False,
         )
 
@@ -123,4 +127,4 @@ class KrigedForest(Model):
 
     @cached_property
     def _covariance(self) -> Covariance:
-        return covariance_of(self.settings.variogram, np.eye(3))
+        return covariance_of(self.settings.variogram)

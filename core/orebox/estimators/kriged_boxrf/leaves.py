@@ -14,7 +14,7 @@ from orebox.variogram.model import EXPONENTIAL, SHAPES, SPHERICAL, Variogram
 # Rows are padded to whole vectors, so that no loop ends in scalar steps.
 VECTOR = 16
 LEAST_NUGGET = 2e-4
-F = np.float32
+Single = np.float32
 
 
 class Covariance(NamedTuple):
@@ -26,14 +26,13 @@ class Covariance(NamedTuple):
     reducings: Array
 
 
-def covariance_of(variogram: Variogram, frame: Array) -> Covariance:
-    """For positions that have been multiplied by `frame`."""
-    parts, back = variogram.structures, np.linalg.inv(frame)
+def covariance_of(variogram: Variogram) -> Covariance:
+    parts = variogram.structures
     return Covariance(
         max(variogram.nugget / variogram.sill, LEAST_NUGGET),
         np.array([SHAPES.index(part.shape) for part in parts], np.int64),
-        np.array([part.sill / variogram.sill for part in parts], F),
-        np.array([part.reducing @ back for part in parts]).reshape(-1, 3, 3),
+        np.array([part.sill / variogram.sill for part in parts], Single),
+        np.array([part.reducing for part in parts]).reshape(-1, 3, 3),
     )
 
 
@@ -41,46 +40,41 @@ def covariance_of(variogram: Variogram, frame: Array) -> Covariance:
 def solve_leaves(
     points: Array,
     values: Array,
-    noise: Array,
     centres: Array,
     offsets: Array,
     members: Array,
     covariance: Covariance,
-    priors: Array,
-    constant: float,
 ) -> tuple[Array, Array]:
-    """Each member's dual weight, and each box's own mean."""
-    weights, means = np.empty(len(members), F), np.empty(len(centres))
+    """Ordinary kriging in dual form: each member's weight, and each box's own mean."""
+    weights, means = np.empty(len(members), Single), np.empty(len(centres))
     for box in range(len(centres)):
         rows = members[offsets[box] : offsets[box + 1]]
-        count = len(rows)
-        local = reduce_members(points, rows, centres[box], covariance)
-        matrix = np.zeros((count, local.shape[2]), F)
-        for row in range(count):
-            first = row - row % VECTOR
-            for part in range(len(local)):
-                x, y, z = local[part, 0, row], local[part, 1, row], local[part, 2, row]
-                add_row(covariance, local, part, x, y, z, first, matrix[row])
-            matrix[row, row] += covariance.nugget + noise[rows[row]]
-        _factorise(matrix)
-        grades, ones = np.empty(count, F), np.ones(count, F)
-        for row in range(count):
-            grades[row] = values[rows[row]] - priors[box]
-        _solve(matrix, grades)
-        _solve(matrix, ones)
-        total, precision = 0.0, 1 / constant
-        for row in range(count):
-            total, precision = total + grades[row], precision + ones[row]
-        means[box] = priors[box] + total / precision
-        for row in range(count):
-            weights[offsets[box] + row] = grades[row] - total / precision * ones[row]
+        factor = _matrix(
+            reduce_members(points, rows, centres[box], covariance), len(rows), covariance
+        )
+        _factorise(factor)
+        level = 0.0
+        for row in rows:
+            level += values[row] - values[rows[0]]
+        level = values[rows[0]] + level / len(rows)
+        grades, ones = np.empty(len(rows), Single), np.empty(len(rows), Single)
+        for index in range(len(rows)):
+            grades[index], ones[index] = values[rows[index]] - level, 1
+        _solve(factor, grades)
+        _solve(factor, ones)
+        total, precision = 0.0, 0.0
+        for index in range(len(rows)):
+            total, precision = total + grades[index], precision + ones[index]
+        means[box] = level + total / precision
+        for index in range(len(rows)):
+            weights[offsets[box] + index] = grades[index] - total / precision * ones[index]
     return weights, means
 
 
 @vector_kernel
 def reduce_members(points: Array, rows: Array, centre: Array, covariance: Covariance) -> Array:
     """Reduced offsets from the centre, as (structure, axis, padded member)."""
-    local = np.zeros((len(covariance.sills), 3, -(-len(rows) // VECTOR) * VECTOR), F)
+    local = np.zeros((len(covariance.sills), 3, -(-len(rows) // VECTOR) * VECTOR), Single)
     for index in range(len(rows)):
         for part in range(len(local)):
             x, y, z = reduce_offset(covariance.reducings, part, points, rows[index], centre)
@@ -91,35 +85,42 @@ def reduce_members(points: Array, rows: Array, centre: Array, covariance: Covari
 @vector_kernel
 def reduce_offset(
     matrices: Array, which: int, points: Array, row: int, centre: Array
-) -> tuple[F, F, F]:
+) -> tuple[Single, Single, Single]:
     x, y, z = points[row, 0] - centre[0], points[row, 1] - centre[1], points[row, 2] - centre[2]
     return (
-        F(matrices[which, 0, 0] * x + matrices[which, 0, 1] * y + matrices[which, 0, 2] * z),
-        F(matrices[which, 1, 0] * x + matrices[which, 1, 1] * y + matrices[which, 1, 2] * z),
-        F(matrices[which, 2, 0] * x + matrices[which, 2, 1] * y + matrices[which, 2, 2] * z),
+        Single(matrices[which, 0, 0] * x + matrices[which, 0, 1] * y + matrices[which, 0, 2] * z),
+        Single(matrices[which, 1, 0] * x + matrices[which, 1, 1] * y + matrices[which, 1, 2] * z),
+        Single(matrices[which, 2, 0] * x + matrices[which, 2, 1] * y + matrices[which, 2, 2] * z),
     )
 
 
 @vector_kernel
-def add_row(
-    covariance: Covariance, local: Array, part: int, x: F, y: F, z: F, first: int, row: Array
-) -> None:
-    """Add one structure's covariance between a position and the members from `first` on."""
-    shape, sill = covariance.shapes[part], covariance.sills[part]
-    for index in range(np.uint64(first), np.uint64(local.shape[2])):
-        dx, dy, dz = local[part, 0, index] - x, local[part, 1, index] - y, local[part, 2, index] - z
-        row[index] += sill * correlation(shape, dx * dx + dy * dy + dz * dz)
+def _matrix(local: Array, count: int, covariance: Covariance) -> Array:
+    """The upper triangle of the members' covariances."""
+    matrix = np.zeros((count, local.shape[2]), Single)
+    for row in range(count):
+        matrix[row, row] = covariance.nugget
+        for part in range(len(local)):
+            shape, sill = covariance.shapes[part], covariance.sills[part]
+            x, y, z = local[part, 0, row], local[part, 1, row], local[part, 2, row]
+            for other in range(np.uint64(row - row % VECTOR), np.uint64(local.shape[2])):
+                dx, dy = local[part, 0, other] - x, local[part, 1, other] - y
+                dz = local[part, 2, other] - z
+                matrix[row, other] += sill * correlation(shape, dx * dx + dy * dy + dz * dz)
+    return matrix
 
 
 @vector_kernel
-def correlation(shape: int, squared: F) -> F:
+def correlation(shape: int, squared: Single) -> Single:
     if shape == SPHERICAL:
-        distance = min(np.sqrt(squared), F(1))
-        return F(1) - distance * (F(1.5) - F(0.5) * distance * distance)
-    # numba cannot vectorise exp, so this is the 4th power of a series for exp(3 t / 4), inverted.
-    t = F(0.75) * min(np.sqrt(squared) if shape == EXPONENTIAL else squared, F(30))
-    tail = F(1 / 120) + t * (F(1 / 720) + t * (F(1 / 5040) + t * F(1 / 40320)))
-    root = F(1) / (F(1) + t * (F(1) + t * (F(1 / 2) + t * (F(1 / 6) + t * (F(1 / 24) + t * tail)))))
+        distance = min(np.sqrt(squared), Single(1))
+        return Single(1) - distance * (Single(1.5) - Single(0.5) * distance * distance)
+    # numba cannot vectorise exp, so exp(-3 r) is one over the fourth power of a short series.
+    quarter = Single(0.75) * min(np.sqrt(squared) if shape == EXPONENTIAL else squared, Single(10))
+    series = Single(1)
+    for power in range(10, 0, -1):
+        series = Single(1) + series * quarter * Single(1 / power)
+    root = Single(1) / series
     return (root * root) * (root * root)
 
 
@@ -127,7 +128,7 @@ def correlation(shape: int, squared: F) -> F:
 def _factorise(matrix: Array) -> None:
     """Cholesky's upper factor, in place. What lies below the diagonal is ignored."""
     count, width = matrix.shape
-    row = np.empty(width, F)
+    row = np.empty(width, Single)
     for i in range(count):
         columns = range(np.uint64(i - i % VECTOR), np.uint64(width))
         for j in columns:
@@ -145,10 +146,10 @@ def _factorise(matrix: Array) -> None:
             a = matrix[k, i]
             for j in columns:
                 row[j] -= a * matrix[k, j]
-        row[i] = max(row[i], F(LEAST_NUGGET / 2))
-        scale = F(1) / np.sqrt(row[i])
+        row[i] = max(row[i], Single(LEAST_NUGGET / 2))
+        scale = Single(1) / np.sqrt(row[i])
         for j in columns:
-            matrix[i, j] = row[j] * scale if j >= np.uint64(i) else F(0)
+            matrix[i, j] = row[j] * scale if j >= np.uint64(i) else Single(0)
 
 
 @vector_kernel

@@ -6,7 +6,7 @@ from orebox.base.kernel import vector_kernel
 from orebox.base.record import Array
 from orebox.estimators.kriged_boxrf.leaves import (
     Covariance,
-    F,
+    Single,
     correlation,
     reduce_members,
     reduce_offset,
@@ -39,14 +39,14 @@ def cast_votes(
         if not count:
             continue
         local = reduce_members(points, members[offsets[box] : offsets[box + 1]], centre, covariance)
-        duals = np.zeros(local.shape[2], F)
+        duals = np.zeros(local.shape[2], Single)
         for index in range(offsets[box + 1] - offsets[box]):
             duals[index] = weights[offsets[box] + index]
         for target in found[:count]:
             vote = means[box]
             for part in range(len(local)):
                 x, y, z = reduce_offset(reducings, part, at, target, centre)
-                shape, total = shapes[part], F(0)
+                shape, total = shapes[part], Single(0)
                 for index in range(len(duals)):
                     dx, dy = local[part, 0, index] - x, local[part, 1, index] - y
                     dz = local[part, 2, index] - z

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+import orebox as ob
+from benchmarks import simulated
+from benchmarks.harness import deposit, r_squared
+from orebox.geometry.boxes import frames_of
+
+
+@pytest.fixture(scope="module")
+def porphyry():
+    samples, truth = simulated.porphyry()
+    return samples, truth, ob.KrigedBoxRF(trees=4).fit(samples)
+
+
+def test_it_keeps_the_contract():
+    ob.check_estimator(ob.KrigedBoxRF(trees=3))
+
+
+@pytest.mark.parametrize("shape", ["spherical", "exponential", "gaussian"])
+def test_a_box_that_holds_every_sample_is_ordinary_kriging(shape):
+    rng = np.random.default_rng(0)
+    xyz = rng.uniform(0, 100, (190, 3)) + np.array([640_000, 7_500_000, 0])
+    xyz, targets, grades = xyz[:150], xyz[150:], rng.lognormal(size=150)
+    structures = [
+        ob.Structure(shape=shape, sill=2, ranges=(90, 40, 20), angles=(30, -30, 30)),
+        ob.Structure(sill=1, ranges=(200, 200, 100)),
+    ]
+    variogram, huge = ob.Variogram(nugget=0.3, structures=structures), (1e4, 1e4)
+    method = ob.KrigedBoxRF(variogram=variogram, length=huge, width=huge, height=huge, trees=2)
+    system = np.pad(variogram.gamma(xyz[:, None] - xyz), (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    sides = np.vstack([variogram.gamma(xyz[:, None] - targets), np.ones(len(targets))])
+    expected = grades @ np.linalg.solve(system, sides)[:-1]
+    found = method.fit(ob.Samples(xyz, grades)).predict(targets)
+    assert found["estimate"].to_numpy() == pytest.approx(expected, abs=2e-4)
+    assert (found["trees"] == 2).all()
+
+
+def test_duplicates_are_merged():
+    variogram = ob.Variogram(structures=[ob.Structure(sill=1, ranges=(20, 20, 20))])
+    samples, feedback = ob.Samples([[0, 0], [0, 0], [10, 0]], [1, 3, 4]), ob.Feedback()
+    model = ob.KrigedBoxRF(variogram=variogram).fit(samples, feedback)
+    assert model.predict([[5, 0]])["estimate"][0] == pytest.approx(3)
+    assert [finding.rule for finding in feedback.findings] == ["Duplicate points"]
+
+
+def test_a_pure_nugget_gives_the_mean():
+    samples = ob.Samples([[0, 0], [1, 0], [0, 1]], [1, 2, 6])
+    model = ob.KrigedBoxRF(variogram=ob.Variogram(nugget=1)).fit(samples)
+    assert model.predict([[0.3, 0.3]])["estimate"][0] == pytest.approx(3)
+
+
+def test_a_gaussian_model_with_no_nugget_stays_stable():
+    xyz = np.random.default_rng(0).uniform(0, 100, (700, 3))
+    smooth = ob.Structure(shape="gaussian", sill=1, ranges=(300, 300, 300))
+    method = ob.KrigedBoxRF(variogram=ob.Variogram(structures=[smooth]), trees=2)
+    model = method.fit(ob.Samples(xyz[:600], xyz[:600, 0] / 100))
+    assert model.predict(xyz[600:])["estimate"].to_numpy() == pytest.approx(
+        xyz[600:, 0] / 100, abs=0.02
+    )
+
+
+def test_it_is_accurate_and_unbiased_between_clustered_holes(porphyry):
+    samples, truth, model = porphyry
+    found = model.predict(truth.xyz)
+    plain = ob.InverseDistance().fit(samples).predict(truth.xyz)["estimate"]
+    assert (found["trees"] >= 3).all()
+    assert r_squared(truth.values, found["estimate"]) > r_squared(truth.values, plain)
+    assert found["estimate"].mean() == pytest.approx(truth.values.mean(), rel=0.05)
+    assert samples.values.mean() > 1.2 * truth.values.mean()
+
+
+def test_boxes_are_drawn_at_their_real_size(porphyry):
+    samples, _, model = porphyry
+    (boxes,) = model.shapes()
+    assert boxes.attributes["samples"].max() == 300
+    for box in range(0, len(boxes.centres), 40):
+        local = (samples.xyz - boxes.centres[box]) @ frames_of(boxes.edges[box]).T
+        inside = samples.values[np.abs(local).max(axis=1) <= 1 + 1e-12]
+        row = boxes.attributes.iloc[box]
+        assert (len(inside), inside.mean()) == pytest.approx((row["samples"], row["grade"]))
+
+
+def test_there_are_no_seams(porphyry):
+    line = np.linspace([300, 400, 150], [600, 450, 170], 6000)
+    estimates = porphyry[2].predict(line)["estimate"]
+    assert np.abs(np.diff(estimates, 2)).max() < 1e-3 * np.ptp(estimates)
+
+
+def test_the_votes_explain_the_estimate(porphyry):
+    model, point = porphyry[2], np.array([450.0, 450, 150])
+    explanation = model.explain(point)
+    table = explanation.table
+    assert len(explanation.boxes.centres) == len(table)
+    assert np.average(table["vote"], weights=table["weight"]) == pytest.approx(
+        model.predict([point])["estimate"][0], rel=0.02
+    )
+
+
+def test_the_ground_between_far_prospects_is_blank():
+    near = simulated.laterite()[0].take(np.arange(1200))
+    both = ob.Samples(
+        np.vstack([near.xyz, near.xyz + np.array([25_000, 0, 0])]),
+        np.r_[near.values, near.values + 5],
+        np.r_[near.hole_codes, near.hole_codes + 100],
+    )
+    model = ob.KrigedBoxRF(trees=3).fit(both)
+    targets = np.array([[east, 400, -15.0] for east in (100, 12_500, 25_100)])
+    west, between, east = model.predict(targets)["estimate"]
+    assert np.isnan(between)
+    assert east - west == pytest.approx(5, abs=0.1)
+    assert model.explain(targets[1]).table.empty
+
+
+def test_it_beats_the_best_kriging_on_wolfpass(data):
+    samples, fold = deposit("wolfpass")
+    estimates = np.empty(len(samples))
+    for held in (fold == number for number in range(5)):
+        model = ob.KrigedBoxRF(trees=3).fit(samples.take(~held))
+        estimates[held] = model.predict(samples.xyz[held])["estimate"]
+    assert r_squared(samples.values, estimates) > 0.526

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+import orebox as ob
+from benchmarks import simulated
+from orebox.base.figures import Chart
+from orebox.geometry.angles import axes
+from orebox.variogram.fitting import fit_variogram
+from orebox.variogram.likelihood import LANES, LOCAL_MEAN_VARIANCE, Likelihood, in_lanes
+from orebox.variogram.probes import ABSENT, choose_probes
+
+RNG = np.random.default_rng(0)
+CLOUD = RNG.uniform(0, 100, (300, 3))
+TREND = CLOUD[:, 0] / 50 + RNG.normal(0, 0.1, 300)
+AWKWARD = {
+    "one sample": ob.Samples(CLOUD[:1], [2]),
+    "nine samples": ob.Samples(CLOUD[:9], TREND[:9]),
+    "constant": ob.Samples(CLOUD, np.full(300, 0.1)),
+    "one nonzero": ob.Samples(CLOUD, np.arange(300) == 7),
+    "flat": ob.Samples(CLOUD[:, :2], TREND),
+    "one hole": ob.Samples(CLOUD * (0, 0, 1), TREND, holes=np.zeros(300)),
+    "duplicates": ob.Samples(CLOUD[np.arange(300) // 3], TREND),
+    "one place": ob.Samples(CLOUD * 0, TREND),
+    "far prospects": ob.Samples(CLOUD + (np.arange(300) % 2 * 25_000)[:, None], TREND),
+}
+
+
+@pytest.fixture(scope="module")
+def porphyry():
+    return simulated.porphyry()[0]
+
+
+def plain_loss(xyz, values, rows, weights, sills, metric):
+    total = 0
+    for row, weight in zip(rows, weights, strict=True):
+        own = row[row != ABSENT]
+        offsets = xyz[own, None] - xyz[own]
+        r = np.sqrt(np.einsum("ijk,kl,ijl->ij", offsets, metric, offsets)).clip(max=1)
+        matrix = sills[0] * np.eye(len(own)) + sills[1] * (1 - 1.5 * r + 0.5 * r**3)
+        precision = np.linalg.inv(matrix + LOCAL_MEAN_VARIANCE)[-1]
+        total += weight * ((precision @ values[own]) ** 2 / precision[-1] - np.log(precision[-1]))
+    return total / 2
+
+
+def test_the_likelihood_and_its_gradient_match_plain_algebra():
+    xyz, values = CLOUD[:30] / 30, TREND[:30]
+    rows, weights = choose_probes(xyz, np.arange(30) // 3, LANES, ob.Feedback())
+    sills, metric = np.array([0.2, 0.7]), np.diag([0.1, 0.3, 0.2]) + 0.04
+    likelihood = Likelihood.of(xyz, rows, weights)
+    loss, by_sill, by_metric = likelihood.loss(in_lanes(values[rows]), sills, metric[None])
+    plain = plain_loss(xyz, values, rows, weights, sills, metric)
+    assert loss == pytest.approx(plain, rel=1e-4)
+    sill_step, metric_step = np.array([1, 2]) * 1e-6, np.outer([1, -2, 3], [1, -2, 3]) * 1e-6
+    for one, other in ((sill_step, 0 * metric_step), (0 * sill_step, metric_step)):
+        change = plain_loss(xyz, values, rows, weights, sills + one, metric + other) - plain
+        assert by_sill @ one + np.sum(by_metric * other) == pytest.approx(change, rel=2e-3)
+
+
+def test_it_finds_the_directions_and_level_of_a_simulated_body(porphyry):
+    fitted = fit_variogram(porphyry)
+    ranges, angles = fitted.ellipsoid()
+    assert abs(axes(*angles)[2] @ axes(40, -35, 20)[2]) > 0.9
+    assert 1.4 < ranges[0] / ranges[2] < 4
+    major = axes(*angles)[1]
+    points = ob.experimental_variogram(porphyry, 100, 150)
+    assert fitted.gamma(100 * major) == pytest.approx(points["gamma"][1], rel=0.35)
+
+
+def test_units_do_not_matter():
+    one, other = (fit_variogram(ob.Samples(CLOUD * k, TREND * k**2)) for k in (1, 100))
+    assert other.sill == pytest.approx(one.sill * 1e8, rel=0.05)
+    assert other.ellipsoid()[0] == pytest.approx(np.multiply(one.ellipsoid()[0], 100), rel=0.05)
+
+
+def test_noise_is_fitted_as_noise():
+    fitted = fit_variogram(ob.Samples(CLOUD, np.random.default_rng(1).normal(size=300)))
+    assert fitted.gamma([5, 5, 5]) > 0.8 * fitted.sill
+
+
+def test_flat_data_have_a_vertical_minor_axis():
+    assert abs(axes(*fit_variogram(AWKWARD["flat"]).ellipsoid()[1])[2, 2]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_samples_give_a_sound_study(case):
+    step = ob.Variography()
+    study = step.run(AWKWARD[case], ob.Feedback())
+    assert 0 < study.fitted.sill < np.inf
+    assert np.isfinite(study.box_ranges).all()
+    assert np.isfinite(step.shapes(study)[0].semi_axes).all()
+    for chart in step.figures(study):
+        if isinstance(chart, Chart):
+            assert all(np.isfinite(series.y).all() for series in chart.series)
+
+
+def test_a_study_follows_its_settings(porphyry):
+    samples = porphyry.replace(domains=np.where(porphyry.hole_codes < 30, "cap", "core"))
+    step = ob.Variography(domain="cap", view="grades", angles=(90, 0, 0), lag=40, max_lag=400)
+    study = step.run(samples, ob.Feedback())
+    cap = samples.by_domain()["cap"]
+    east = ob.experimental_variogram(cap, 40, 400, azimuth=90, bandwidth=2 * cap.spacing)
+    assert (study.domain, study.domains, study.angles) == ("cap", ("cap", "core"), (90, 0, 0))
+    assert np.allclose(study.along_axes[0], east)
+    assert study.downhole["distance"][0] == pytest.approx(simulated.COMPOSITE)
+    with pytest.raises(ob.InputError, match="Choose from cap, core"):
+        ob.Variography(domain="rim").run(samples, ob.Feedback())
