@@ -48,7 +48,7 @@ def read_delimited(file: str, text: bytes, feedback: Feedback) -> Sheet:
 
 def split_cells(file: str, text: bytes, separator: str, width: int, feedback: Feedback) -> Sheet:
     """Arrow reads the rows of the usual width, and hands us the few others."""
-    line_count = text.count(b"\n") or text.count(b"\r")
+    line_count = int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10)) or text.count(b"\r")
     check_size(file, line_count, width)
     if separator == " ":
         text = _replaced(_replaced(text, r"[ \t]+", " "), r"(?m)^ | (\r|$)", r"\1")
