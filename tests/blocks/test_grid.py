@@ -56,6 +56,11 @@ def test_a_mistyped_block_size_is_refused_before_training():
     assert project.status("model") == "not run"
 
 
+def test_so_is_a_mistyped_height():
+    with pytest.raises(ob.InputError, match="limit"):
+        grid_of(block_size=(10, 10, 1e-5))
+
+
 @pytest.mark.parametrize("side", [0.3, 1e-3, 1e-9, 1e-300])
 def test_any_vast_grid_is_refused(side):
     with pytest.raises(ob.InputError, match="limit"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
@@ -123,7 +124,7 @@ class BlockEstimation(Step[BlockModel]):
             tiles, expected = np.arange(len(grid.tiles)), grid.count
         else:
             # A block that holds a sample is never too far from it.
-            reach = self.max_distance or max(reach, float(np.linalg.norm(grid.size)) / 2)
+            reach = self.max_distance or max(reach, math.hypot(*grid.size) / 2)
             offsets = self._offsets(grid, samples)
             cut = bool(domains.solids or topography.surveyed)
             partial = cut if self.partial_blocks is None else self.partial_blocks

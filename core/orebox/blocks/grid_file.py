@@ -135,8 +135,8 @@ def _grid_through(xyz: Array, size: Triple | None, file: str) -> Grid:
         axes = axes_at(rotation)
         local = (xyz - xyz[0]) @ axes.T
         sides = np.array(size or [_step(column) for column in local.T])
-        if np.isnan(sides[2]) and not np.isnan(sides[:2]).any():
-            raise InputError(f"{file} has one layer of blocks and no sizes. Give the block size.")
+        if np.isnan(sides).any():
+            raise InputError(f"{file} is one block thick and has no sizes. Give the block size.")
         indices = np.round(local / sides)
         misfits = local - indices * sides
         if (np.abs(misfits) < MOST_MISFIT * sides).all() and (size or _compact(indices)):

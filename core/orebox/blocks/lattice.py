@@ -174,7 +174,8 @@ def axes_at(rotation: float) -> Array:
 
 def check_count(grid: Grid, count: int, spacing: float) -> None:
     """Refuse too many blocks. The limit is lower for blocks so small that they look mistyped."""
-    tiny = max(grid.size[:2]) < TINY_SHARE_OF_SPACING * spacing
+    width = min(max(grid.size[:2]), math.cbrt(math.prod(grid.size)))
+    tiny = width < TINY_SHARE_OF_SPACING * spacing
     if count > (limit := MOST_TINY_BLOCKS if tiny else MOST_BLOCKS):
         raise too_many(grid, count, limit)
 

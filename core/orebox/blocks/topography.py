@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 MOST_SURFACE_POINTS = 2_500_000
 MOST_DRILLING_IN_AIR = 0.1
 COLLAR_TOLERANCE = 10.0
+EARTH = "#b59b72"
 
 
 class Ground(Record):
@@ -75,7 +76,11 @@ class Topography(Step[Ground]):
         mesh = result.surface.mesh
         return [
             Triangles(
-                name="Topography", vertices=mesh.vertices, triangles=mesh.triangles, visible=False
+                name="Topography",
+                vertices=mesh.vertices,
+                triangles=mesh.triangles,
+                colour=EARTH,
+                visible=False,
             )
         ]
 
