@@ -75,7 +75,8 @@ def approximation():
             exact = method.fit(train)
             near = exact.settings.replace(solver="approximate").fit(train)
             scores = [
-                r_squared(test.values, m.predict(test.xyz)["estimate"]) for m in (exact, near)
+                r_squared(test.values, m.predict(test.xyz)["estimate"].fillna(train.values.mean()))
+                for m in (exact, near)
             ]
             print(f"| {name} | {label} | {scores[0]:.4f} | {scores[1]:.4f} | {near.solution} |")
 

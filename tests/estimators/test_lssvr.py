@@ -64,6 +64,13 @@ def test_other_kernels_match_scikit_learns_on_standardised_positions(name, kerne
     np.testing.assert_allclose(estimates(method, samples, targets), expected, atol=tolerance)
 
 
+def test_a_polynomial_trend_is_blank_well_beyond_the_samples():
+    samples, _ = drilled(15, 300)
+    method = ob.LSSVR(kernel="polynomial", gamma=1, kernel_scale=0.3)
+    found = estimates(method, samples, ORIGIN + np.array([[320, 150, -50], [900, 150, -50]]))
+    assert np.isnan(found).tolist() == [False, True]
+
+
 def test_anisotropy_comes_from_the_variogram_unless_sigma_is_given_alone():
     samples, targets = drilled(15, 300)
     structure = ob.Structure(sill=1, ranges=(200, 100, 20), angles=(90, 0, 0))

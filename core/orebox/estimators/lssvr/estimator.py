@@ -226,7 +226,7 @@ def _check_swings(model: LSSVRModel, samples: Samples, feedback: Feedback) -> No
     rng = np.random.default_rng(0)
     strays = rng.normal(0, samples.spacing / 2, (CHECKED, 3))
     estimates = model.evaluate(rng.choice(samples.xyz, CHECKED) + strays)["estimate"]
-    if estimates.var() > 2 * samples.values.var() > 0:
+    if np.nanvar(np.append(estimates, samples.values.mean())) > 2 * samples.values.var() > 0:
         message = (
             f"With these settings the {model.settings.kernel} kernel swings wildly between holes. "
             "Lower gamma and the kernel scale, or use the RBF kernel."

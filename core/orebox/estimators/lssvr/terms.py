@@ -10,6 +10,7 @@ from orebox.estimators.lssvr.kernels import RBF, Kernel
 from orebox.estimators.lssvr.lattice import GREATEST_GAMMA, lattice_of
 
 BLEND = 0.5
+EXTRAPOLATION = 0.25
 # A lattice is quicker than about this many terms, and is allowed this much memory.
 FEW_TERMS = 800
 NODES_PER_TERM, SPARE_NODES = 10, 4e6
@@ -39,6 +40,9 @@ class Evaluator:
     def __init__(self, terms: KernelTerms, kernel: Kernel, gamma: float) -> None:
         self.terms, self.kernel = terms, kernel
         self.reaches = terms.boxes + np.array([[-BLEND], [BLEND]])
+        # A trend grows without bound, and says nothing well beyond the samples.
+        margin = np.inf if kernel.kind == RBF else EXTRAPOLATION * np.ptp(terms.points, axis=0)
+        self.low, self.high = terms.points.min(axis=0) - margin, terms.points.max(axis=0) + margin
         self.may_use_lattice = kernel.kind == RBF and gamma <= GREATEST_GAMMA
         self.sums: dict[int, Callable[[Array], Array]] = {}
 
@@ -58,7 +62,8 @@ class Evaluator:
             share = (ramps * ramps * (3 - 2 * ramps)).prod(axis=0)
             total[inside] += share * self.sums[tile](targets[inside])
             shares[inside] += share
-        return self.terms.bias + total / shares
+        known = ((targets >= self.low) & (targets <= self.high)).all(axis=1)
+        return np.where(known, self.terms.bias + total / shares, np.nan)
 
     def _summing(self, tile: int) -> Callable[[Array], Array]:
         terms = self.terms
