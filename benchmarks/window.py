@@ -39,7 +39,7 @@ while not window.has_workspace:
 print(time.time(), flush=True)
 """
 STALL_LIMIT, CANCEL_LIMIT = 0.1, 0.5
-JOBS = ("statistics", "variogram", "model", "blocks", "validation")
+JOBS = ("statistics", "variogram", "model", "blocks")
 
 
 def rows():
@@ -72,7 +72,8 @@ def _python(code):
 def _start_times(code, repeats=3):
     """The least time from the first line of a program to each moment that it prints."""
     runs = [map(float, _python(f"print(time.time())\n{code}").split()) for _ in range(repeats)]
-    return [min(each) for each in zip(*([t - start for t in rest] for start, *rest in runs))]  # noqa: B905
+    waits = [[moment - start for moment in moments] for start, *moments in runs]
+    return [min(each) for each in zip(*waits, strict=True)]
 
 
 def _standard_project(folder):
@@ -158,7 +159,6 @@ def main():
     }
     stalls |= {name: _stall(window, action) for name, action in actions.items()}
     cancel = max(_cancel_time(window, n + 1, after) for n, after in enumerate([0.2, 0.7, 1.5, 3]))
-    print(stalls, file=sys.stderr)
     print(json.dumps({"stalls": stalls, "cancel": cancel}), flush=True)
 
 

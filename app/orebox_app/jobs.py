@@ -16,6 +16,7 @@ from orebox.base.errors import Cancelled, InputError
 from orebox.base.feedback import Feedback
 
 POLL_MILLISECONDS = 15
+JOB_THREAD = "orebox-job"
 
 
 def explained(error: BaseException) -> str:
@@ -114,7 +115,9 @@ class Worker(QObject):
 
     def _begin(self) -> None:
         job = self._jobs[0]
-        self._thread = threading.Thread(target=job.run, args=(self._thread,), daemon=True)
+        self._thread = threading.Thread(
+            target=job.run, name=JOB_THREAD, args=(self._thread,), daemon=True
+        )
         self._thread.start()
         self._timer.start()
         self.started.emit(job.title)

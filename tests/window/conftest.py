@@ -19,7 +19,7 @@ class User:
     """Does what a person would, to real widgets, and sees what they would."""
 
     def __init__(self, qtbot, monkeypatch):
-        self.qtbot, self.questions, self._shown = qtbot, [], []
+        self.qtbot, self._shown = qtbot, []
         self._monkeypatch = monkeypatch
 
     def show(self, widget, size=(700, 420)):
@@ -65,7 +65,6 @@ class User:
 
     def will_answer(self, answer):
         def press(box):
-            self.questions.append(box.text())
             next(button for button in box.buttons() if button.text() == answer).click()
 
         self._monkeypatch.setattr(QMessageBox, "exec", press)

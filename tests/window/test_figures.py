@@ -98,7 +98,7 @@ def test_a_table_sorts_filters_copies_exports_and_applies_the_right_row(user, qt
     user.wait_for(lambda: column_texts(table, 2) == ["0.3333", "0.25", ""])
     user.click_cell(table.grid, 0, 0)
     user.click_cell(table.grid, 1, 1)
-    assert applied == ["second"]
+    assert applied == ["second", "first"]
     table.grid.actions()[0].trigger()
     assert QGuiApplication.clipboard().text() == "Hole\tR²\n'=A1\t0.25\n"
     table.filter.setText("b")

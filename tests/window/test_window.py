@@ -241,6 +241,20 @@ def test_a_cap_does_not_follow_to_another_grade(estimated, user):
     )
 
 
+def test_a_dropped_surface_becomes_the_topography(estimated, user, tmp_path):
+    corners = [(499e3, 6999e3), (502e3, 6999e3), (499e3, 7002e3)]
+    text = "".join(f"v {x} {y} 270\n" for x, y in corners) + "f 1 2 3\n"
+    (tmp_path / "pit.obj").write_text(text)
+    user.will_answer("Topography")
+    estimated.files.open_dropped([tmp_path / "pit.obj"])
+    user.will_answer("Don't save")
+    user.wait_for(estimated.session.stale)
+    estimated.commands["update"].trigger()
+    settle(estimated, user)
+    blocks = estimated.session.project.result("blocks")
+    assert (blocks.centres()[:, 2] - blocks.grid.size[2] / 2).max() < 270
+
+
 def test_an_opt_in_step_switches_on_and_off_again(estimated, user):
     session, form = estimated.session, estimated.workspace.step_form
     session.select("imputation")

@@ -223,7 +223,8 @@ class TableView(QWidget):
                 and hole != ""
             ):
                 self.hole_clicked.emit(str(hole))
-        if index.column() < self.model.lead:
+        selecting = QGuiApplication.keyboardModifiers() != Qt.KeyboardModifier.NoModifier
+        if self.model.lead and not selecting:
             self.applied.emit(self.table.choices[position])
 
     def _copy(self) -> None:

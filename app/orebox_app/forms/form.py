@@ -5,17 +5,18 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
-from PySide6.QtWidgets import QCheckBox, QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from orebox.base.errors import InputError
-from orebox.base.registry import ESTIMATORS
 from orebox.base.settings import Settings, bare_type, presentation, problems
 from orebox.base.source import Source
 from orebox.estimators.estimator import Estimator
 from orebox_app import widgets
 from orebox_app.forms import editors
-from orebox_app.forms.editors import ChoiceEditor, Context, Editor, FileEditor, LineEditor
+from orebox_app.forms.editors import ChoiceEditor, Context, Editor, LineEditor
+from orebox_app.forms.files import FileEditor
 from orebox_app.forms.groups import ListEditor, MappingEditor, NumbersEditor, PairEditor
+from orebox_app.forms.nested import MethodEditor, OptionalForm
 from orebox_app.preferences import Preferences
 from orebox_app.widgets import column, holding, label, row, say, tip
 
@@ -146,117 +147,6 @@ class Form(Editor):
                 self.advanced.heading.setChecked(True)
 
 
-class OptionalForm(Editor):
-    """Nested settings that are `None` until the user chooses to set them."""
-
-    wide = True
-
-    def __init__(self, kind: type[Settings], context: Context, blank: str) -> None:
-        super().__init__()
-        self._kind, self._context = kind, context
-        self._derived: Any = None
-        self.form: Form | None = None
-        self.automatic = QCheckBox(blank)
-        self.automatic.setChecked(True)
-        self.automatic.clicked.connect(self._toggle)
-        self._summary = label(role="help")
-        self._place = column()
-        self.setLayout(column(self.automatic, self._summary, self._place, spacing=2))
-
-    def value(self) -> Any:
-        return self.form.value() if self.form else None
-
-    def set_value(self, value: Any) -> None:
-        self._show_form(value is not None, value)
-
-    def refresh(self, derived: Any = None) -> None:
-        self._derived = derived if isinstance(derived, self._kind) else None
-        words = self._derived.in_words().strip("()") if self._derived and not self.form else ""
-        say(self._summary, words and f"Derived: {words}")
-        if self.form:
-            self.form.refresh(self._derived)
-
-    def _toggle(self, automatic: bool) -> None:
-        self._show_form(not automatic, self._derived)
-        self.edited.emit()
-
-    def _show_form(self, shown: bool, value: Any) -> None:
-        self.automatic.setChecked(not shown)
-        if not shown:
-            widgets.empty(self._place)
-            self.form = None
-        elif not self.form:
-            self.form = _indented(Form(self._kind, self._context))
-            self.form.edited.connect(self.edited)
-            self._place.addWidget(self.form)
-        if self.form:
-            self.form.set_value(value)
-        self.refresh(self._derived)
-
-
-class MethodEditor(Editor):
-    """Any estimator: a list of methods, the chosen one's presets, and its own form.
-
-    A `brief` one, for a list of methods, folds the form away.
-    """
-
-    wide = True
-
-    def __init__(self, context: Context, brief: bool = False) -> None:
-        super().__init__()
-        self._context = context
-        self._kinds = {kind.name: kind for kind in ESTIMATORS}
-        self.methods = ChoiceEditor(lambda: {n: kind.title for n, kind in self._kinds.items()})
-        self.methods.edited.connect(self._choose_method)
-        self.presets = widgets.Combo()
-        self.presets.setPlaceholderText("Start from a preset…")
-        self.presets.activated.connect(self._choose_preset)
-        self._help = label(role="help")
-        self._place = column()
-        self.form: Form | None = None
-        body = holding(column(self._help, self.presets, self._place))
-        self.setLayout(column(self.methods, widgets.Fold("Settings", body) if brief else body))
-        self.set_value(next(iter(self._kinds)))
-
-    def value(self) -> Any:
-        assert self.form
-        return self.form.value()
-
-    def set_value(self, value: Any) -> None:
-        if value is None:
-            return
-        kind = ESTIMATORS[value] if isinstance(value, str) else type(value)
-        self._kinds.setdefault(kind.name, kind)
-        self.methods.set_value(kind.name)
-        if not self.form or self.form.kind is not kind:
-            widgets.empty(self._place)
-            self.form = Form(kind, self._context)
-            self.form.edited.connect(self.edited)
-            self._place.addWidget(self.form)
-            self.form.advanced.heading.setText(widgets.literal(f"More settings of {kind.title}"))
-            self._help.setText(widgets.help_text(kind).split("\n")[0])
-            self.methods.setToolTip(tip(widgets.help_text(kind)))
-            self._presets = {"Defaults": None, **kind.presets()}
-            self.presets.clear()
-            self.presets.addItems(list(self._presets))
-            self.presets.setVisible(len(self._presets) > 1)
-        self.presets.setCurrentIndex(-1)
-        self.form.set_value(None if isinstance(value, str) else value)
-
-    def refresh(self, derived: Any = None) -> None:
-        if self.form:
-            self.form.refresh(derived if isinstance(derived, self.form.kind) else None)
-
-    def _choose_method(self) -> None:
-        if self.form and self.form.kind is not self._kinds[self.methods.value()]:
-            self.set_value(self.methods.value())
-            self.edited.emit()
-
-    def _choose_preset(self, index: int) -> None:
-        self.set_value(list(self._presets.values())[index] or self.methods.value())
-        self.edited.emit()
-
-
 def editor_for(annotation: Any, field: FieldInfo, context: Context, item: bool = False) -> Editor:
     """The editor for a field's type, or for the type of an `item` of it."""
     kind, optional = bare_type(annotation)
@@ -272,10 +162,10 @@ def editor_for(annotation: Any, field: FieldInfo, context: Context, item: bool =
     if kind is Source:
         return FileEditor(field.title or "", optional=optional)
     if kind is Estimator and not optional:
-        return MethodEditor(context, brief=item)
+        return MethodEditor(lambda method: Form(method, context), brief=item)
     if isinstance(kind, type) and issubclass(kind, Settings) and kind is not Estimator:
         if blank is not None:
-            return OptionalForm(kind, context, blank)
+            return OptionalForm(kind, lambda nested: _indented(Form(nested, context)), blank)
         return Form(kind, context) if item else _indented(Form(kind, context))
     return _collection_editor(kind, field, context, blank) or editors.json_editor(kind, blank)
 

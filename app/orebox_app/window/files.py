@@ -18,11 +18,15 @@ SUFFIX = ".orebox"
 
 
 class Files(QObject):
-    """Before a save, `settling` asks for what is being typed, and `gathering` for the view."""
+    """Before a save, `settling` asks for what is being typed, and `gathering` for the view.
+
+    `offered` gives dropped files to the step that it names.
+    """
 
     settling = Signal()
     gathering = Signal()
     closed = Signal()
+    offered = Signal(str, list)
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -49,11 +53,19 @@ class Files(QObject):
             self.open_project(path)
 
     def open_dropped(self, paths: Sequence[Path]) -> None:
-        """A project is opened. Tables join the open project, if there is one."""
+        """A project is opened. Tables and triangles join the open project, if there is one."""
+        load_everything()
+        from orebox.io.meshes import MESH_SUFFIXES
+
+        new = not self._session.project.plan.shared
         if projects := [path for path in paths if path.suffix.lower() == SUFFIX]:
             self.open_project(projects[0])
+        elif not new and all(path.suffix.lower() in MESH_SUFFIXES for path in paths):
+            question, detail = f"What is {paths[0].name}?", "Domains need closed wireframes."
+            if use := ask(self._window, question, detail, "Domains", "Topography"):
+                self.offered.emit(use.lower(), list(paths))
         else:
-            self.open_tables(paths, new=not self._session.project.plan.shared)
+            self.open_tables(paths, new=new)
 
     def open_tables(self, paths: Sequence[Path] = (), *, new: bool = False) -> None:
         """Show the import dialog, for a `new` project or for this one's tables."""
@@ -70,13 +82,15 @@ class Files(QObject):
         def read(_: Feedback) -> Project:
             from orebox.project.storage import open_project
 
-            return open_project(path)
+            project = open_project(path)
+            if not recovering:
+                remember_project(path)
+            return project
 
         def opened(project: Project) -> None:
             if recovering:
                 self._session.take(project, recovering(), saved=False)
             else:
-                remember_project(path)
                 self._session.take(project, path)
             self._session.log("Recovered unsaved work" if recovering else f"Opened {path}")
 
@@ -121,18 +135,18 @@ class Files(QObject):
         self.gathering.emit()
         project, contents, snapshot = session.project, session.contents(), session.snapshot()
 
-        def saved(_: None) -> None:
+        def write(_: Feedback) -> None:
+            save_project(snapshot, path)
             remember_project(path)
+
+        def saved(_: None) -> None:
             session.log(f"Saved {path}")
             if session.project is project:
                 session.mark_saved(path, contents)
             if then:
                 then()
 
-        title = f"Saving {path.name}"
-        session.writer.start(
-            lambda _: save_project(snapshot, path), saved, title=title, queued=True
-        )
+        session.writer.start(write, saved, title=f"Saving {path.name}", queued=True)
 
     def all_kept(self) -> bool:
         self.settling.emit()

@@ -12,6 +12,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from orebox.base.registry import ESTIMATORS, STEPS
+from orebox_app.jobs import JOB_THREAD
 from orebox_app.theme import icon
 
 # Python's 5 ms would be paid at each of the hundreds of callbacks in one repaint.
@@ -83,4 +84,5 @@ class _Collector(QTimer):
             self._modules = len(sys.modules)
             gc.freeze()
         elif due[0]:
-            gc.collect(2 if due[2] else 1 if due[1] else 0)
+            idle = all(thread.name != JOB_THREAD for thread in threading.enumerate())
+            gc.collect(2 if due[2] and idle else 1 if due[1] else 0)

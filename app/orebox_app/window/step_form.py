@@ -1,6 +1,8 @@
 """The selected step: its help, its form and its Run button. A valid edit applies at once."""
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -9,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QScrollArea, QToolButton, QWidge
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
 from orebox.base.step import Step
-from orebox_app.forms.editors import FileEditor
+from orebox_app.forms.files import FileEditor
 from orebox_app.forms.form import Form, Invalid
 from orebox_app.session import Session, opt_in_steps
 from orebox_app.widgets import (
@@ -66,10 +68,10 @@ class StepForm(QWidget):
     def show_step(self, name: str) -> None:
         if name != self.name:
             self.settle()
-            self.name = name
-            self.rebuild()
+            self.rebuild(name)
 
-    def rebuild(self) -> None:
+    def rebuild(self, name: str = "") -> None:
+        self.name = name or self.name
         kind = STEPS[self.name]
         self.form = Form(kind, form_context(self._session))
         self.form.edited.connect(self._edited)
@@ -114,6 +116,12 @@ class StepForm(QWidget):
         if (typing := self.form.focusWidget()) and typing.hasFocus():
             typing.clearFocus()
         return not self._touched or self._commit()
+
+    def take_files(self, name: str, paths: Sequence[Path]) -> None:
+        """Select a step, and give the files to its first setting that takes any."""
+        self._session.select(name)
+        editors = (field_row.editor for field_row in self.form.rows.values())
+        next(editor for editor in editors if isinstance(editor, FileEditor)).read(paths)
 
     def run(self) -> None:
         if self._commit(always=self.name in opt_in_steps()):

@@ -92,8 +92,8 @@ class Workspace(QMainWindow):
             self.layers.clear()
             self.scene.restore(project.view.get("scene", {}))
         name = project.view.get("step")
-        self.step_form.rebuild()
-        self._session.select(name if name in list(self.toolbox.items) else "tables")
+        self.step_form.rebuild(name if name and name in list(self.toolbox.items) else "tables")
+        self._session.select(self.step_form.name)
         broken = ", ".join(plugin.name for plugin in list_plugins() if plugin.problem)
         warning = [f"A plugin would not load: {broken}. See the Plugins menu."] * bool(broken)
         missing = " ".join([*project.missing, *warning])
@@ -172,6 +172,7 @@ class Workspace(QMainWindow):
 
     def _connect(self, files: Files) -> None:
         files.settling.connect(self.step_form.settle)
+        files.offered.connect(self.step_form.take_files)
         files.gathering.connect(self._gather)
         self._session.selected.connect(self._follow_step)
         self.exports.written.connect(self._announce)
