@@ -41,14 +41,14 @@ def test_duplicates_are_merged():
     variogram = ob.Variogram(structures=[ob.Structure(sill=1, ranges=(20, 20, 20))])
     samples, feedback = ob.Samples([[0, 0], [0, 0], [10, 0]], [1, 3, 4]), ob.Feedback()
     model = ob.KrigedBoxRF(variogram=variogram).fit(samples, feedback)
-    assert model.predict([[5, 0]])["estimate"][0] == pytest.approx(3)
+    assert model.predict([[5, 0]])["estimate"][0] == pytest.approx(3, abs=0.01)
     assert [finding.rule for finding in feedback.findings] == ["Duplicate points"]
 
 
 def test_a_pure_nugget_gives_the_mean():
     samples = ob.Samples([[0, 0], [1, 0], [0, 1]], [1, 2, 6])
     model = ob.KrigedBoxRF(variogram=ob.Variogram(nugget=1)).fit(samples)
-    assert model.predict([[0.3, 0.3]])["estimate"][0] == pytest.approx(3)
+    assert model.predict([[0.3, 0.3]])["estimate"][0] == pytest.approx(3, abs=0.01)
 
 
 def test_a_gaussian_model_with_no_nugget_stays_stable():

@@ -36,13 +36,16 @@ STRETCHES = np.array(
     ]
 ) / np.sqrt([2, 6, 2, 2, 2]).reshape(-1, 1, 1)
 
+ALIKE_RANGES = 1.4
+UNSEEN_QUANTILE = 0.05
+
 MOST_TRIALS = 35
 LOSS_SCALE = 20.0
 STEP = 1e-6
 
 
 def fit_variogram(samples: Samples, feedback: Feedback | None = None) -> Variogram:
-    """A nugget and three nested spherical structures, with their directions.
+    """A nugget and up to three nested spherical structures, with their directions.
 
     Grades that are too few, or all equal, get a plain isotropic model of four hole spacings.
     """
@@ -61,8 +64,10 @@ def fit_variogram(samples: Samples, feedback: Feedback | None = None) -> Variogr
         # Flat data say nothing of the vertical, so it becomes the minor axis.
         metrics[:, 2, 2] = 1.001 * np.linalg.eigvalsh(metrics[:, :2, :2])[:, -1]
     structures = map(_structure, sills[1:], metrics / samples.spacing**2)
-    ordered = tuple(sorted(structures, key=lambda part: part.ranges))
-    return _in_grade_units(Variogram(nugget=sills[0], structures=ordered), samples, rows, weights)
+    offsets = samples.xyz[rows[:, :-1]] - samples.xyz[rows[:, -1:]]
+    gaps = np.linalg.norm(offsets, axis=2).min(axis=1)
+    model = _simplified(sills[0], list(structures), np.quantile(gaps, UNSEEN_QUANTILE))
+    return _in_grade_units(model, samples, rows, weights)
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,23 @@ def _tamed(values: Array) -> Array:
     above = np.minimum(above, np.quantile(above[above > 0], CLIPPED_QUANTILE))
     tamed = (above + 0.1 * above.mean()) ** TAMING_POWER
     return (tamed - tamed.mean()) / tamed.std()
+
+
+def _simplified(nugget: float, structures: list[Structure], shortest_gap: float) -> Variogram:
+    """Structures of like range become one, and those shorter than any gap join the nugget."""
+    *shorter, longest = sorted(structures, key=lambda part: part.ranges)
+    kept = [longest]
+    for part in reversed(shorter):
+        both = Variogram(structures=(part, kept[0]))
+        if part.ranges[0] < shortest_gap:
+            nugget += part.sill
+        elif np.max(np.divide(kept[0].ranges, part.ranges)) < ALIKE_RANGES and (
+            one := both.ellipsoid()
+        ):
+            kept[0] = Structure(sill=both.sill, ranges=one[0], angles=one[1])
+        else:
+            kept.insert(0, part)
+    return Variogram(nugget=nugget, structures=tuple(kept))
 
 
 def _in_grade_units(model: Variogram, samples: Samples, rows: Array, weights: Array) -> Variogram:

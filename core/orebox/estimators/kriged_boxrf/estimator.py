@@ -30,9 +30,7 @@ class KrigedBoxRF(BoxEstimator):
     name: ClassVar[str] = "kriged-boxrf"
     title: ClassVar[str] = "Kriged BoxRF"
 
-    trees: int = setting(
-        11, "Trees", "How many times boxes are laid over the ground.", ge=1, le=200
-    )
+    trees: int = setting(8, "Trees", "How many times boxes are laid over the ground.", ge=1, le=200)
     variogram: Variogram | None = setting(
         None, "Variogram", "Left unset, it is fitted to the samples.", hidden=True
     )
