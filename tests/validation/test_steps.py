@@ -141,3 +141,16 @@ def test_every_result_survives_saving(table, tmp_path):
         for old, new in zip(figures.values(), opened.figures(name), strict=True):
             if hasattr(old, "frame"):
                 pd.testing.assert_frame_equal(old.frame, new.frame, check_dtype=False)
+
+
+def test_a_held_out_hole_does_not_give_away_its_logged_domain(table):
+    rich = np.random.default_rng(0).random(25).repeat(15) < 0.5
+    table = table.assign(Cu=1.0 + rich, rock=np.where(rich, "ore", "waste"))
+    steps = ob.Domaining(domain_code="rock"), ob.Comparison(methods=["idw"])
+    project = project_of(table, ob.GradeChoice(grade="Cu"), *steps)
+    held_out = project.run("validation").held_out
+    assert held_out.scores["R²"] < 0.2
+    assert project.run("comparison").table["R²"][0] == held_out.scores["R²"]
+    assert project.run("uncertainty").coverage["Mean width"][0] > 0.5
+    assert "Domains between holes" in [finding.rule for finding in project.findings()]
+    assert ob.cross_validate("idw", project.run("samples")).scores["R²"] == pytest.approx(1)

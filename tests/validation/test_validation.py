@@ -9,6 +9,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
 import orebox as ob
+from orebox.drillholes.domains import Domains
 from orebox.validation.scores import scores
 from orebox.validation.splits import LABELS
 
@@ -17,7 +18,7 @@ KNN = ob.KNearestNeighbours(neighbours=6)
 
 def validated(step, samples, method=KNN, feedback=None, **inputs):
     model = ob.Training(method=method).run(samples, ob.Feedback())
-    return step.run(samples, model, feedback or ob.Feedback(), **inputs)
+    return step.run(samples, model, Domains(), feedback or ob.Feedback(), **inputs)
 
 
 def rules(method, samples, **holdout):

@@ -14,13 +14,14 @@ from orebox.base.record import Record
 from orebox.base.registry import ESTIMATORS
 from orebox.base.settings import in_words, setting
 from orebox.drillholes.composites import Composites
+from orebox.drillholes.domains import Domains
 from orebox.estimators.driver import Trained, Training
 from orebox.estimators.estimator import Estimator, Method
 from orebox.grades.choice import merged_samples
 from orebox.grades.imputation import Imputed
 from orebox.grades.samples import Samples
 from orebox.validation.charts import true_against_estimated
-from orebox.validation.heldout import SECONDS
+from orebox.validation.heldout import AS_GIVEN, SECONDS, Provenance
 from orebox.validation.ranking import SPREAD_NOTE, Contender, contest, ranked_table
 from orebox.validation.scores import EXPLANATION, R_SQUARED
 from orebox.validation.splits import LABELS, Holdout
@@ -73,6 +74,7 @@ class Comparison(Holdout[Compared]):
         samples: Samples,
         model: Trained,
         composites: Composites,
+        domains: Domains,
         feedback: Feedback,
         imputation: Imputed | None = None,
     ) -> Compared:
@@ -86,7 +88,7 @@ class Comparison(Holdout[Compared]):
         for number, (grade, job) in enumerate(jobs.items()):
             stage = feedback.part(number / len(jobs), (number + 1) / len(jobs))
             try:
-                rankings[grade] = self.rank(*job, stage, imputation)
+                rankings[grade] = self.rank(*job, stage, Provenance.of(domains, imputation))
             except InputError as error:
                 if not number:
                     raise
@@ -98,13 +100,13 @@ class Comparison(Holdout[Compared]):
         training: Training,
         samples: Samples,
         feedback: Feedback,
-        imputation: Imputed | None = None,
+        provenance: Provenance = AS_GIVEN,
     ) -> tuple[Contender, ...]:
         trials = self.trials(samples, feedback.part(0, 0.01))
         own = training.method
         methods = self.methods or [own if kind.name == own.name else kind() for kind in ESTIMATORS]
         trainings = [training.replace(method=method) for method in methods]
-        contenders = contest(trainings, samples, trials, feedback.part(0.01, 1), imputation)
+        contenders = contest(trainings, samples, trials, feedback.part(0.01, 1), provenance)
         if contenders[0].problem:
             raise InputError(
                 f"No method could be scored on {samples.name}. {contenders[0].problem}"

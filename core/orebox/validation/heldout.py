@@ -11,10 +11,11 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding, Severity
 from orebox.base.record import Array, Record
+from orebox.drillholes.domains import Domains
 from orebox.estimators.driver import Training
 from orebox.geometry.kdtree import nearest
 from orebox.grades.imputation import Imputed
-from orebox.grades.samples import Samples, rows_by_label
+from orebox.grades.samples import WHOLE_DEPOSIT, Samples, rows_by_label
 from orebox.validation.scores import scores
 from orebox.validation.splits import Trial, measured
 
@@ -24,8 +25,9 @@ SECONDS, BLANK = "Time (s)", "Blank (%)"
 class HeldOut(Record):
     """A row of `table` for each sample each time that it was held out.
 
-    Its columns are sample (an index), repeat, fold, true, estimate, blank, and the distance to
-    the nearest training sample. A blank estimate has been replaced by the training mean.
+    Its columns are sample (an index), repeat, fold, true, estimate, blank, the distance to the
+    nearest training sample, and the domain that it was estimated in. A blank estimate has been
+    replaced by the training mean.
     """
 
     table: pd.DataFrame
@@ -53,15 +55,34 @@ def scores_of(table: pd.DataFrame) -> dict[str, float]:
     return {"Samples": len(table), **own, BLANK: 100 * table["blank"].mean()}
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """What the samples owe to one another, and a fold must work out without its held-out holes.
+
+    A logged domain is known only where there is drilling. A block takes the one logged nearest to
+    it, so a held-out sample must too.
+    """
+
+    imputation: Imputed | None = None
+    logged_domains: bool = False
+
+    @classmethod
+    def of(cls, domains: Domains, imputation: Imputed | None) -> "Provenance":
+        return cls(imputation, logged_domains=bool(domains.names) and domains.solids is None)
+
+
+AS_GIVEN = Provenance()
+
+
 def hold_out(
     training: Training,
     samples: Samples,
     trials: Sequence[Trial],
     feedback: Feedback,
-    imputation: Imputed | None = None,
+    provenance: Provenance = AS_GIVEN,
 ) -> HeldOut:
     """Everything, derived settings and imputed grades too, comes from the training part alone."""
-    examiner = _Examiner(training, samples, imputation)
+    examiner = _Examiner(training, samples, provenance)
     tables, seconds = zip(*feedback.map(examiner, trials, remote=True), strict=True)
     return HeldOut(pd.concat(tables, ignore_index=True), np.array(seconds))
 
@@ -70,11 +91,14 @@ def hold_out(
 class _Examiner:
     training: Training
     samples: Samples
-    imputation: Imputed | None
+    provenance: Provenance
 
     def __call__(self, trial: Trial, feedback: Feedback) -> tuple[pd.DataFrame, float]:
         rows = np.flatnonzero(trial.test & measured(self.samples))
         train, test = self._training_part(trial, feedback), self.samples.take(rows)
+        distances, neighbours = nearest(train.tree, test.xyz)
+        if self.provenance.logged_domains and train.domains is not None:
+            test = test.replace(domains=train.domains[neighbours])
         started = time.perf_counter()
         try:
             model = _reseeded(self.training, trial.repeat).run(train, feedback)
@@ -90,15 +114,16 @@ class _Examiner:
             "true": test.values,
             "estimate": np.where(blank, _training_means(train, test), estimates),
             "blank": blank,
-            "distance": nearest(train.tree, test.xyz)[0],
+            "distance": distances,
+            "domain": WHOLE_DEPOSIT if test.domains is None else test.domains,
         }
         return pd.DataFrame(columns), seconds
 
     def _training_part(self, trial: Trial, feedback: Feedback) -> Samples:
-        if self.imputation is None:
+        if self.provenance.imputation is None:
             # Grades imputed elsewhere may have been drawn from the held-out samples.
             return self.samples.take(~trial.test & measured(self.samples))
-        return self.imputation.refill(self.samples.take(~trial.test), feedback)
+        return self.provenance.imputation.refill(self.samples.take(~trial.test), feedback)
 
 
 def _reseeded(training: Training, repeat: int) -> Training:
@@ -130,5 +155,13 @@ def report_caveats(
     if any(training.method_for(name) != training.method for name in training.variograms):
         message = "Your own variogram is used as it is in every fold, though it has seen all holes."
         feedback.report(Finding("Variogram not refitted", message))
+    if samples.domains is not None:
+        table = held_out.table
+        misplaced = table["domain"].to_numpy() != samples.domains[table["sample"]]
+        message = (
+            "Like a block, a held-out sample takes the domain logged nearest to it. For "
+            f"{misplaced.mean():.0%} of them that is not their own, which lowers the scores."
+        )
+        feedback.report(Finding("Domains between holes", message, count=int(misplaced.sum())))
     if not np.ptp(samples.values):
         feedback.report(Finding("Constant grade", "R² has no meaning, and is left blank."))

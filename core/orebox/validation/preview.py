@@ -8,10 +8,12 @@ from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.base.shapes import Cuboids
 from orebox.estimators.boxed import BoxEstimator
-from orebox.estimators.estimator import Model
+from orebox.estimators.driver import Training
 from orebox.grades.folds import folds
 from orebox.grades.samples import Samples
+from orebox.validation.heldout import hold_out
 from orebox.validation.scores import R_SQUARED, scores
+from orebox.validation.splits import measured, trials_of
 
 MOST_SAMPLES = 40_000
 GROUND_PROBES = 2000
@@ -28,7 +30,8 @@ class Preview:
 
 
 def around(samples: Samples, centre: Array) -> Samples:
-    """The samples, or as many of those nearest the centre, in plan, as keep a preview quick."""
+    """The measured samples, or as many of those nearest the centre, in plan, as keep it quick."""
+    samples = samples.take(measured(samples))
     if len(samples) <= MOST_SAMPLES:
         return samples
     distances = np.square(samples.xyz - centre)[:, :2].sum(axis=1)
@@ -41,7 +44,8 @@ def first_look(method: BoxEstimator, samples: Samples, feedback: Feedback) -> Pr
     model = method.replace(trees=1).fit(samples.take(~held), feedback)
     boxes = next(shape for shape in model.shapes() if isinstance(shape, Cuboids))
     covered = model.predict(_ground(samples), feedback)["trees"] > 0
-    estimates = _estimates(model, samples, held, feedback)
+    estimates = model.predict(samples.xyz[held], feedback)["estimate"]
+    estimates = estimates.fillna(samples.values[~held].mean()).to_numpy()
     return Preview(
         np.array(model.settings.sides),
         replace(boxes, name="One tree's boxes", visible=True, opacity=0),
@@ -52,20 +56,8 @@ def first_look(method: BoxEstimator, samples: Samples, feedback: Feedback) -> Pr
 
 def held_out_score(method: BoxEstimator, samples: Samples, feedback: Feedback) -> float:
     """R² of the whole forest, with each fifth of the holes held out in turn."""
-    fold_of, estimates = folds(samples), np.empty(len(samples))
-    masks = [fold_of == fold for fold in np.unique(fold_of)]
-
-    def estimate(held: Array, inner: Feedback) -> Array:
-        return _estimates(method.fit(samples.take(~held), inner), samples, held, inner)
-
-    for held, values in zip(masks, feedback.map(estimate, masks), strict=True):
-        estimates[held] = values
-    return scores(samples.values, estimates)[R_SQUARED]
-
-
-def _estimates(model: Model, samples: Samples, held: Array, feedback: Feedback) -> Array:
-    estimates = model.predict(samples.xyz[held], feedback)["estimate"]
-    return estimates.fillna(samples.values[~held].mean()).to_numpy()
+    trials = trials_of(samples, folds(samples))
+    return hold_out(Training(method=method), samples, trials, feedback).scores[R_SQUARED]
 
 
 def _ground(samples: Samples) -> Array:

@@ -8,10 +8,9 @@ from orebox.base.errors import Cancelled, InputError
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record
 from orebox.estimators.driver import Training
-from orebox.grades.imputation import Imputed
 from orebox.grades.samples import Samples
 from orebox.validation.charts import thinned
-from orebox.validation.heldout import hold_out
+from orebox.validation.heldout import Provenance, hold_out
 from orebox.validation.scores import R_SQUARED
 from orebox.validation.splits import Trial
 
@@ -34,7 +33,7 @@ def contest(
     samples: Samples,
     trials: Sequence[Trial],
     feedback: Feedback,
-    imputation: Imputed | None = None,
+    provenance: Provenance,
 ) -> list[Contender]:
     """Best first. One that fails comes last, and does not stop the rest."""
     contenders = []
@@ -42,7 +41,7 @@ def contest(
         label = f"{training.method.title} ({number + 1} of {len(trainings)})"
         stage = feedback.part(number / len(trainings), (number + 1) / len(trainings), label)
         try:
-            held_out = hold_out(training, samples, trials, stage, imputation)
+            held_out = hold_out(training, samples, trials, stage, provenance)
         except Cancelled:
             raise
         except Exception as error:  # A plugin's method can raise anything.

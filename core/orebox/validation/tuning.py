@@ -11,10 +11,13 @@ from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table
 from orebox.base.record import Record
 from orebox.base.settings import Length, in_words, setting
+from orebox.drillholes.domains import Domains
 from orebox.estimators.boxrf import BoxRF
 from orebox.estimators.driver import Trained, Training
+from orebox.estimators.estimator import Estimator
 from orebox.grades.imputation import Imputed
 from orebox.grades.samples import Samples
+from orebox.validation.heldout import Provenance
 from orebox.validation.ranking import SPREAD_NOTE, Contender, contest, ranked, ranked_table
 from orebox.validation.splits import LABELS, Holdout
 
@@ -85,12 +88,13 @@ class Tuning(Holdout[Tuned]):
         self,
         samples: Samples,
         model: Trained,
+        domains: Domains,
         feedback: Feedback,
         imputation: Imputed | None = None,
     ) -> Tuned:
         trials = self.trials(samples, feedback.part(0, 0.01))
-        own = model.training.method
-        best = own if isinstance(own, BoxRF) else BoxRF()
+        provenance, own = Provenance.of(domains, imputation), model.training.method
+        best: Estimator = own if isinstance(own, BoxRF) else BoxRF()
         sizes, others = self._sizes(samples), self._others()
         stages = [sizes | others] if self.every_combination else [sizes, others]
         contenders: list[Contender] = []
@@ -99,8 +103,8 @@ class Tuning(Holdout[Tuned]):
             methods = [method for method in _variants(best, options) if method not in tried]
             trainings = [model.training.replace(method=method) for method in methods]
             stage = feedback.part(number / len(stages), (number + 1) / len(stages))
-            contenders = ranked(contenders + contest(trainings, samples, trials, stage, imputation))
-            best = contenders[0].training.method  # type: ignore[assignment]
+            contenders = ranked(contenders + contest(trainings, samples, trials, stage, provenance))
+            best = contenders[0].training.method
         if contenders[0].problem:
             raise InputError(f"None of the settings could be scored. {contenders[0].problem}")
         return Tuned(tuple(Contender(one.training, one.scores, one.problem) for one in contenders))
@@ -131,7 +135,7 @@ class Tuning(Holdout[Tuned]):
         return [Table("BoxRF's settings ranked", frame, note, choices)]
 
 
-def _variants(method: BoxRF, options: Options) -> list[BoxRF]:
+def _variants(method: Estimator, options: Options) -> list[Estimator]:
     if (count := prod(map(len, options.values()))) > MOST_COMBINATIONS:
         raise InputError(
             f"That is {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}. Try fewer."

@@ -13,6 +13,7 @@ from orebox.base.findings import Finding
 from orebox.base.record import Array, Record
 from orebox.base.settings import setting
 from orebox.base.step import Step
+from orebox.drillholes.domains import Domains
 from orebox.estimators.driver import Trained, Training
 from orebox.estimators.estimator import Estimator
 from orebox.geometry.kdtree import nearest
@@ -20,7 +21,7 @@ from orebox.grades.folds import hold_out_groups
 from orebox.grades.imputation import Imputed
 from orebox.grades.samples import Samples, as_points, rows_by_label
 from orebox.validation.charts import class_means, classes, thinned
-from orebox.validation.heldout import hold_out
+from orebox.validation.heldout import AS_GIVEN, Provenance, hold_out
 from orebox.validation.quantiles import QuantileCurves, fit_curves
 from orebox.validation.validation import Validation
 
@@ -64,12 +65,12 @@ def _is_enough(errors: pd.DataFrame) -> bool:
 
 
 class Calibration(Record):
-    """`checks` has the held-out samples, and `bands` their quantiles from the other folds alone."""
+    """`checks` has the held-out samples, and `quantiles` theirs, from the other folds alone."""
 
     samples: Samples
-    fitted: Bands
+    bands: Bands
     checks: pd.DataFrame
-    bands: Array
+    quantiles: Array
 
     def bounds(
         self, xyz: ArrayLike, estimates: ArrayLike, domains: ArrayLike | None = None
@@ -79,7 +80,7 @@ class Calibration(Record):
         if values.shape != (len(points),):
             raise InputError(f"There are {len(points):,} positions and {values.size:,} estimates.")
         labels = None if domains is None else np.asarray(domains, dtype=object)
-        grades = self.fitted.at(values, nearest(self.samples.tree, points)[0], labels)
+        grades = self.bands.at(values, nearest(self.samples.tree, points)[0], labels)
         return grades[:, P10].copy(), grades[:, P90].copy()
 
     @property
@@ -105,7 +106,7 @@ class Calibration(Record):
                 "Below P10 (%)": 100 * below[rows].mean(),
                 "P10 to P90 (%)": 100 * (~below & ~above)[rows].mean(),
                 "Above P90 (%)": 100 * above[rows].mean(),
-                "Mean width": (self.bands[rows, P90] - self.bands[rows, P10]).mean(),
+                "Mean width": (self.quantiles[rows, P90] - self.quantiles[rows, P10]).mean(),
             }
             for name, rows in parts.items()
         )
@@ -114,7 +115,7 @@ class Calibration(Record):
         """Which true grades lie below one of the levels, and which above another."""
         truth = self.checks["true"].to_numpy()
         rounding = 1e-9 * np.abs(truth)
-        return truth + rounding < self.bands[:, low], truth - rounding > self.bands[:, high]
+        return truth + rounding < self.quantiles[:, low], truth - rounding > self.quantiles[:, high]
 
 
 def calibrate(
@@ -145,33 +146,30 @@ class Uncertainty(Step[Calibration]):
         self,
         samples: Samples,
         model: Trained,
+        domains: Domains,
         feedback: Feedback,
         imputation: Imputed | None = None,
     ) -> Calibration:
-        return self.calibrate(model.training, samples, feedback, imputation)
+        return self.calibrate(model.training, samples, feedback, Provenance.of(domains, imputation))
 
     def calibrate(
         self,
         training: Training,
         samples: Samples,
         feedback: Feedback,
-        imputation: Imputed | None = None,
+        provenance: Provenance = AS_GIVEN,
     ) -> Calibration:
         trials = Validation(folds=self.calibration_folds).trials(samples, feedback.part(0, 0))
-        table = hold_out(training, samples, trials, feedback.part(0, 0.8), imputation).table
-        rows = table["sample"].to_numpy()
-        table = table.assign(
-            group=hold_out_groups(samples)[rows],
-            domain="" if samples.domains is None else samples.domains[rows],
-        )
+        table = hold_out(training, samples, trials, feedback.part(0, 0.8), provenance).table
+        table = table.assign(group=hold_out_groups(samples)[table["sample"]])
         errors = table[~table["blank"]].reset_index(drop=True)
         if len(errors) < LEAST_SAMPLES or errors["fold"].nunique() < 2:
             raise InputError(
                 f"Only {len(errors)} held-out samples got an estimate. P10 and P90 need at least "
                 f"{LEAST_SAMPLES}, from several holes."
             )
-        bands = _from_other_folds(errors, feedback.part(0.8, 0.97))
-        result = Calibration(samples, Bands.fit(errors, feedback.part(0.97, 1)), errors, bands)
+        quantiles = _from_other_folds(errors, feedback.part(0.8, 0.97))
+        result = Calibration(samples, Bands.fit(errors, feedback.part(0.97, 1)), errors, quantiles)
         _report(result, feedback)
         return result
 
@@ -185,12 +183,12 @@ class Uncertainty(Step[Calibration]):
 
 
 def _from_other_folds(errors: pd.DataFrame, feedback: Feedback) -> Array:
-    bands, folds = np.empty((len(errors), len(LEVELS))), errors.groupby("fold")
+    quantiles, folds = np.empty((len(errors), len(LEVELS))), errors.groupby("fold")
     for number, (_, own) in enumerate(folds):
         stage = feedback.part(number / len(folds), (number + 1) / len(folds))
         columns = (own[name].to_numpy() for name in ("estimate", "distance", "domain"))
-        bands[own.index] = Bands.fit(errors.drop(own.index), stage).at(*columns)
-    return bands
+        quantiles[own.index] = Bands.fit(errors.drop(own.index), stage).at(*columns)
+    return quantiles
 
 
 def _report(result: Calibration, feedback: Feedback) -> None:
@@ -202,7 +200,7 @@ def _report(result: Calibration, feedback: Feedback) -> None:
         )
         feedback.report(Finding("P10 and P90 are rough", message, "warning"))
     domains = set() if result.samples.domains is None else set(result.samples.domains)
-    if len(domains) > 1 and (small := sorted(domains - set(result.fitted.own))):
+    if len(domains) > 1 and (small := sorted(domains - set(result.bands.own))):
         message = f"The errors of all domains together are used for {', '.join(small)}."
         feedback.report(Finding("Domains too small to calibrate", message, count=len(small)))
 
@@ -226,7 +224,7 @@ def _band_chart(result: Calibration) -> Chart:
     of = classes(estimates, 30)
     series = [Series("points", shown["estimate"].to_numpy(), shown["true"].to_numpy(), "Samples")]
     for label, level in {"P10": P10, "P90": P90}.items():
-        means = class_means(estimates, of), class_means(result.bands[:, level], of)
+        means = class_means(estimates, of), class_means(result.quantiles[:, level], of)
         series.append(Series("line", *means, label))
     axes = Axis(f"Estimated {result.samples.name}"), Axis(f"True {result.samples.name}")
     return Chart("P10 and P90 against the estimate", *axes, series)

@@ -11,12 +11,20 @@ from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Series, Table
 from orebox.base.record import Record
 from orebox.base.shapes import Points, Shape
+from orebox.drillholes.domains import Domains
 from orebox.estimators.driver import Trained, Training
 from orebox.estimators.estimator import Estimator
 from orebox.grades.imputation import Imputed
-from orebox.grades.samples import Samples, rows_by_label
+from orebox.grades.samples import Samples
 from orebox.validation.charts import class_means, classes, true_against_estimated
-from orebox.validation.heldout import SECONDS, HeldOut, hold_out, report_caveats, scores_of
+from orebox.validation.heldout import (
+    SECONDS,
+    HeldOut,
+    Provenance,
+    hold_out,
+    report_caveats,
+    scores_of,
+)
 from orebox.validation.scores import EXPLANATION
 from orebox.validation.splits import (
     LABELS,
@@ -46,7 +54,8 @@ def cross_validate(
     """Score a method on held-out holes. See `.scores`, and `.table` for each sample.
 
     `folds` is a count, or your own fold number for each sample. The other settings are those of
-    `Validation`, such as `split="random"` and `repeats=7`.
+    `Validation`, such as `split="random"` and `repeats=7`. The samples' domains are taken as known
+    everywhere, as those of wireframes are.
     """
     feedback, training = feedback or Feedback(), Training.model_validate({"method": method})
     if np.ndim(folds):
@@ -64,7 +73,8 @@ def cross_validate(
 class Validation(Holdout[Validated]):
     """Hold holes out, train on the rest, and compare the estimates with the true grades.
 
-    Anything automatic, such as the variogram, is worked out again without the held-out holes.
+    Anything automatic, such as the variogram, is worked out again without the held-out holes. So
+    are domains that come from a logged code.
     """
 
     name: ClassVar[str] = "validation"
@@ -76,11 +86,13 @@ class Validation(Holdout[Validated]):
         self,
         samples: Samples,
         model: Trained,
+        domains: Domains,
         feedback: Feedback,
         imputation: Imputed | None = None,
     ) -> Validated:
         trials = self.trials(samples, feedback.part(0, 0.05))
-        held_out = hold_out(model.training, samples, trials, feedback.part(0.05, 1), imputation)
+        provenance = Provenance.of(domains, imputation)
+        held_out = hold_out(model.training, samples, trials, feedback.part(0.05, 1), provenance)
         report_caveats(model.training, samples, held_out, feedback)
         return Validated(model.training.method.title, held_out)
 
@@ -94,7 +106,7 @@ class Validation(Holdout[Validated]):
             _error_against_distance(samples.name, first),
         ]
         if samples.domains is not None:
-            figures.append(_by_domain(samples, first))
+            figures.append(_by_domain(first))
         if first["fold"].nunique() > 1:
             figures.append(self._by_fold(held_out))
         if self.repeats > 1:
@@ -138,9 +150,8 @@ class Validation(Holdout[Validated]):
         ]
 
 
-def _by_domain(samples: Samples, table: pd.DataFrame) -> Table:
-    domains = rows_by_label(np.asarray(samples.domains)[table["sample"]])
-    rows = [{"Domain": name} | scores_of(table.iloc[own]) for name, own in domains.items()]
+def _by_domain(table: pd.DataFrame) -> Table:
+    rows = [{"Domain": name} | scores_of(own) for name, own in table.groupby("domain")]
     note = "The overall R² includes the differences between domains, so these are usually lower."
     return Table("Scores by domain", pd.DataFrame(rows), note)
 
