@@ -13,6 +13,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.registry import STEPS
 from orebox.base.step import Step
+from orebox.project.grade_change import chosen_grade, without_settings_of_grade
 from orebox.project.plan import EACH, Node, Plan, parameters, through
 from orebox.project.project import Project
 from orebox_app.jobs import Worker, explained
@@ -116,7 +117,7 @@ class Session(QObject):
         plan = self.project.plan
         for step in steps:
             plan = plan.with_step(step)
-        old, new = self._grade(self.project.plan), self._grade(plan)
+        old, new = (chosen_grade(self.project, each) for each in (self.project.plan, plan))
         if old and old != new and (cleared := without_settings_of_grade(plan)) is not plan:
             plan = cleared
             self.log(f"The caps and variograms that were set for {old} were cleared.")
@@ -193,10 +194,6 @@ class Session(QObject):
     def log(self, text: str) -> None:
         self.logged.emit(Event(text))
 
-    def _grade(self, plan: Plan) -> str | None:
-        chosen = getattr(plan.given(plan.node("grade")), "grade", None)
-        return chosen or next(iter(getattr(self.project.result("tables"), "grades", ())), None)
-
     def _edit(self, change: Callable[[], Any]) -> None:
         change()
         project = self.project
@@ -259,19 +256,6 @@ class Session(QObject):
 
     def _note_cancelled(self, title: str) -> None:
         self.log(f"Cancelled: {title}")
-
-
-def without_settings_of_grade(plan: Plan) -> Plan:
-    """A cap or a variogram is in one grade's units, and would quietly spoil another's estimate."""
-    capping, training = (cast(Any, plan.given(plan.node(name))) for name in ("samples", "model"))
-    if capping and capping.changed():
-        plan = plan.without_step("samples")
-    if training and (training.variograms or getattr(training.method, "variogram", None)):
-        unset = {"variogram": None} if hasattr(training.method, "variogram") else {}
-        plan = plan.with_step(
-            training.replace(variograms={}, method=training.method.replace(**unset))
-        )
-    return plan
 
 
 def opt_in_steps() -> frozenset[str]:

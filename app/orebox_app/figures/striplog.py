@@ -33,9 +33,11 @@ class Units(pg.GraphicsObject):
 
     def __init__(self, tops: Array, bottoms: Array, values: pd.Series) -> None:
         super().__init__()
-        kinds = sorted(filter(None, map(str, values.astype("category").cat.categories)))
+        coded = values.astype("category").cat
+        distinct = [str(name) for name in coded.categories]
+        kinds = sorted(filter(None, distinct))
         self._colours = dict(zip(kinds, map(QColor, cycle(CATEGORIES)), strict=False))
-        names = np.array(["" if pd.isna(text) else str(text) for text in values], object)
+        names = np.array([*distinct, ""], object)[coded.codes]
         breaks = (names[1:] != names[:-1]) | ~np.isclose(tops[1:], bottoms[:-1])
         first = np.flatnonzero(np.r_[True, breaks])
         last = np.r_[first[1:], len(names)] - 1

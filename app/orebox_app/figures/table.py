@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 
@@ -173,7 +173,8 @@ class TableView(QWidget):
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
-        header.setHighlightSections(False)
+        # A header asks of every row whether its column is selected, so it gets no selection.
+        header.setSelectionModel(QItemSelectionModel(self.model, header))
         header.sortIndicatorChanged.connect(self._arrange)
         grid.clicked.connect(self._click)
         copy = QAction("Copy", grid)

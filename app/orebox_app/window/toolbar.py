@@ -70,27 +70,21 @@ class MainBar(QToolBar):
             self._session.adopt(plan.with_estimate(name))
 
     def rename_estimate(self) -> None:
-        project = self._session.project
-        old = project.plan.active
+        old = self._session.project.plan.active
         if name := self._ask_name("Rename the estimate", "It names columns and curves.", old):
-            self._change(lambda plan: plan.with_estimate_renamed(name), carried=(old, name))
+            self._change(lambda plan: plan.with_estimate_renamed(name))
 
     def remove_estimate(self) -> None:
         name = self._session.project.plan.active
         self._change(lambda plan: plan.without_estimate(name))
         self._session.log(f"Removed '{name}'. Undo brings it back.")
 
-    def _change(self, edit: Callable[[Plan], Plan], carried: tuple[str, str] = ("", "")) -> None:
-        """`carried` passes one estimate's record of what it has run to another name."""
-        project = self._session.project
+    def _change(self, edit: Callable[[Plan], Plan]) -> None:
         try:
-            plan = edit(project.plan)
+            plan = edit(self._session.project.plan)
         except InputError as error:
             self._session.fail(error)
             return
-        for node, key in list(project.last_keys.items()):
-            if node.estimate == carried[0]:
-                project.last_keys[node._replace(estimate=carried[1])] = key
         self._session.adopt(plan)
 
     def _ask_name(self, title: str, hint: str, name: str) -> str:
