@@ -42,7 +42,7 @@ def test_duplicates_are_merged():
     samples, feedback = ob.Samples([[0, 0], [0, 0], [10, 0]], [1, 3, 4]), ob.Feedback()
     model = ob.KrigedBoxRF(variogram=variogram).fit(samples, feedback)
     assert model.predict([[5, 0]])["estimate"][0] == pytest.approx(3, abs=0.01)
-    assert [finding.rule for finding in feedback.findings] == ["Duplicate points"]
+    assert [finding.rule for finding in feedback.findings] == ["Coincident samples"]
 
 
 def test_a_pure_nugget_gives_the_mean():

@@ -11,7 +11,7 @@ from orebox.base.record import Array
 from orebox.geometry.angles import direction
 from orebox.grades.samples import Samples
 from orebox.variogram import pairs
-from orebox.variogram.pairs import Pairs
+from orebox.variogram.pairs import Cone, Pairs
 
 View = Literal["grades", "correlogram", "normal-scores"]
 
@@ -58,7 +58,7 @@ def curve(
     paired: Pairs,
     lag: float,
     reach: float,
-    cone: tuple[Array, float, float] | None,
+    cone: Cone | None,
     view: View,
     feedback: Feedback,
 ) -> pd.DataFrame:

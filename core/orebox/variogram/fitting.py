@@ -59,7 +59,8 @@ def fit_variogram(samples: Samples, feedback: Feedback | None = None) -> Variogr
     rows, weights = choose_probes(xyz, holes, LANES, feedback)
     likelihood = Likelihood.of(xyz, rows, weights)
     posterior = _Posterior(likelihood, in_lanes(_tamed(samples.values)[rows]), holes.max() + 1)
-    sills, metrics = _unpacked(posterior.peak(np.linalg.norm(np.ptp(xyz, axis=0)), feedback))
+    extent = float(np.linalg.norm(np.ptp(xyz, axis=0)))
+    sills, metrics = _unpacked(posterior.peak(extent, feedback))
     if not np.ptp(xyz[:, 2]):
         # Flat data say nothing of the vertical, so it becomes the minor axis.
         metrics[:, 2, 2] = 1.001 * np.linalg.eigvalsh(metrics[:, :2, :2])[:, -1]

@@ -86,7 +86,7 @@ class Variogram(Settings):
         for structure in self.structures:
             squared = np.square(flat @ structure.reducing.T).sum(axis=1)
             add_covariance(SHAPES.index(structure.shape), structure.sill, squared, covariance)
-        return (self.sill - covariance).reshape(vectors.shape[:-1])
+        return np.reshape(self.sill - covariance, vectors.shape[:-1])
 
 
 def _three(numbers: Array) -> Triple:

@@ -18,6 +18,9 @@ SURVEYED_ROWS = 64
 # Lets a pair that is exactly on a limit count, whatever the rounding of its coordinates.
 SLACK = 1 + 1e-7
 
+# An axis, a half-angle in degrees and a bandwidth.
+Cone = tuple[Array, float, float]
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -32,10 +35,8 @@ class Pairs:
         tree = build_tree(xyz, LEAF_SIZE)
         return cls(tree, values[tree.order] - values.mean(), most)
 
-    def by_lag(
-        self, lag: float, reach: float, cone: tuple[Array, float, float] | None, feedback: Feedback
-    ) -> Array:
-        """Rows of `SUMS` at multiples of `lag`. A cone is an axis, an angle and a bandwidth."""
+    def by_lag(self, lag: float, reach: float, cone: Cone | None, feedback: Feedback) -> Array:
+        """Rows of `SUMS` at multiples of `lag`."""
         axis, degrees, bandwidth = cone or (np.zeros(3), 90.0, np.inf)
         sine = np.inf if cone is None else np.sin(np.radians(degrees)) * SLACK
         return self._summed(_by_lag, reach, feedback, float(lag), axis, sine, bandwidth * SLACK)

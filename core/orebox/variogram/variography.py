@@ -1,5 +1,7 @@
 """The step that measures one domain's variograms and fits a model to them."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -29,13 +31,16 @@ from orebox.variogram.experimental import (
     viewed,
 )
 from orebox.variogram.fitting import fit_variogram
-from orebox.variogram.pairs import Pairs
-from orebox.variogram.study import PLANES, VariogramStudy, ellipsoid_shapes, study_figures
+from orebox.variogram.pairs import Cone, Pairs
+from orebox.variogram.study import PLANES, Plane, VariogramStudy, ellipsoid_shapes, study_figures
 
 MOST_PAIRS = 20e6
 MAP_CELLS = 10
 LEAST_MAP_PAIRS = 5
 DOWNHOLE_LAGS = 25
+
+# The lag, reach and cone of one curve.
+Line = tuple[float, float, Cone | None]
 
 
 class Variography(Step[VariogramStudy]):
@@ -105,35 +110,14 @@ class Variography(Step[VariogramStudy]):
         fitted = fit_variogram(own, feedback.part(0, 0.4, "Fitting a variogram"))
         ellipsoid = fitted.ellipsoid()
         angles = self.angles or (ellipsoid[1] if ellipsoid else (0.0, 0.0, 0.0))
-        rows, measuring = axes(*angles), feedback.part(0.4, 1, "Measuring pairs")
-        values = viewed(own.values, self.view)
-        paired = Pairs.of(own.xyz, values, MOST_PAIRS)
-        reach = self.max_lag or usual_reach(own)
         box_ranges = starting_box_ranges(fitted, own.spacing)
-        reaches = [self.max_lag or min(1.25 * side, half_extent(own)) for side in box_ranges[:, 0]]
-        if self.angles is not None:
-            reaches = [max(reaches)] * 3
-        cones = [(axis, self.tolerance, self.bandwidth or 2 * own.spacing) for axis in rows]
-        scale = 1.0 if self.view == "grades" else float(own.values.var())
-
-        def measured(job: tuple, inner: Feedback) -> pd.DataFrame:
-            table = curve(*job, self.view, inner)
-            return table.assign(gamma=table["gamma"] * scale)
-
-        jobs = [
-            (paired, self.lag or far / LAGS, far, cone)
-            for far, cone in zip([*reaches, reach], [*cones, None], strict=True)
-        ]
-        if has_holes(own):
-            step = _sample_step(own)
-            apart = Pairs.of(holes_apart(own, DOWNHOLE_LAGS * step), values, MOST_PAIRS)
-            jobs.append((apart, step, DOWNHOLE_LAGS * step, None))
-        curves = list(measuring.part(0, 0.6).map(measured, jobs))
+        survey = _Survey.of(own, self.view)
+        reach = self.max_lag or usual_reach(own)
         cell = reach / 2 / MAP_CELLS
-        maps = measuring.part(0.6, 1).map(
-            lambda plane, inner: self._map(paired, np.eye(3)[list(plane.axes)], cell, inner), PLANES
-        )
-        if not len(curves[3]):
+        lines = [*self._axis_lines(own, angles, box_ranges), self._line(reach, None)]
+        *along_axes, all_directions = feedback.part(0.4, 0.7).map(survey.curve, lines)
+        maps = list(feedback.part(0.7, 0.95).map(partial(survey.map, cell), PLANES))
+        if not len(all_directions):
             message = "No two samples lie within the longest lag, so the plots have no points."
             feedback.report(Finding("No pairs of samples", message, "warning"))
         return VariogramStudy(
@@ -142,11 +126,11 @@ class Variography(Step[VariogramStudy]):
             view=self.view,
             fitted=fitted,
             angles=angles,
-            along_axes=tuple(curves[:3]),
-            all_directions=curves[3],
-            downhole=curves[4] if has_holes(own) else None,
+            along_axes=tuple(along_axes),
+            all_directions=all_directions,
+            downhole=survey.downhole(feedback.part(0.95, 1)) if has_holes(own) else None,
             hole_direction=_hole_direction(own),
-            maps=np.array(list(maps)) * scale,
+            maps=np.array(maps),
             map_cell=cell,
             variance=float(own.values.var()),
             spacing=own.spacing,
@@ -154,15 +138,54 @@ class Variography(Step[VariogramStudy]):
             centre=own.xyz[np.square(own.xyz - np.median(own.xyz, axis=0)).sum(axis=1).argmin()],
         )
 
-    def _map(self, paired: Pairs, rows: Array, cell: float, feedback: Feedback) -> Array:
-        sums = paired.by_cell(rows, cell, MAP_CELLS, cell, feedback)
-        return np.where(sums[..., pairs.COUNT] < LEAST_MAP_PAIRS, np.nan, gamma_of(sums, self.view))
+    def _axis_lines(self, samples: Samples, angles: Triple, box_ranges: Array) -> list[Line]:
+        """Each reaches a little past the smallest box, so that its band shows on the plot."""
+        sides = box_ranges[:, 0] if self.angles is None else np.full(3, box_ranges[:, 0].max())
+        reaches = np.minimum(1.25 * sides, half_extent(samples))
+        bandwidth = self.bandwidth or 2 * samples.spacing
+        return [
+            self._line(self.max_lag or reach, (axis, self.tolerance, bandwidth))
+            for reach, axis in zip(reaches, axes(*angles), strict=True)
+        ]
+
+    def _line(self, reach: float, cone: Cone | None) -> Line:
+        return self.lag or reach / LAGS, reach, cone
 
     def figures(self, result: VariogramStudy) -> list[Figure]:
         return study_figures(result)
 
     def shapes(self, result: VariogramStudy) -> list[Shape]:
         return ellipsoid_shapes("Variogram ellipsoid", result.fitted, result.centre)
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """One domain's pairs, measured in a view and multiplied by `scale` to suit the model."""
+
+    samples: Samples
+    paired: Pairs
+    view: View
+    scale: float
+
+    @classmethod
+    def of(cls, samples: Samples, view: View) -> "_Survey":
+        paired = Pairs.of(samples.xyz, viewed(samples.values, view), MOST_PAIRS)
+        return cls(samples, paired, view, 1.0 if view == "grades" else float(samples.values.var()))
+
+    def curve(self, line: Line, feedback: Feedback) -> pd.DataFrame:
+        table = curve(self.paired, *line, self.view, feedback)
+        return table.assign(gamma=table["gamma"] * self.scale)
+
+    def downhole(self, feedback: Feedback) -> pd.DataFrame:
+        step = _sample_step(self.samples)
+        reach = DOWNHOLE_LAGS * step
+        apart = self.samples.replace(xyz=holes_apart(self.samples, reach))
+        return _Survey.of(apart, self.view).curve((step, reach, None), feedback)
+
+    def map(self, cell: float, plane: Plane, feedback: Feedback) -> Array:
+        sums = self.paired.by_cell(np.eye(3)[list(plane.axes)], cell, MAP_CELLS, cell, feedback)
+        gamma = gamma_of(sums, self.view) * self.scale
+        return np.where(sums[..., pairs.COUNT] < LEAST_MAP_PAIRS, np.nan, gamma)
 
 
 def _steps_down_holes(samples: Samples) -> Array:

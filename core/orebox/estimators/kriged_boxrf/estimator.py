@@ -12,9 +12,9 @@ from orebox.estimators.boxed import BoxEstimator
 from orebox.estimators.kriged_boxrf.forest import KrigedForest
 from orebox.estimators.kriged_boxrf.layout import lay_boxes, scatter_sites
 from orebox.estimators.kriged_boxrf.leaves import Covariance, covariance_of, solve_leaves
-from orebox.estimators.search import without_duplicates
 from orebox.geometry.angles import reducing
 from orebox.geometry.kdtree import KDTree, build_tree
+from orebox.grades.coincident import without_duplicates
 from orebox.grades.samples import Samples
 from orebox.variogram.box_ranges import starting_box_ranges
 from orebox.variogram.fitting import fit_variogram
@@ -76,7 +76,8 @@ class _Ground:
         """One tree, in batches of boxes."""
         rng = np.random.default_rng([self.seed, number])
         sites = scatter_sites(self.tree.points, self.spacing, rng)
-        xyz, values, batches = self.samples.xyz, self.samples.values, []
+        xyz, values = self.samples.xyz, self.samples.values
+        batches: list[tuple[Array, ...]] = []
         for boxes in lay_boxes(self.tree, sites, self.sides, rng):
             feedback.check()
             centres, edges = boxes.centres @ self.back, boxes.edges @ self.back

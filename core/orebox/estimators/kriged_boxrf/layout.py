@@ -14,7 +14,7 @@ MOST_SAMPLES = 300
 # A box covers the sites within this share of its size. Its rim is left for others to overlap.
 CORE = 0.9
 LEAST_STRAY, GREATEST_STRAY = 0.3, 6.0
-SMALLEST_TRIAL = 0.02
+SMALLEST_TRIAL = 2e-4
 BOXES_AT_ONCE = 64
 SAMPLES_PER_STRAY = 4
 LEAST_STRAYS = 2000
@@ -36,9 +36,8 @@ def scatter_sites(xyz: Array, spacing: float, rng: np.random.Generator) -> KDTre
     """
     count = max(LEAST_STRAYS, len(xyz) // SAMPLES_PER_STRAY)
     reaches = LEAST_STRAY * (GREATEST_STRAY / LEAST_STRAY) ** (rng.random((count, 1)) ** 2)
-    strays = xyz[rng.integers(len(xyz), size=count)] + spacing * reaches * rng.normal(
-        size=(count, 3)
-    )
+    homes = xyz[rng.integers(len(xyz), size=count)]
+    strays = homes + spacing * reaches * rng.normal(size=(count, 3))
     return build_tree(np.vstack([xyz, strays]), leaf_size=64)
 
 
@@ -50,7 +49,8 @@ def lay_boxes(
     covered = np.zeros(len(waiting), bool)
     while len(waiting):
         turns = np.linalg.qr(rng.normal(size=(BOXES_AT_ONCE, 3, 3)))[0].swapaxes(1, 2)
-        edges = np.ascontiguousarray(turns * rng.uniform(*sides.T, (BOXES_AT_ONCE, 3))[..., None])
+        lengths = rng.uniform(sides[:, 0], sides[:, 1], (BOXES_AT_ONCE, 3))
+        edges = np.ascontiguousarray(turns * lengths[..., np.newaxis])
         frames = 2 * edges / np.square(edges).sum(axis=2, keepdims=True)
         used, starts, scales, offsets, members = _lay(samples, sites, waiting, covered, frames)
         waiting = waiting[used:]
@@ -60,18 +60,12 @@ def lay_boxes(
 
 @kernel
 def _lay(
-    samples: KDTree,
-    sites: KDTree,
-    waiting: Array,
-    covered: Array,
-    frames: Array,
+    samples: KDTree, sites: KDTree, waiting: Array, covered: Array, frames: Array
 ) -> tuple[int, Array, Array, Array, Array]:
     """Centre each frame on the next site that no box covers yet."""
     starts, scales = np.empty(len(frames), np.int64), np.empty(len(frames))
-    offsets, members = (
-        np.zeros(len(frames) + 1, np.int64),
-        np.empty(len(frames) * MOST_SAMPLES, np.int32),
-    )
+    offsets = np.zeros(len(frames) + 1, np.int64)
+    members = np.empty(len(frames) * MOST_SAMPLES, np.int32)
     found = np.empty(max(len(samples.points), len(sites.points)), np.int64)
     used, box = 0, 0
     while used < len(waiting) and box < len(frames):

@@ -26,12 +26,8 @@ def cast_votes(
 ) -> None:
     """Add the n-th box's weights and weighted votes to `tallies[ballots[n]]`, as (target, 2)."""
     points, centres, reaches, offsets, members, weights, means = leaves
-    found, at, reducings = (
-        np.empty(len(targets.points), np.int64),
-        targets.points,
-        covariance.reducings,
-    )
-    shapes, sills = covariance.shapes, covariance.sills
+    _, shapes, sills, reducings = covariance
+    at, found = targets.points, np.empty(len(targets.points), np.int64)
     for turn in range(len(boxes)):
         box = boxes[turn]
         centre = centres[box]
