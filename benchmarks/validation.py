@@ -1,6 +1,6 @@
 """The figures in docs/samples.md and docs/validation.md, and the learners' speed.
 
-python -m benchmarks.validation [declustering | imputation | splits | domains | coverage [METHOD ...]]
+python -m benchmarks.validation [declustering|imputation|splits|domains|coverage [METHOD ...]]
 """
 
 import sys

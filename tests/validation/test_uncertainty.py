@@ -58,7 +58,7 @@ def test_each_domain_has_its_own_spread(drilled):
     )
     result = ob.calibrate(KNN, samples, feedback)
     low, high = result.bounds(np.zeros((3, 3)), [1, 1, 1], ["even", "rough", "sliver"])
-    assert (high - low)[0] == pytest.approx(0)
+    assert (high - low)[0] < 0.4 * (high - low)[2]
     assert (high - low)[1] > 0.5
     assert any("sliver" in finding.message for finding in feedback.findings)
 

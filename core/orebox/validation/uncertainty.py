@@ -29,14 +29,20 @@ LEVELS = (0.025, 0.1, 0.25, 0.4, 0.6, 0.75, 0.9, 0.975)
 P10, P90 = LEVELS.index(0.1), LEVELS.index(0.9)
 LEAST_SAMPLES = 30
 DOMAIN_SAMPLES, DOMAIN_HOLES = 50, 5
+HALF_TRUSTED_HOLES = 20
 SOUND_COVERAGE = (75, 85)
 
 
 class Bands(Record):
-    """Curves for the whole deposit, and for each domain with enough samples to have its own."""
+    """Curves for the whole deposit, and for each domain with enough samples to have its own.
+
+    A few holes say little of their domain's errors, so a domain's curves count only as far as its
+    `trust`, from 0 to 1, and the deposit's make up the rest.
+    """
 
     pooled: QuantileCurves
     own: dict[str, QuantileCurves]
+    trust: dict[str, float]
 
     @classmethod
     def fit(cls, errors: pd.DataFrame, feedback: Feedback) -> "Bands":
@@ -46,15 +52,17 @@ class Bands(Record):
             return fit_curves(truth, estimates, distances, holes, LEVELS, feedback.part(0, 0))
 
         domains = errors.groupby("domain") if errors["domain"].nunique() > 1 else []
-        own = {str(name): curves(part) for name, part in domains if _is_enough(part)}
-        return cls(curves(errors), own)
+        parts = {str(name): part for name, part in domains if _is_enough(part)}
+        own = {name: curves(part) for name, part in parts.items()}
+        return cls(curves(errors), own, {name: _trust(part) for name, part in parts.items()})
 
     def at(self, estimates: Array, distances: Array, domains: Array | None) -> Array:
         """A column for each of `LEVELS`. P10 to P90 always holds the estimate."""
         grades = self.pooled.at(estimates, distances)
         for name, rows in rows_by_label(domains).items() if domains is not None else ():
             if name in self.own:
-                grades[rows] = self.own[name].at(estimates[rows], distances[rows])
+                own = self.own[name].at(estimates[rows], distances[rows])
+                grades[rows] += self.trust[name] * (own - grades[rows])
         grades[:, : P10 + 1] = np.minimum(grades[:, : P10 + 1], estimates[:, np.newaxis])
         grades[:, P90:] = np.maximum(grades[:, P90:], estimates[:, np.newaxis])
         return grades
@@ -62,6 +70,11 @@ class Bands(Record):
 
 def _is_enough(errors: pd.DataFrame) -> bool:
     return len(errors) >= DOMAIN_SAMPLES and errors["group"].nunique() >= DOMAIN_HOLES
+
+
+def _trust(errors: pd.DataFrame) -> float:
+    holes = errors["group"].nunique()
+    return holes / (holes + HALF_TRUSTED_HOLES)
 
 
 class Calibration(Record):
