@@ -1,6 +1,7 @@
 import pytest
 
 import orebox as ob
+from orebox.base.registry import Entry
 
 
 def statuses(project):
@@ -52,3 +53,40 @@ def test_cancelling_keeps_the_earlier_result(small_project):
         small_project.run("blocks", feedback)
     small_project.undo()
     assert small_project.result("blocks") is first
+
+
+def test_a_result_that_undo_brings_back_still_has_its_inputs(small_project):
+    small_project.run("validation")
+    for length in (16, 17, 18):
+        small_project.set(ob.Compositing(length=length))
+        small_project.run("model")
+    for _ in range(3):
+        small_project.undo()
+    assert small_project.status("validation") == small_project.status("samples") == "current"
+    assert small_project.figures("validation")
+
+
+def test_old_results_do_not_pile_up(small_project):
+    for length in range(10, 30):
+        small_project.set(ob.Compositing(length=length))
+        small_project.run("samples")
+    assert len(small_project.outcomes) <= 15
+
+
+def test_a_renamed_estimate_keeps_its_results(small_project, tmp_path):
+    small_project.run("model")
+    small_project.adopt(small_project.plan.with_estimate_renamed("Cu"))
+    ob.save_project(small_project, tmp_path / "renamed.orebox")
+    assert ob.open_project(tmp_path / "renamed.orebox").status("model") == "current"
+
+
+def test_a_step_that_needs_itself_is_refused(small_project, monkeypatch):
+    class Circular(ob.Step):
+        name, title = "circular", "Circular"
+
+        def run(self, samples, circular): ...
+
+    monkeypatch.setitem(ob.STEPS.entries, "circular", Entry(Circular, "a test"))
+    assert small_project.status("circular") == "not run"
+    with pytest.raises(ob.InputError, match="its own result"):
+        small_project.run("circular")

@@ -12,7 +12,7 @@ from orebox.base.settings import Settings, bare_type, presentation, problems
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.estimators.estimator import Estimator
-from orebox.project.plan import Plan, possible_inputs
+from orebox.project.plan import Plan, upstream
 from orebox_app.cli.flags import Flag
 
 COMMON_OPTIONS = "help out report findings project save-project preset with threads scheduler quiet"
@@ -98,9 +98,7 @@ class FlagSet:
 
 def feeding(target: str) -> list[str]:
     """The step and every step that can feed it, in the order of the toolbox."""
-    found = [target]
-    for name in found:
-        found += [source for source in possible_inputs(STEPS[name]) if source not in found]
+    found = {target, *upstream(target)}
     return [name for name in STEPS.entries if name in found]
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from orebox.base.errors import InputError
-from orebox.base.registry import STEPS
+from orebox.base.registry import BUILT_IN_STEPS, STEPS
 from orebox.base.step import Step
 
 FIRST_ESTIMATE = "Estimate 1"
@@ -88,6 +88,8 @@ class Plan:
 
     def wiring(self, node: Node, method: str = "run") -> Wiring:
         """The nodes that feed each parameter of one of the step's methods."""
+        if node.name not in BUILT_IN_STEPS and node.name in upstream(node.name):
+            raise InputError(f"The step '{node.name}' needs its own result. Correct its plugin.")
         wires: Wiring = {}
         step = self.given(node)
         for parameter, optional in parameters(getattr(STEPS[node.name], method)).items():
@@ -104,8 +106,8 @@ class Plan:
                 wires[parameter] = sources if name != parameter else sources[node.estimate]
         return wires
 
-    def inputs(self, node: Node) -> Iterator[Node]:
-        for wire in self.wiring(node).values():
+    def inputs(self, node: Node, method: str = "run") -> Iterator[Node]:
+        for wire in self.wiring(node, method).values():
             yield from wire.values() if isinstance(wire, dict) else [wire]
 
     def lineage(self, *nodes: Node, skip: Callable[[Node], bool] | None = None) -> list[Node]:
@@ -148,10 +150,14 @@ def through(wiring: Wiring, read: Callable[[Node], Any]) -> dict[str, Any]:
     }
 
 
-def possible_inputs(kind: type[Step]) -> list[str]:
-    """The steps that can feed this one, the optional ones included."""
-    names = (parameter.removeprefix(EACH) for parameter in parameters(kind.run))
-    return [name for name in names if name in STEPS]
+def upstream(name: str) -> set[str]:
+    """Every step that can feed this one, however indirectly, the optional ones included."""
+    found, waiting = set[str](), [name]
+    while waiting:
+        names = {wanted.removeprefix(EACH) for wanted in parameters(STEPS[waiting.pop()].run)}
+        waiting += (fresh := {source for source in names - found if source in STEPS})
+        found |= fresh
+    return found
 
 
 @cache

@@ -20,11 +20,12 @@ SPARE_OUTCOMES = 6
 
 
 class Outcome(Record):
-    """What one run of a step made of its inputs."""
+    """What one run of a step made of its `inputs`, which are the keys of other outcomes."""
 
     result: Any
     findings: tuple[Finding, ...]
     seconds: float
+    inputs: tuple[str, ...] = ()
 
 
 class Project:
@@ -63,6 +64,7 @@ class Project:
         if (plan.shared, plan.estimates) != (self.plan.shared, self.plan.estimates):
             self._past = [*self._past[-MOST_UNDO:], self.plan]
             self._future = []
+        self._follow_renaming(plan)
         self.plan = plan
 
     @property
@@ -97,8 +99,8 @@ class Project:
 
     def result(self, name: str) -> Any:
         """The step's current result, or `None`. A stale result is never handed out."""
-        outcome = self.outcomes.get(self.key(name) or "")
-        return outcome.result if outcome else None
+        plan = self.plan
+        return self._result_of(plan, plan.node(name))
 
     def findings(self, *names: str) -> list[Finding]:
         """The current findings of these steps and all that they need, or of every step."""
@@ -142,9 +144,13 @@ class Project:
     def _present(self, name: str, method: str, **given: Any) -> list[Any]:
         plan = self.plan
         node = plan.node(name)
-        if plan.key_or_none(node) not in self.outcomes:
+        if (outcome := self.outcomes.get(plan.key_or_none(node) or "")) is None:
             return []
-        return self._call(plan, node, method, result=self.outcomes[plan.key(node)].result, **given)
+        # A result can outlive an input whose plugin is missing.
+        lost = {source for source in plan.inputs(node) if plan.key(source) not in self.outcomes}
+        if lost.intersection(plan.inputs(node, method)):
+            return []
+        return self._call(plan, node, method, result=outcome.result, **given)
 
     def _call(self, plan: Plan, node: Node, method: str, **given: Any) -> Any:
         step = plan.step(node)
@@ -167,9 +173,8 @@ class Project:
             stage = replace(feedback.part(*share, STEPS[node.name].title), findings=[])
             started = time.perf_counter()
             result = self._call(plan, node, "run", feedback=stage)
-            self.outcomes[key] = Outcome(
-                result, tuple(stage.findings), time.perf_counter() - started
-            )
+            seconds, inputs = time.perf_counter() - started, map(plan.key, plan.inputs(node))
+            self.outcomes[key] = Outcome(result, tuple(stage.findings), seconds, tuple(inputs))
             self.last_keys[node] = key
             feedback.findings.extend(stage.findings)
         self.last_keys.update({node: plan.key(node) for node in nodes})
@@ -177,7 +182,20 @@ class Project:
         return self._result_of(plan, wanted[-1]) if wanted else None
 
     def _forget_old_outcomes(self) -> None:
-        plan = self.plan
-        needed = {*self.last_keys.values(), *(plan.key_or_none(n) for n in self.made(plan))}
-        for key in [key for key in list(self.outcomes) if key not in needed][:-SPARE_OUTCOMES]:
+        """An outcome that is kept keeps its inputs: Undo may bring it back, and plots need them."""
+        plan, outcomes = self.plan, dict(self.outcomes)
+        in_use = {*self.last_keys.values(), *map(plan.key_or_none, self.made(plan))}
+        spare = [key for key in outcomes if key not in in_use][-SPARE_OUTCOMES:]
+        kept = [key for key in outcomes if key in in_use or key in spare]
+        for key in kept:
+            kept += (outcomes.keys() & outcomes[key].inputs).difference(kept)
+        for key in outcomes.keys() - kept:
             self.outcomes.pop(key, None)
+
+    def _follow_renaming(self, plan: Plan) -> None:
+        """What an estimate has run stays with it under a new name."""
+        old, new = self.plan.active, plan.active
+        if old not in plan.estimates and new not in self.plan.estimates:
+            for node, key in dict(self.last_keys).items():
+                if node.estimate == old:
+                    self.last_keys[Node(node.name, new)] = key
