@@ -161,6 +161,8 @@ def reading(file: str | Path | BinaryIO, name: str, kind: str) -> Iterator[Reade
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+    except MemoryError as error:
+        raise InputError(f"There is not enough memory to open {name}.") from error
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise InputError(
