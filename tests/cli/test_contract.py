@@ -137,3 +137,29 @@ def test_real_deposits_need_no_column_flags(orebox, data, folder, grade, size):
     assert blocks[grade].between(0, 30).all()
     assert peer["z"].quantile(0.05) < blocks["z"].median() < peer["z"].quantile(0.95)
     assert 0.3 < blocks[grade].mean() / peer["cu"].mean() < 1.2
+
+
+def test_the_demo_never_replaces_a_users_tables(orebox, one_hole):
+    before = Path("assay.csv").read_text()
+    run = orebox("demo --folder .")
+    assert run.status == 2 and "empty folder" in run.err
+    assert Path("assay.csv").read_text() == before and not Path("bench").exists()
+    assert orebox("demo --folder assay.csv").status == 2
+
+
+def test_a_projects_cap_is_not_used_on_another_grade(orebox, tables):
+    orebox("decluster", tables, "--composite 15 --cap 0.5 --save-project cu.orebox")
+    means = {}
+    for grade in ("cu_pct", "Mo_ppm"):
+        run = orebox(f"decluster --project cu.orebox --grade {grade} --out means.csv")
+        assert ("caps and variograms" in run.err) == (grade == "Mo_ppm")
+        means[grade] = pd.read_csv("means.csv")["Mean as sampled"][0]
+    assert means["cu_pct"] < 0.3 and means["Mo_ppm"] > 10
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX pipes")
+def test_a_reader_that_stops_early_causes_no_traceback(tables):
+    command = [sys.executable, "-m", "orebox_app", "check", "--quiet", *tables]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

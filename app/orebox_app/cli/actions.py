@@ -3,7 +3,9 @@
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -30,7 +32,7 @@ def perform(name: str, words: list[str]) -> int:
         print(f"warning: the plugin {broken.name} did not load. {broken.problem}", file=sys.stderr)
     command = COMMANDS[name]
     summary = f"{command.summary[0].upper()}{command.summary[1:]}."
-    return globals()[command.action](Parser(name, summary), command.step, words) or 0
+    return ACTIONS.get(name, show)(Parser(name, summary), command.step, words) or 0
 
 
 def show(parser: Parser, step: str, words: list[str]) -> None:
@@ -46,7 +48,7 @@ def show(parser: Parser, step: str, words: list[str]) -> None:
         print_table(table)
 
 
-def step(parser: Parser, _: None, words: list[str]) -> None:
+def show_any(parser: Parser, _: None, words: list[str]) -> None:
     if not words or words[0].startswith("-"):
         parser.add_argument("name", choices=list(STEPS.entries), help="then the step's own flags")
         parser.parse_args(words)
@@ -63,7 +65,9 @@ def traces(parser: Parser, step: str, words: list[str]) -> None:
 
 def samples(parser: Parser, step: str, words: list[str]) -> None:
     parser.add_argument("--grade", required=True, metavar="NAME", help="the grade's column")
-    parser.add_output("--out", "a row per interval or, with --composite, per composite", True)
+    parser.add_output(
+        "--out", "a row per interval or, with --composite, per composite", required=True
+    )
     project, options = set_up(parser, step, words)
     if vars(options)["--composite"] is None and not options.project:
         project.set(project.step(step).replace(length=0))
@@ -155,6 +159,21 @@ def warm_up(parser: Parser, _: None, words: list[str]) -> None:
         warm_up(Feedback(on_progress))
 
 
+# Any other command shows its step's tables.
+ACTIONS: dict[str, Callable[[Parser, Any, list[str]], int | None]] = {
+    "traces": traces,
+    "samples": samples,
+    "estimate": export,
+    "mwd": label,
+    "run": run,
+    "step": show_any,
+    "demo": demo,
+    "plugins": plugins,
+    "describe": describe,
+    "warm-up": warm_up,
+}
+
+
 def _add_export_flags(parser: Parser) -> list[Flag]:
     from orebox.project.export import ExportSettings
 
@@ -173,7 +192,7 @@ def _export(project: Project, flags: list[Flag], options: Namespace) -> None:
         settings = ExportSettings(**{flag.path[0]: flag.read(typed[flag]) for flag in typed})
     except ValidationError as error:
         path, reason = problems(error)[0]
-        raise InputError(f"--{path[0]}: {reason}.") from None
+        raise InputError(f"--{path[0].replace('_', '-')}: {reason}.") from None
     with working(project, options) as feedback:
         export_blocks(project, options.out, settings, feedback)
 

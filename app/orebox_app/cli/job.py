@@ -16,6 +16,7 @@ from orebox.base.source import sources_in
 from orebox.base.workers import Threads
 from orebox.estimators.estimator import Estimator
 from orebox.io.csv import write_csv
+from orebox.project.grade_change import chosen_grade, without_settings_of_grade
 from orebox.project.plan import NotSetUp
 from orebox.project.project import Project
 from orebox.project.report import write_report
@@ -77,6 +78,8 @@ def set_up(parser: Parser, target: str, words: list[str]) -> tuple[Project, argp
     flags.add_to(parser)
     options = parser.parse_args(words)
     typed = vars(options) | {"--method": None}
+    if known.project and typed.get("--grade"):
+        _change_grade(project, typed["--grade"])
     project.set(*flags.steps_from(typed, project.plan))
     try:
         project.set(*map(project.step, typed["with"]))
@@ -135,6 +138,14 @@ def _method(project: Project, name: str | None, preset: str | None) -> Estimator
     return presets[preset.lower()]
 
 
+def _change_grade(project: Project, grade: str) -> None:
+    old, cleared = chosen_grade(project, project.plan), without_settings_of_grade(project.plan)
+    if cleared is not project.plan and grade.casefold() != (old or "").casefold():
+        message = f"The project's caps and variograms are not used, since they are not for {grade}."
+        print(f"warning: {message}", file=sys.stderr)
+        project.adopt(cleared)
+
+
 def _check_outputs(project: Project, options: argparse.Namespace) -> None:
     """Refuse now what would fail, or would destroy an input, after the long work."""
     sources = sources_in([project.plan.shared, project.plan.estimates])
@@ -145,6 +156,8 @@ def _check_outputs(project: Project, options: argparse.Namespace) -> None:
             own = options.project and path == Path(options.project).resolve()
             if path in used or (own and name != "save_project"):
                 raise InputError(f"{option} would replace a file that is in use. Name another.")
+            if path.is_dir():
+                raise InputError(f"{option} is a folder. Give a file name.")
             if not path.parent.is_dir():
                 raise InputError(f"{option}: there is no folder {path.parent}. Make it first.")
             used.add(path)

@@ -13,6 +13,7 @@ from orebox_app.cli.commands import COMMANDS
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+READER_GONE = 141
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -27,6 +28,13 @@ def main(arguments: list[str] | None = None) -> int:
     except InputError as error:
         print(f"orebox: {error}", file=sys.stderr)
         return BAD_INPUT
+    except MemoryError:
+        print("orebox: out of memory. Use larger blocks or longer composites.", file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        # As with `| head`. Python would fail again as it flushed the rest on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return READER_GONE
     except (KeyboardInterrupt, Cancelled):
         print("orebox: cancelled.", file=sys.stderr)
         return INTERRUPTED

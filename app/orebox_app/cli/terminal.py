@@ -39,4 +39,4 @@ def print_table(table: Table) -> None:
     text = shown.to_string(index=False, float_format=in_words, na_rep="") if len(shown) else "None."
     if len(shown) < len(table.frame):
         text += f"\n... and {len(table.frame) - len(shown):,} more rows"
-    print(*filter(None, [table.title, text, table.note]), sep="\n", end="\n\n")
+    print(*filter(None, [table.title, text, table.note]), sep="\n", end="\n\n", flush=True)

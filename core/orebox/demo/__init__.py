@@ -3,41 +3,49 @@
 import tempfile
 from pathlib import Path
 
+from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
+from orebox.demo.bench import write_bench
+from orebox.demo.porphyry import write_porphyry
+from orebox.io.atomic import replacing
 from orebox.project.project import Project
 
 TABLES = ("collar", "survey", "assay", "lithology")
 
 
 def write_demo(folder: Path) -> None:
-    """The porphyry's tables, and the bench's in a folder named bench."""
-    from orebox.demo.bench import write_bench
-    from orebox.demo.porphyry import write_porphyry
+    """The porphyry's tables, and the bench's in a folder named bench.
 
-    write_porphyry(folder)
-    write_bench(folder / "bench")
-
-
-def demo_project(folder: Path | None = None) -> Project:
-    """The simulated porphyry, from tables written to the folder or else thrown away."""
-    from orebox.demo.porphyry import write_porphyry
-
+    They have the names that real tables often have, so no other file is ever replaced.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        write_porphyry(place := folder or Path(scratch))
-        files = {name: place / f"{name}.csv" for name in TABLES}
-        tables = STEPS["tables"](**files, length_unit="m")
-    return Project(tables, STEPS["grade"](grade="Cu_pct"))
+        write_porphyry(Path(scratch))
+        write_bench(Path(scratch, "bench"))
+        made = {folder / file.relative_to(scratch): file for file in Path(scratch).rglob("*.csv")}
+        try:
+            for path, file in made.items():
+                if path.exists() and path.read_bytes() != file.read_bytes():
+                    raise InputError(f"The demo would replace {path}. Give it an empty folder.")
+            for path, file in made.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(path) as copy:
+                    copy.write_bytes(file.read_bytes())
+        except OSError as error:
+            raise InputError(f"Cannot write the demo in {folder}: {error.strerror}.") from error
 
 
-def bench_project(folder: Path | None = None) -> Project:
+def demo_project() -> Project:
+    """The simulated porphyry."""
+    with tempfile.TemporaryDirectory() as scratch:
+        write_porphyry(folder := Path(scratch))
+        files = {name: folder / f"{name}.csv" for name in TABLES}
+        return Project(STEPS["tables"](**files, length_unit="m"), STEPS["grade"](grade="Cu_pct"))
+
+
+def bench_project() -> Project:
     """The simulated bench of blast holes."""
-    from orebox.demo.bench import write_bench
-
     with tempfile.TemporaryDirectory() as scratch:
-        write_bench(place := folder or Path(scratch))
-        return Project(
-            STEPS["tables"](collar=place / "collar.csv", lithology=place / "lithology.csv"),
-            STEPS["readings"](
-                readings=[place / "readings.csv"], blast_collar=place / "blast_collar.csv"
-            ),
-        )
+        write_bench(folder := Path(scratch))
+        logs = {name: folder / f"{name}.csv" for name in ("collar", "lithology")}
+        blast_holes = {name: folder / f"{name}.csv" for name in ("readings", "blast_collar")}
+        return Project(STEPS["tables"](**logs), STEPS["readings"](**blast_holes))
