@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,18 +27,18 @@ def warm_up_in_background() -> None:
     """Once for each installation, and in another process: compiling here would stall the window."""
     if _stamp().exists():
         return
-    program = (
-        [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-m", "orebox_app"]
-    )
+    # -P keeps the working folder, which may hold anything, out of the search for modules.
+    module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "orebox_app"]
     process = subprocess.Popen(
-        [*program, "warm-up"],
+        [sys.executable, *module, "warm-up"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     if hasattr(os, "setpriority"):
-        os.setpriority(os.PRIO_PROCESS, process.pid, 10)
+        with suppress(OSError):  # It may have ended, or have a lower priority already.
+            os.setpriority(os.PRIO_PROCESS, process.pid, 10)
 
 
 def _stamp() -> Path:
