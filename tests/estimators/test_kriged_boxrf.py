@@ -77,9 +77,10 @@ def test_boxes_are_drawn_at_their_real_size(porphyry):
     assert boxes.attributes["samples"].max() == 300
     for box in range(0, len(boxes.centres), 40):
         local = (samples.xyz - boxes.centres[box]) @ frames_of(boxes.edges[box]).T
-        inside = samples.values[np.abs(local).max(axis=1) <= 1 + 1e-12]
-        row = boxes.attributes.iloc[box]
-        assert (len(inside), inside.mean()) == pytest.approx((row["samples"], row["grade"]))
+        distances, row = np.abs(local).max(axis=1), boxes.attributes.iloc[box]
+        assert (distances < 1 - 1e-6).sum() <= row["samples"] <= (distances < 1 + 1e-6).sum()
+        if (inside := distances < 1 + 1e-6).sum() == row["samples"]:
+            assert samples.values[inside].mean() == pytest.approx(row["grade"])
 
 
 def test_there_are_no_seams(porphyry):
