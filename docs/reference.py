@@ -4,7 +4,7 @@ from pathlib import Path
 
 import orebox as ob
 from orebox.base.registry import BUILT_IN_ESTIMATORS, BUILT_IN_STEPS
-from orebox.base.settings import in_words, presentation
+from orebox.base.settings import field_in_words
 from orebox_app.cli.flagset import FlagSet
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -37,12 +37,7 @@ def section(kind, noun, flags):
 
 def row(flag):
     field, path = flag.field, flag.path[1:] if flag.path[0] == "method" else flag.path
-    if field.is_required():
-        default = "required"
-    else:
-        default = (
-            presentation(field).blank.lower() if field.default is None else in_words(field.default)
-        )
+    default = "required" if field.is_required() else field_in_words(field, field.default)
     name = ".".join(path or flag.path)
     cells = [field.title, f"`{name}`", f"`{flag.option}`", default, field.description]
     return "| " + " | ".join(cell.replace("|", r"\|").replace("<", "&lt;") for cell in cells) + " |"

@@ -66,7 +66,7 @@ def traces(parser: Parser, step: str, words: list[str]) -> None:
 def samples(parser: Parser, step: str, words: list[str]) -> None:
     parser.add_argument("--grade", required=True, metavar="NAME", help="the grade's column")
     parser.add_output(
-        "--out", "a row per interval or, with --composite, per composite", required=True
+        "--out", "a row per interval, or per composite with --composite", required=True
     )
     project, options = set_up(parser, step, words)
     if vars(options)["--composite"] is None and not options.project:

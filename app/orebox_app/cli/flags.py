@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from orebox.base.errors import InputError
-from orebox.base.settings import Presentation, Settings, bare_type, in_words, presentation
+from orebox.base.settings import Presentation, Settings, bare_type, field_in_words, presentation
 from orebox.base.source import Source
 from orebox.estimators.estimator import Estimator
 
@@ -43,8 +43,7 @@ class Flag:
             return self.field.description or ""
         if default is None and shown.blank == Presentation.blank:
             return self.field.description or ""
-        usual = shown.blank.lower() if default is None else in_words(default)
-        return f"{self.field.description} (default: {usual})"
+        return f"{self.field.description} (default: {field_in_words(self.field, default)})"
 
     def add_to(self, group: Any) -> None:
         options: dict[str, Any] = {"metavar": self._metavar()}

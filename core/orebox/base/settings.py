@@ -35,7 +35,10 @@ class Settings(BaseModel):
     def described(self) -> dict[str, str]:
         """Each field's title, with its value in words."""
         fields = type(self).model_fields.items()
-        return {field.title or name: in_words(getattr(self, name)) for name, field in fields}
+        return {
+            field.title or name: field_in_words(field, getattr(self, name))
+            for name, field in fields
+        }
 
     def in_words(self) -> str:
         parts = "; ".join(f"{title.lower()} {words}" for title, words in self.described().items())
@@ -100,6 +103,15 @@ def setting(
 
 def presentation(field: FieldInfo) -> Presentation:
     return next((item for item in field.metadata if isinstance(item, Presentation)), Presentation())
+
+
+def field_in_words(field: FieldInfo, value: Any) -> str:
+    """As `in_words`, but a blank says what it means in this field, or for this type."""
+    if value is not None:
+        return in_words(value)
+    if (blank := presentation(field).blank) == Presentation.blank:
+        blank = getattr(bare_type(field.annotation)[0], "blank", blank)
+    return blank.lower()
 
 
 def bare_type(annotation: Any) -> tuple[Any, bool]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field, ValidationInfo, model_validator
 
@@ -15,6 +15,8 @@ MOST_BYTES = 2_000_000_000
 
 class Source(Settings):
     """A settings field of this type accepts a path, and reads the file there and then."""
+
+    blank: ClassVar[str] = "No file"
 
     path: str
     digest: str
