@@ -1,7 +1,7 @@
 """The driver: any method, fitted and evaluated domain by domain, with no negative grades."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
 from orebox.base.record import Array, Record
 from orebox.base.settings import setting
-from orebox.base.shapes import Shape
+from orebox.base.shapes import Cuboids, Points, Shape
 from orebox.base.step import Step
 from orebox.estimators.estimator import Columns, Estimator, Method, Model, scatter
 from orebox.grades.samples import WHOLE_DEPOSIT, Samples, as_points, rows_by_label
@@ -53,6 +53,8 @@ class Trained(Record):
             raise InputError("The model was trained by domain, so each position needs a domain.")
         if domains is None:
             return [(model, np.arange(count)) for model in self.models.values()]
+        if len(domains) != count:
+            raise InputError(f"There are {count:,} positions, but {len(domains):,} domains.")
         shares = rows_by_label(np.asarray(domains, dtype=object))
         return [(self.models[name], rows) for name, rows in shares.items() if name in self.models]
 
@@ -109,6 +111,12 @@ class Training(Step[Trained]):
                     raise
                 reason = f"{domain} is left blank. {error}"
                 feedback.report(Finding("Domain not estimated", reason, "warning"))
+        if unused := [name for name in self.variograms if name not in domains]:
+            message = (
+                f"Your variogram for {', '.join(unused)} is not used, since no sample is in a "
+                "domain of that name. A domain with none of its own gets an automatic fit."
+            )
+            feedback.report(Finding("Variogram not used", message, "warning", len(unused)))
         if not models:
             raise InputError(f"No domain could be estimated. {reason}")
         return Trained(self, models, not self.allow_negative and bool(samples.values.min() >= 0))
@@ -123,11 +131,22 @@ class Training(Step[Trained]):
         ]
 
     def shapes(self, result: Trained) -> list[Shape]:
-        return [
-            replace(shape, name=_in_domain(shape.name, domain))
-            for domain, model in result.models.items()
-            for shape in model.shapes()
-        ]
+        layers: dict[str, dict[str, Shape]] = {}
+        for domain, model in result.models.items():
+            for shape in model.shapes():
+                layers.setdefault(shape.name, {})[domain] = shape
+        return [shape for by_domain in layers.values() for shape in _joined(by_domain)]
+
+
+def _joined(by_domain: dict[str, Any]) -> list[Shape]:
+    """One layer with a column for the domain, if the shapes are of a kind that can be joined."""
+    shapes = list(by_domain.values())
+    arrays = {Points: ["xyz"], Cuboids: ["centres", "edges"]}.get(type(shapes[0]))
+    if len(shapes) == 1 or not arrays or shapes[0].attributes is None:
+        return [replace(own, name=_in_domain(own.name, name)) for name, own in by_domain.items()]
+    tables = [own.attributes.assign(domain=name) for name, own in by_domain.items()]
+    joined = {array: np.concatenate([getattr(own, array) for own in shapes]) for array in arrays}
+    return [replace(shapes[0], attributes=pd.concat(tables, ignore_index=True), **joined)]
 
 
 def _described(method: Estimator) -> dict[str, str]:

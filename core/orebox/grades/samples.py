@@ -118,10 +118,11 @@ def as_points(xyz: ArrayLike) -> Array:
 
 
 def rows_by_label(labels: Array) -> dict[str, Array]:
-    """The rows that carry each label, in the labels' sorted order."""
+    """The rows that carry each label, in the labels' sorted order. Some rows may have none."""
     codes, names = pd.factorize(labels, sort=True)
-    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    return dict(zip(map(str, names), groups, strict=False))
+    ends = np.cumsum(np.bincount(codes + 1, minlength=1))
+    groups = np.split(np.argsort(codes, kind="stable"), ends[:-1])
+    return dict(zip(map(str, names), groups[1:], strict=True))
 
 
 def _numbers(given: ArrayLike, what: str, copy: bool | None = True) -> Array:

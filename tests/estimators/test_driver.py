@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+import orebox as ob
+
+XYZ = np.random.default_rng(0).uniform(0, 100, (200, 3))
+WEST = XYZ[:, 0] < 50
+SAMPLES = ob.Samples(XYZ, np.where(WEST, 1, 2), domains=np.where(WEST, "west", "east"))
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return ob.Training(method="boxrf").run(SAMPLES, ob.Feedback())
+
+
+def test_a_place_is_estimated_from_the_domain_that_it_is_given(trained):
+    estimates = trained.predict([[50, 50, 50]] * 4, ["west", "east", "other", None])["estimate"]
+    np.testing.assert_array_equal(estimates, [1, 2, np.nan, np.nan])
+    with pytest.raises(ob.InputError, match="1 domains"):
+        trained.predict(XYZ, ["west"])
+
+
+def test_the_domains_boxes_are_one_layer(trained):
+    boxes, _ = trained.training.shapes(trained)
+    counts = {domain: len(model.centres) for domain, model in trained.models.items()}
+    assert boxes.attributes["domain"].value_counts().to_dict() == counts
+    assert (boxes.name, len(boxes.edges)) == ("Boxes", sum(counts.values()))
+
+
+def test_a_variogram_for_a_domain_that_has_gone_is_reported():
+    training = ob.Training(method="nearest", variograms={"All": ob.Variogram(nugget=1)})
+    training.run(SAMPLES, feedback := ob.Feedback())
+    assert "Variogram not used" in [finding.rule for finding in feedback.findings]
