@@ -99,7 +99,8 @@ class KNearestNeighbours(Learner):
     def regressor(self) -> Any:
         from sklearn.neighbors import KNeighborsRegressor
 
-        return KNeighborsRegressor(self.neighbours, algorithm="kd_tree")
+        # Building the tree holds the interpreter lock, and large leaves make that brief.
+        return KNeighborsRegressor(self.neighbours, algorithm="kd_tree", leaf_size=150)
 
 
 def seed_setting() -> Any:
