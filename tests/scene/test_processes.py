@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from ctypes.util import find_library
 
 import numpy as np
 import pytest
@@ -40,9 +41,24 @@ def output_of(code, *arguments, environment):
     return done.stdout.splitlines()
 
 
+def without_display():
+    return {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or bool(find_library("OSMesa")), reason="EGL only"
+)
+def test_a_missing_driver_is_explained(tmp_path):
+    environment = without_display() | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none")}
+    command = [sys.executable, "-c", PICTURE, tmp_path / "model.png"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert "InputError: Cannot draw the picture" in done.stderr.splitlines()[-1]
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_picture_needs_no_display_and_no_qt(tmp_path):
-    environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
-    assert output_of(PICTURE, tmp_path / "model.png", environment=environment)[-1] == "False"
+    assert output_of(PICTURE, tmp_path / "model.png", environment=without_display())[-1] == "False"
     picture = np.asarray(Image.open(tmp_path / "model.png")).astype(int)
     assert picture.shape == (300, 500, 3)
     redness = picture[..., 0] - picture[..., 2]

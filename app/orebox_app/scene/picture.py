@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyvista as pv
 from matplotlib import get_data_path
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
+from vtkmodules.vtkCommonCore import vtkObject
 
 from orebox.base.errors import InputError
 from orebox.base.shapes import Shape
@@ -26,6 +28,7 @@ from orebox_app.scene.state import ViewState
 
 # Drawn this much larger and then reduced, which smooths the edges.
 OVERSAMPLING = 2
+LAST_DRIVER = "vtkOSOpenGLRenderWindow"
 
 
 def save_picture(
@@ -49,7 +52,7 @@ def save_picture(
     first = Viewport(composition.first_view, *size)
     camera = state.camera or framing(first, composition, composition.bulk)
     viewport = Viewport(camera, *size)
-    plotter = pv.Plotter(off_screen=True, window_size=[OVERSAMPLING * side for side in size])
+    plotter = _off_screen([OVERSAMPLING * side for side in size])
     try:
         plotter.disable_anti_aliasing()
         stage = Stage(plotter.renderer)
@@ -60,6 +63,21 @@ def save_picture(
     draw_furniture(_ImagePen(image), viewport, composition, stage.palette)
     with replacing(path) as scratch:
         image.reduce(OVERSAMPLING).save(scratch)
+
+
+def _off_screen(size: list[int]) -> pv.Plotter:
+    """VTK tries each kind of driver, warning as it goes, and crashes if the last one is missing."""
+    warned = vtkObject.GetGlobalWarningDisplay()
+    vtkObject.GlobalWarningDisplayOff()
+    plotter = pv.Plotter(off_screen=True, window_size=size)
+    vtkObject.SetGlobalWarningDisplay(warned)
+    if plotter.renderer.GetRenderWindow().IsA(LAST_DRIVER) and not find_library("OSMesa"):
+        plotter.close()
+        raise InputError(
+            "Cannot draw the picture: no OpenGL 3.2 driver was found. Update the graphics driver "
+            "or, on Linux, install Mesa's EGL (on Debian and Ubuntu, the package libegl1)."
+        )
+    return plotter
 
 
 class _ImagePen:
