@@ -99,7 +99,7 @@ def test_duplicates_are_merged_with_a_finding():
     model = ob.OrdinaryKriging(variogram=isotropic(20)).fit(samples, feedback)
     row = model.predict([[5, 0]]).iloc[0]
     assert (row["estimate"], row["variance"]) == pytest.approx((3.0, 0.390625))
-    assert [(one.rule, one.count) for one in feedback.findings] == [("Duplicate points", 2)]
+    assert [(one.rule, one.count) for one in feedback.findings] == [("Coincident samples", 2)]
 
 
 def test_samples_a_hair_apart_stay_sound():

@@ -135,3 +135,30 @@ def test_a_result_does_not_depend_on_its_chunk(method):
     np.testing.assert_array_equal(alone, together[:40])
     np.testing.assert_array_equal(model.predict(targets[::-3]), together[::-3])
     assert set(np.nan_to_num(together[:, -1])) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("method", [ob.OrdinaryKriging, ob.InverseDistance, ob.NearestNeighbour])
+@pytest.mark.parametrize("holes", [1, 9])
+def test_the_automatic_search_reaches_between_holes_that_have_no_names(method, holes):
+    xyz = np.mgrid[0:300:100, 0:300:100, 0:100].reshape(3, -1).T[: 100 * holes]
+    model = method().fit(ob.Samples(xyz, np.sin(xyz.sum(axis=1) / 30)))
+    found = model.predict([[50, 50, 50], [5000, 0, 0]])["estimate"]
+    assert found.notna().tolist() == [True, False]
+
+
+def test_the_automatic_search_reaches_as_far_as_the_variogram():
+    variogram = ob.Variogram(structures=[ob.Structure(sill=1, ranges=(200, 100, 80))])
+    model = ob.OrdinaryKriging(variogram=variogram).fit(ob.Samples([[0, 0, 0]], [3]))
+    assert model.settings.search.ranges == (200, 100, 80)
+
+
+def test_a_measured_grade_is_not_mixed_with_an_imputed_one_at_its_position():
+    samples = ob.Samples([[0, 0, 0], [-0.0, 0, 0], [9, 0, 0]], [1, 3, 4], imputed=[1, 0, 0])
+    assert ob.NearestNeighbour().fit(samples).predict([[1, 0, 0]])["estimate"][0] == 3
+
+
+def test_a_stored_model_that_lacks_a_setting_is_refused():
+    model = ob.SimpleKriging().fit(ob.Samples([[0, 0, 0], [9, 0, 0]], [1, 3]))
+    for blank in ({"mean": None}, {"variogram": None}, {"search": ob.Search()}):
+        with pytest.raises(ob.InputError, match="not filled in"):
+            type(model)(model.settings.replace(**blank), model.samples)

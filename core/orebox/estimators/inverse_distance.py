@@ -20,8 +20,9 @@ from orebox.base.lanes import (
 from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.estimators.estimator import Columns, Estimator
-from orebox.estimators.search import Neighbours, Search, SearchModel, without_duplicates
+from orebox.estimators.search import Neighbours, Search, SearchModel
 from orebox.estimators.search.finder import gather, reduced_offset
+from orebox.grades.coincident import without_duplicates
 from orebox.grades.samples import Samples
 
 

@@ -17,9 +17,8 @@ from orebox.base.step import Step
 from orebox.drillholes.composites import Composites
 from orebox.drillholes.database import Database, categorical
 from orebox.drillholes.desurvey import Drillholes
+from orebox.grades.coincident import merge_coincident
 from orebox.grades.samples import Samples
-
-COINCIDENT = 0.001
 
 
 class GradeChoice(Step[Samples]):
@@ -122,39 +121,6 @@ def samples_of(composites: Composites, grade: str, imputation: Any = None) -> Sa
         imputed=None if imputed is None else imputed[rows],
         name=name,
     )
-
-
-def merge_coincident(samples: Samples, feedback: Feedback) -> Samples:
-    """Samples of one domain within a millimetre become one, weighted by length.
-
-    A measured grade is never mixed with an imputed one.
-    """
-    cells = np.rint(samples.xyz / COINCIDENT).astype(np.int64)
-    mixed = cells @ np.array([0x1F3D5B79A3C1E687, 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D])
-    ordered = np.sort(mixed)
-    suspects = np.flatnonzero(np.isin(mixed, ordered[1:][ordered[1:] == ordered[:-1]]))
-    if not len(suspects):
-        return samples
-    keys = cells[suspects]
-    if samples.domains is not None:
-        keys = np.column_stack([keys, pd.factorize(samples.domains[suspects])[0]])
-    _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    group, leaders = group.ravel(), suspects[first]
-    weights = np.ones(len(suspects)) if samples.lengths is None else samples.lengths[suspects]
-    imputed = None if samples.imputed is None else samples.imputed.copy()
-    if imputed is not None:
-        measured = np.bincount(group, ~imputed[suspects]) > 0
-        weights = weights * ~(imputed[suspects] & measured[group])
-        imputed[leaders] = ~measured
-    feedback.check()
-    values = samples.values.copy()
-    values[leaders] = np.bincount(group, weights * values[suspects]) / np.bincount(group, weights)
-    merged = suspects[np.bincount(group)[group] > 1]
-    message = f"Samples that share a position were merged into one with their mean {samples.name}."
-    holes = None if samples.holes is None else samples.holes[merged]
-    feedback.report(Finding("Coincident samples", message, count=len(merged), holes=holes))
-    kept = np.delete(np.arange(len(samples)), np.setdiff1d(suspects, leaders))
-    return samples.replace(values=values, imputed=imputed).take(kept)
 
 
 def _hole_names(table: pd.DataFrame) -> Array:

@@ -11,9 +11,10 @@ from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.estimators.estimator import Columns, Estimator
 from orebox.estimators.kriging.systems import Covariances, covariances_of, products
-from orebox.estimators.search import Neighbours, Search, SearchModel, without_duplicates
+from orebox.estimators.search import Neighbours, Search, SearchModel
 from orebox.geometry.kdtree import nearest
 from orebox.grades.cells import cell_height, cell_weights, wide_spacing
+from orebox.grades.coincident import without_duplicates
 from orebox.grades.samples import Samples
 from orebox.variogram.fitting import fit_variogram
 from orebox.variogram.model import Variogram

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.errors import InputError
-from orebox.base.feedback import Feedback
-from orebox.base.findings import Finding
 from orebox.base.lanes import WIDTH
 from orebox.base.record import Array
 from orebox.base.shapes import Ellipsoid, Shape
@@ -16,7 +14,6 @@ from orebox.estimators.estimator import Columns, Explanation, Model, scatter
 from orebox.estimators.search.finder import Finder, Neighbours
 from orebox.estimators.search.settings import USUAL_SAMPLES
 from orebox.geometry.angles import axes
-from orebox.grades.folds import cell_numbers
 from orebox.grades.samples import Samples, as_points
 
 COUNTS = {"samples", "pass"}
@@ -28,9 +25,8 @@ class SearchModel(Model):
     samples: Samples
 
     def __post_init__(self) -> None:
-        search = self.settings.search
-        if None in dict(search).values():
-            raise InputError("A fitted model has a search that is not filled in.")
+        if None in [*dict(self.settings).values(), *dict(self.settings.search).values()]:
+            raise InputError("A fitted model has settings that are not filled in.")
 
     @cached_property
     def finder(self) -> Finder:
@@ -98,22 +94,3 @@ class SearchModel(Model):
         semi_axes = axes(*search.angles) * np.array(search.ranges)[:, np.newaxis] * search.passes[0]
         centre = np.median(self.samples.xyz, axis=0)
         return [Ellipsoid(name="Search", centre=centre, semi_axes=semi_axes, visible=False)]
-
-
-def without_duplicates(samples: Samples, feedback: Feedback) -> Samples:
-    """One sample for each position, with the mean of the grades there."""
-    groups = cell_numbers(samples.xyz + 0.0)  # Adding zero makes -0.0 the same as 0.0.
-    sizes = np.bincount(groups)
-    if len(sizes) == len(samples):
-        return samples
-    shared = sizes[groups] > 1
-    feedback.report(
-        Finding(
-            "Duplicate points",
-            "Samples at the same position were merged into one, with their mean grade.",
-            count=int(shared.sum()),
-            holes=None if samples.holes is None else samples.holes[shared],
-        )
-    )
-    firsts = np.unique(groups, return_index=True)[1]
-    return samples.take(firsts).replace(values=np.bincount(groups, samples.values) / sizes)

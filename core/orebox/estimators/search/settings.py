@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from orebox.base.errors import InputError
 from orebox.base.settings import Lengths, Settings, Triple, setting
+from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
 from orebox.variogram.model import Variogram
 
@@ -16,6 +17,7 @@ USUAL_SAMPLES = 48
 USUAL_PER_HOLE = 6
 REACH_IN_SPACINGS = 10
 FLATTEST = 4
+OUTLYING_SHARE = 0.05
 NORTH = (0.0, 0.0, 0.0)
 
 
@@ -25,8 +27,8 @@ class Search(Settings):
     ranges: Lengths | None = setting(
         None,
         "Search ranges",
-        "How far to look along each axis. Automatic: the variogram's proportions, if there is "
-        "one, and at least 10 hole spacings in every direction.",
+        "How far to look along each axis. Automatic: at least 10 hole spacings in every "
+        "direction, and at least as far as the variogram, in its proportions.",
         unit="length",
         parts=("Major", "Middle", "Minor"),
     )
@@ -92,8 +94,8 @@ class Search(Settings):
 
     def derived(self, samples: Samples, variogram: Variogram | None = None) -> "Search":
         """This search, with everything that was left unset filled in."""
-        proportions, angles = (variogram and variogram.ellipsoid()) or ((1.0, 1.0, 1.0), NORTH)
-        ranges = self.ranges or _ranges(samples, proportions)
+        correlated, angles = (variogram and variogram.ellipsoid()) or (None, NORTH)
+        ranges = self.ranges or _ranges(samples, correlated or (samples.spacing,) * 3)
         most = self.max_samples or max(USUAL_SAMPLES, self.min_samples)
         per_hole = self._per_hole(samples, most)
         available = np.bincount(samples.hole_codes).clip(max=per_hole or most).sum()
@@ -118,8 +120,17 @@ class Search(Settings):
         return max(USUAL_PER_HOLE, math.ceil(most / samples.hole_count))
 
 
-def _ranges(samples: Samples, proportions: Lengths) -> Lengths:
-    shape = np.maximum(np.divide(proportions, max(proportions)), 1 / FLATTEST)
-    reach = REACH_IN_SPACINGS * samples.spacing / shape.min()
+def _ranges(samples: Samples, correlated: Lengths) -> Lengths:
+    shape = np.maximum(np.divide(correlated, max(correlated)), 1 / FLATTEST)
+    reach = max(_least_reach(samples) / shape.min(), *correlated)
     major, middle, minor = (float(f"{length:.3g}") for length in shape * reach)
     return major, middle, minor
+
+
+def _least_reach(samples: Samples) -> float:
+    """Unless holes are named, the spacing may be the one down a hole, which is far too short."""
+    reach = REACH_IN_SPACINGS * samples.spacing
+    if has_holes(samples):
+        return reach
+    low, high = np.quantile(samples.xyz, [OUTLYING_SHARE, 1 - OUTLYING_SHARE], axis=0)
+    return max(reach, math.dist(low, high))
