@@ -149,5 +149,10 @@ def test_metal_is_conserved_and_matches_a_slow_reference(imported, seed):
         assert grade == pytest.approx(np.nanmean(painted[hole][top:bottom]))
         assert not (seed % 3 and hole == "A" and top < contact < bottom)
     metal = sum(np.nansum(grades) for grades in painted.values()) / 10
-    assert composites.table["Cu"] @ composites.lengths["Cu"] == pytest.approx(metal)
-    assert composites.balance["metal kept, %"][0] == pytest.approx(100)
+    assert composites.table["Cu"] @ composites.assayed_lengths["Cu"] == pytest.approx(metal)
+    assert composites.metal_balance["metal kept, %"][0] == pytest.approx(100)
+
+
+def test_a_blank_end_piece_does_not_cost_the_composite_above_it_its_grade(imported):
+    tables = imported(ob.Compositing(length=2), assay=assays("0,1,4 1,2, 2,2.5,"))
+    assert tables.intervals() == [(0, 2.5, 4)]

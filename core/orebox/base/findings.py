@@ -17,6 +17,7 @@ class Finding(Record):
     `rule` is a short heading, such as "Overlapping intervals"; `message` says what was done and
     how to have it otherwise. `rows` are line numbers in `file`, and `holes` runs beside them or
     stands alone. `left_out` marks rows that were not used, so that every row is accounted for.
+    `grade` is given if the finding concerns that grade alone.
     """
 
     rule: str
@@ -27,10 +28,16 @@ class Finding(Record):
     rows: Array | None = None
     holes: Array | None = None
     left_out: bool = False
+    grade: str = ""
 
     @property
     def place(self) -> str:
-        places = [self.file, _first_few("row", self.rows), _first_few("hole", self.holes)]
+        rows, holes = (10, 25) if self.severity == "warning" else (5, 5)
+        places = [
+            self.file,
+            _first_few("row", self.rows, rows),
+            _first_few("hole", self.holes, holes),
+        ]
         return "; ".join(place for place in places if place)
 
     def __str__(self) -> str:
@@ -65,7 +72,7 @@ def _lines(finding: Finding) -> pd.DataFrame:
     )
 
 
-def _first_few(noun: str, items: Array | None, shown: int = 10) -> str:
+def _first_few(noun: str, items: Array | None, shown: int) -> str:
     if items is None or not len(items):
         return ""
     distinct = pd.unique(items)

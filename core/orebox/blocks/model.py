@@ -11,7 +11,7 @@ from orebox.base.record import Array, Record, check_indices, check_shape
 from orebox.base.shapes import Cells, Points, Shape
 from orebox.blocks.lattice import Grid, Targets
 from orebox.blocks.tiles import Part
-from orebox.drillholes.database import counting
+from orebox.drillholes.columns import counting
 from orebox.estimators.estimator import Columns
 
 GEOMETRY = ("x", "y", "z", "dx", "dy", "dz")

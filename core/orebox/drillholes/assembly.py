@@ -10,13 +10,8 @@ import pandas as pd
 from orebox.base.errors import InputError
 from orebox.base.findings import Finding
 from orebox.drillholes.collars import angles_at, check_collars
-from orebox.drillholes.database import (
-    POSITION_COLUMNS,
-    Database,
-    Intervals,
-    Stations,
-    frame,
-)
+from orebox.drillholes.columns import frame
+from orebox.drillholes.database import POSITION_COLUMNS, Database, Intervals, Stations
 from orebox.drillholes.intervals import check_intervals, with_zero_where_unsampled
 from orebox.drillholes.layout import FIELD_TITLES, Layout, Role, is_metal, lay_out
 from orebox.drillholes.positions import check_positions

@@ -8,7 +8,8 @@ from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
 from orebox.base.kernel import kernel
 from orebox.base.record import Array, Record
-from orebox.drillholes.database import POSITION_COLUMNS, Intervals, counting, frame
+from orebox.drillholes.columns import counting, for_kernel, frame
+from orebox.drillholes.database import POSITION_COLUMNS, Intervals
 from orebox.drillholes.intervals import uncovered
 from orebox.drillholes.traces import Traces
 from orebox.io.names import find_name, listed
@@ -20,8 +21,8 @@ MOST_UNSAMPLED_POINTS = 500_000
 class Composites(Record):
     """`table` has hole, from, to, x, y, z and domain where they apply, then grades, then codes.
 
-    `hole_indices` is each row's collar, or -1 for a point. `lengths` is the assayed length behind
-    each grade. `length` is 0 for raw intervals, whose commonest length is then `support`.
+    `hole_indices` is each row's collar, or -1 for a point. `length` is 0 for raw intervals,
+    whose commonest length is then the `typical_length`.
     """
 
     table: pd.DataFrame
@@ -29,10 +30,10 @@ class Composites(Record):
     codes: tuple[str, ...]
     has_domains: bool
     length: float
-    support: float
+    typical_length: float
     hole_indices: Array
-    lengths: dict[str, Array]
-    balance: pd.DataFrame
+    assayed_lengths: dict[str, Array]
+    metal_balance: pd.DataFrame
     traces: Traces
     hole_depths: Array
 
@@ -89,8 +90,8 @@ class Composites(Record):
             return np.empty((0, 3))
         tops, bottoms = (self.table[end].to_numpy()[rows] for end in ("from", "to"))
         gaps = uncovered(Intervals(self.hole_indices[rows], tops, bottoms, {}), self.hole_depths)
-        gaps = gaps.take(gaps.lengths >= LONG_RUN * self.support - 1e-6)
-        spacing = max(self.support, gaps.lengths.sum() / MOST_UNSAMPLED_POINTS)
+        gaps = gaps.take(gaps.lengths >= LONG_RUN * self.typical_length - 1e-6)
+        spacing = max(self.typical_length, gaps.lengths.sum() / MOST_UNSAMPLED_POINTS)
         counts = np.ceil(gaps.lengths / spacing - 1e-6).astype(int)
         gap, place = counting(counts)
         depths = gaps.tops[gap] + (place + 0.5) * gaps.lengths[gap] / counts[gap]
@@ -125,13 +126,13 @@ def metal_balance(
 
 
 def _totals(grades: Array, lengths: Array) -> tuple[float, float]:
-    return _sums(*(np.require(part, float, ["C", "W"]) for part in (grades, lengths)))
+    return _sums(for_kernel(grades), for_kernel(lengths))
 
 
 @kernel
 def _sums(grades: Array, lengths: Array) -> tuple[float, float]:
     length = metal = 0.0
     for row in range(len(grades)):
-        if grades[row] == grades[row]:
+        if not np.isnan(grades[row]):
             length, metal = length + lengths[row], metal + lengths[row] * grades[row]
     return length, metal

@@ -11,32 +11,22 @@ import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Marker, Series, Table
-from orebox.base.findings import Finding
+from orebox.base.findings import Finding, Severity
 from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.base.step import Step
+from orebox.drillholes.averaging import majority, mean_grades
+from orebox.drillholes.columns import frame, stacked, titled
 from orebox.drillholes.composites import Composites, metal_balance
 from orebox.drillholes.cutting import (
     Residual,
     commonest_length,
     cut,
-    majority,
-    overlaps,
     sampled_runs,
     split_at_contacts,
-    weighted_means,
 )
-from orebox.drillholes.database import (
-    POSITION_COLUMNS,
-    Database,
-    Intervals,
-    frame,
-    interleaved,
-    stacked,
-    titled,
-)
+from orebox.drillholes.database import POSITION_COLUMNS, Database, Intervals, interleaved
 from orebox.drillholes.desurvey import Drillholes
-from orebox.io.names import listed
 
 if TYPE_CHECKING:
     from orebox.drillholes.domains import Domains
@@ -86,7 +76,7 @@ class Compositing(Step[Composites]):
         if length:
             runs = sampled_runs(assays, length)
             pieces = cut(split_at_contacts(runs, zones) if zones else runs, length, self.residual)
-            pieces, lengths = self._averaged(pieces, assays, drillholes, feedback)
+            pieces, lengths = self._averaged(pieces, length, assays, drillholes, feedback)
         else:
             pieces, lengths = _raw(assays, zones)
         balance = metal_balance(assays, pieces.values, lengths)
@@ -103,17 +93,17 @@ class Compositing(Step[Composites]):
         order = [*POSITION_COLUMNS, *["domain"] * has_domains, *tables.grades, *codes]
         points = np.full(sum(counts) - len(pieces.holes), -1)
         return Composites(
-            frame({name: columns[name] for name in order if name in columns}),
-            tables.grades,
-            codes,
-            has_domains,
-            length,
-            length or usual,
-            np.append(pieces.holes, points),
-            {} if len(points) else lengths,
-            balance,
-            drillholes.traces,
-            drillholes.collars["depth"].to_numpy(),
+            table=frame({name: columns[name] for name in order if name in columns}),
+            grades=tables.grades,
+            codes=codes,
+            has_domains=has_domains,
+            length=length,
+            typical_length=length or usual,
+            hole_indices=np.append(pieces.holes, points),
+            assayed_lengths={} if len(points) else lengths,
+            metal_balance=balance,
+            traces=drillholes.traces,
+            hole_depths=drillholes.collars["depth"].to_numpy(),
         )
 
     def figures(self, result: Composites, tables: Database) -> list[Figure]:
@@ -121,11 +111,11 @@ class Compositing(Step[Composites]):
             return []
         raw = np.concatenate([table.lengths[table.assayed] for table in tables.intervals])
         made = (result.table["to"] - result.table["from"]).to_numpy()[result.hole_indices >= 0]
-        longest = max(np.quantile(raw, 0.99) if len(raw) else 0, 1.5 * result.support, 1e-3)
+        longest = max(np.quantile(raw, 0.99) if len(raw) else 0, 1.5 * result.typical_length, 1e-3)
         edges = np.linspace(0, 1.07 * longest, 61)
         marker = Marker(
             "x",
-            result.support,
+            result.typical_length,
             "Composite length" if result.length else "Commonest length",
             lambda position: self.replace(length=max(0.0, float(f"{position:.2g}"))),
         )
@@ -139,27 +129,38 @@ class Compositing(Step[Composites]):
         return [
             histogram("Assay lengths", raw),
             *([histogram("Composite lengths", made)] if result.length else []),
-            Table("Metal balance", titled(result.balance), "Metal is length times grade."),
+            Table("Metal balance", titled(result.metal_balance), "Metal is length times grade."),
         ]
 
     def _averaged(
-        self, pieces: Intervals, assays: list[Intervals], drillholes: Drillholes, feedback: Feedback
+        self,
+        pieces: Intervals,
+        length: float,
+        assays: list[Intervals],
+        drillholes: Drillholes,
+        feedback: Feedback,
     ) -> tuple[Intervals, dict[str, Array]]:
         values, lengths = dict(pieces.values), {}
-        needed = np.maximum(pieces.lengths * self.min_coverage / 100 - 1e-6, 1e-9)
-        thin, short_of = np.zeros(len(needed), bool), []
-        for table in assays:
-            average = partial(_average, overlaps(pieces, table), needed)
-            results = feedback.part(0.2, 0.7).map(average, list(table.grades.values()))
-            for name, (means, lengths[name], lost) in zip(table.grades, results, strict=True):
-                values[name], thin = means, thin | lost
-                short_of += [name] * bool(lost.any())
-        message = (
-            f"Less than {self.min_coverage:g}% of each of these composites was assayed for one or "
-            f"more of {listed(short_of)}, so it has no such grade. See --min-coverage."
-        )
-        holes = drillholes.names[pieces.holes[thin]]
-        feedback.report(Finding("Low coverage", message, count=len(holes), holes=holes))
+        # A merged end piece must not cost a composite the grade that it would have had alone.
+        needed = np.minimum(pieces.lengths, length) * (self.min_coverage / 100) - 1e-6
+        tables = {name: table for table in assays for name in table.grades}
+
+        def average(name: str, _: Feedback) -> tuple[Array, Array, Array]:
+            means, assayed = mean_grades(pieces, tables[name], name)
+            thin = np.flatnonzero((assayed < needed) & (assayed > 0))
+            means[thin] = np.nan
+            return means, assayed, thin
+
+        results = feedback.part(0.2, 0.7).map(average, list(tables))
+        for name, (values[name], lengths[name], thin) in zip(tables, results, strict=True):
+            message = (
+                f"Less than {self.min_coverage:g}% of the composite was assayed for {name}, so it "
+                "has no such grade. See --min-coverage."
+            )
+            holes = drillholes.names[pieces.holes[thin]]
+            feedback.report(
+                Finding("Low coverage", message, count=len(holes), holes=holes, grade=name)
+            )
         graded = Intervals(pieces.holes, pieces.tops, pieces.bottoms, values)
         if graded.assayed.all():
             return graded, lengths
@@ -170,25 +171,14 @@ class Compositing(Step[Composites]):
         if length and self.length is None:
             message = f"The assays' commonest length, {length:g}, was used. See --composite."
             feedback.report(Finding("Composite length", message))
-        shares = dict(zip(balance["grade"], balance["metal kept, %"], strict=True))
-        if lost := {name: share for name, share in shares.items() if abs(share - 100) > 0.005}:
-            kept = ", ".join(f"{share:.2f}% of {name}" for name, share in lost.items())
-            message = (
-                f"The composites hold {kept}. The rest had low coverage, lay outside the domains "
-                "or was in dropped end pieces."
-            )
-            serious = min(lost.values()) < 95
-            feedback.report(Finding("Metal balance", message, "warning" if serious else "note"))
-
-
-def _average(
-    pairs: tuple[Array, Array, Array], needed: Array, grades: Array, _: Feedback
-) -> tuple[Array, Array, Array]:
-    """Each composite's grade, its assayed length, and whether too little of it was assayed."""
-    means, lengths = np.zeros(len(needed)), np.zeros(len(needed))
-    weighted_means(*pairs, np.require(grades, float, ["C", "W"]), means, lengths)
-    means[short := lengths < needed] = np.nan
-    return means, lengths, short & (lengths > 0)
+        for name, kept in zip(balance["grade"], balance["metal kept, %"], strict=True):
+            if abs(kept - 100) > 0.005:
+                message = (
+                    f"The composites hold {kept:.2f}% of {name}. The rest had low coverage, "
+                    "lay outside the domains or was in dropped end pieces."
+                )
+                severity: Severity = "warning" if kept < 95 else "note"
+                feedback.report(Finding("Metal balance", message, severity, grade=name))
 
 
 def _zones(intervals: pd.DataFrame, drillholes: Drillholes) -> Intervals:

@@ -1,6 +1,5 @@
 """The user's tables once they have been read and checked."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from orebox.base.errors import InputError
 from orebox.base.kernel import kernel
 from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.drillholes.columns import filled, for_kernel, frame, stacked
 from orebox.io.names import find_name, listed
 
 # Depths are compared to a ten-thousandth, which forgives single-precision exports.
@@ -120,40 +120,15 @@ def log_of(column: str, tables: tuple[Intervals, ...], holes: Array) -> pd.DataF
 
 def depth_keys(holes: Array, depths: Array) -> Array:
     """Whole numbers that sort by hole and then by depth, so one search serves every hole."""
-    return _keys(np.require(holes, np.int64, ["C", "W"]), np.require(depths, float, ["C", "W"]))
+    return _keys(for_kernel(holes, np.int64), for_kernel(depths), np.empty(len(holes), np.int64))
 
 
 @kernel
-def _keys(holes: Array, depths: Array) -> Array:
-    keys = np.empty(len(holes), np.int64)
+def _keys(holes: Array, depths: Array, keys: Array) -> Array:
     for row in range(len(holes)):
         depth = min(depths[row], DEEPEST) if depths[row] > 0 else 0.0
         keys[row] = holes[row] * (2 * DEEPEST * TICKS) + int(depth * TICKS + 0.5)
     return keys
-
-
-def filled(column: Array) -> Array:
-    return ~np.isnan(column) if column.dtype.kind == "f" else column != ""
-
-
-def blanks(like: Array, count: int) -> Array:
-    return np.full(count, np.nan) if like.dtype.kind == "f" else np.full(count, "", object)
-
-
-def stacked(parts: list[dict[str, Array]], counts: list[int]) -> dict[str, Array]:
-    """Columns end to end, blank where a part lacks them."""
-    if len(parts) == 1:
-        return dict(parts[0])
-    like = {name: column for part in parts for name, column in part.items()}
-    return {
-        name: np.concatenate(
-            [
-                part[name] if name in part else blanks(like[name], count)
-                for part, count in zip(parts, counts, strict=True)
-            ]
-        )
-        for name in like
-    }
 
 
 def interleaved(tables: list[Intervals]) -> Intervals:
@@ -167,31 +142,3 @@ def interleaved(tables: list[Intervals]) -> Intervals:
     values = stacked([table.values for table in tables], [len(table.holes) for table in tables])
     rows = Intervals(holes, tops, bottoms, values)
     return rows.take(np.argsort(rows.top_keys, kind="stable"))
-
-
-def frame(columns: Mapping[str, Array]) -> pd.DataFrame:
-    """A DataFrame over these arrays, with no copying and no conversion of text."""
-    series = {name: pd.Series(part, dtype=part.dtype, copy=False) for name, part in columns.items()}
-    return pd.DataFrame(series, copy=False)
-
-
-def titled(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=str.capitalize)
-
-
-def categorical(codes: Array, categories: list[str]) -> pd.Categorical:
-    places, distinct = pd.factorize(codes)
-    return pd.Categorical.from_codes(pd.Index(categories).get_indexer(distinct)[places], categories)
-
-
-def first_of_each(keys: Array) -> Array:
-    """Whether each item differs from the one before it."""
-    first = np.ones(len(keys), bool)
-    first[1:] = keys[1:] != keys[:-1]
-    return first
-
-
-def counting(counts: Array) -> tuple[Array, Array]:
-    """For groups of these sizes: each member's group, and its place in the group."""
-    groups = np.repeat(np.arange(len(counts)), counts)
-    return groups, np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]

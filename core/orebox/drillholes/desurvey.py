@@ -13,17 +13,10 @@ from orebox.base.record import Array, Record
 from orebox.base.settings import setting
 from orebox.base.shapes import Labels, Points, Segments, Shape
 from orebox.base.step import Step
-from orebox.drillholes.database import (
-    Database,
-    Intervals,
-    categorical,
-    filled,
-    first_of_each,
-    frame,
-    log_of,
-)
+from orebox.drillholes.columns import categorical, filled, first_of_each, frame
+from orebox.drillholes.database import Database, Intervals, log_of
 from orebox.drillholes.holes import match_holes
-from orebox.drillholes.traces import Method, Traces, trace
+from orebox.drillholes.traces import DesurveyMethod, Traces, trace
 from orebox.io.names import listed
 
 MOST_PLOTTED_HOLES = 2000
@@ -77,7 +70,7 @@ class Desurvey(Step[Drillholes]):
     title = "Desurvey"
     group = "Data"
 
-    method: Method = setting(
+    method: DesurveyMethod = setting(
         "minimum-curvature",
         "Method",
         "Minimum curvature joins stations with arcs. Balanced tangential follows each station's "
@@ -140,7 +133,7 @@ class Desurvey(Step[Drillholes]):
         toes = np.arange(len(result.collars)), result.collars["depth"].to_numpy()
         ours = result.traces.at(*toes)
         lines = []
-        for method in get_args(Method):
+        for method in get_args(DesurveyMethod):
             if method != self.method:
                 moves = np.linalg.norm(_traces(tables, method).at(*toes) - ours, axis=1)
                 title = method.replace("-", " ").capitalize()
@@ -149,7 +142,7 @@ class Desurvey(Step[Drillholes]):
         return Table("Other methods", table, "How far each would move the ends of the holes.")
 
 
-def _traces(tables: Database, method: Method) -> Traces:
+def _traces(tables: Database, method: DesurveyMethod) -> Traces:
     return trace(tables.collars[["x", "y", "z"]].to_numpy(float), tables.stations, method)
 
 

@@ -5,13 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from orebox.base.record import Array
-from orebox.drillholes.database import (
-    DEEPEST,
-    Intervals,
-    depth_keys,
-    first_of_each,
-    interleaved,
-)
+from orebox.drillholes.columns import first_of_each
+from orebox.drillholes.database import DEEPEST, Intervals, depth_keys, interleaved
 from orebox.drillholes.overlaps import untangle
 from orebox.drillholes.rows import Rows
 from orebox.drillholes.values import is_density

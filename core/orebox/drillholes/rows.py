@@ -8,7 +8,7 @@ import pandas as pd
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding, Severity
 from orebox.base.record import Array
-from orebox.drillholes.database import stacked
+from orebox.drillholes.columns import stacked
 from orebox.drillholes.layout import Layout
 
 WORTH_THREADS = 100_000

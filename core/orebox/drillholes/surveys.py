@@ -8,7 +8,8 @@ import numpy as np
 
 from orebox.base.errors import InputError
 from orebox.base.findings import Finding
-from orebox.drillholes.database import DEEPEST, Stations, depth_keys, first_of_each
+from orebox.drillholes.columns import first_of_each
+from orebox.drillholes.database import DEEPEST, Stations, depth_keys
 from orebox.drillholes.dips import check_up_holes, turn_down_negative
 from orebox.geometry.angles import direction
 

@@ -14,7 +14,8 @@ from orebox.base.settings import setting
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.drillholes.assembly import assemble
-from orebox.drillholes.database import Database, titled
+from orebox.drillholes.columns import titled
+from orebox.drillholes.database import Database
 from orebox.drillholes.layout import FIELD_TITLES, GRADE_UNITS, Kind, Layout, Role
 from orebox.drillholes.roles import best_for, check_choices, guess_layouts, seems_needed
 from orebox.io.names import unit_named

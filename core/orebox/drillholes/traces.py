@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 
 from orebox.base.record import Array, Record, check_indices, check_shape
-from orebox.drillholes.database import Stations, counting, depth_keys, first_of_each
+from orebox.drillholes.columns import counting, first_of_each
+from orebox.drillholes.database import Stations, depth_keys
 from orebox.geometry.angles import direction
 
-Method = Literal["minimum-curvature", "balanced-tangential", "tangential"]
+DesurveyMethod = Literal["minimum-curvature", "balanced-tangential", "tangential"]
 
 CHUNK = 32_768
 # A straight piece is an arc of so little curvature that one formula serves both.
@@ -69,7 +70,7 @@ class Traces(Record):
         return self.holes[arcs], tops, tops + steps
 
 
-def trace(collars: Array, stations: Stations, method: Method) -> Traces:
+def trace(collars: Array, stations: Stations, method: DesurveyMethod) -> Traces:
     """Above its first station and below its last, a hole is straight."""
     holes, depths = stations.holes, stations.depths
     tangents = direction(stations.azimuths, stations.dips)

@@ -14,8 +14,9 @@ from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.base.shapes import Points, Segments, Shape
 from orebox.base.step import Step
+from orebox.drillholes.columns import categorical
 from orebox.drillholes.composites import Composites
-from orebox.drillholes.database import Database, categorical
+from orebox.drillholes.database import Database
 from orebox.drillholes.desurvey import Drillholes
 from orebox.grades.coincident import merge_coincident
 from orebox.grades.samples import Samples
@@ -106,7 +107,7 @@ def samples_of(composites: Composites, grade: str, imputation: Any = None) -> Sa
     """The rows that have this grade, or were given one by imputation. Nothing is merged."""
     table, name = composites.table, composites.grade_named(grade)
     rows, values, imputed = composites.measured(name), table[name].to_numpy(), None
-    lengths = composites.lengths.get(name)
+    lengths = composites.assayed_lengths.get(name)
     if imputation is not None and name in imputation.flags:
         imputed, values = imputation.flags[name].to_numpy(), imputation.table[name].to_numpy()
         rows = ~np.isnan(values)
