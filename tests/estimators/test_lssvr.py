@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import polynomial_kernel, sigmoid_kernel
 
 import orebox as ob
 from orebox.base.figures import HeatMap
-from orebox.estimators.lssvr import tuning
+from orebox.estimators.lssvr import iterative, tuning
 
 ORIGIN = np.array([640_000.0, 7_500_000.0, 900.0])
 
@@ -124,7 +124,8 @@ def test_tuning_passes_over_unstable_sigmoid_settings_and_given_ones_are_flagged
 
 
 @pytest.mark.parametrize(
-    ("side", "gamma", "name"), [(500, 10, "Nyström"), (500, 1e4, "Nyström"), (5000, 10, "local")]
+    ("side", "gamma", "name"),
+    [(500, 10, "Nyström"), (500, 1e4, "Nyström"), (1500, 10, "iteration"), (9000, 10, "local")],
 )
 def test_the_approximation_is_close_and_is_named(side, gamma, name):
     samples, targets = drilled(100 if side == 500 else 600, side, 30 if side == 500 else 6)
@@ -138,8 +139,33 @@ def test_the_approximation_is_close_and_is_named(side, gamma, name):
     assert model.settings.solver == "approximate"
 
 
-def test_local_models_have_no_seams_and_ignore_their_chunk():
+@pytest.mark.parametrize("gamma", [0.1, 100])
+def test_iteration_solves_points_that_fill_a_volume_alike_on_any_threads(gamma, monkeypatch):
+    rng = np.random.default_rng(0)
+    xyz, targets = rng.uniform(0, 300, (3600, 3)), rng.uniform(-200, 500, (2000, 3))
+    samples = ob.Samples(xyz, np.sin(xyz[:, 0] / 40) + rng.normal(0, 0.3, len(xyz)))
+    monkeypatch.setattr(iterative, "SAMPLES_PER_THREAD", 1000)
+    method = ob.LSSVR(gamma=gamma, sigma=20, solver="approximate")
+    one, three = (method.fit(samples, ob.Feedback(threads=ob.Threads(n))) for n in (1, 3))
+    assert one.terms.solution == "iterative"
+    np.testing.assert_array_equal(one.terms.weights, three.terms.weights)
+    gaps = one.predict(targets)["estimate"] - paper(rbf(20), gamma, xyz, samples.values, targets)
+    assert np.sqrt(np.mean(gaps**2)) < 0.02 * samples.values.std()
+    constant = samples.replace(values=np.full(len(xyz), 0.1))
+    np.testing.assert_allclose(estimates(method, constant, targets), 0.1)
+
+
+def test_one_mistyped_coordinate_costs_no_huge_lattice():
+    samples, targets = drilled(600, 1500, 6)
+    method = ob.LSSVR(gamma=10, sigma=12, solver="approximate")
+    mistyped = samples.replace(xyz=np.vstack([samples.xyz[0] * [1, 1000, 1], samples.xyz[1:]]))
+    found, expected = (estimates(method, one, targets) for one in (mistyped, samples))
+    assert np.median(np.abs(found - expected)) < 0.01
+
+
+def test_local_models_have_no_seams_and_ignore_their_chunk(monkeypatch):
     samples, targets = drilled(400, 700, per_hole=20)
+    monkeypatch.setattr(iterative, "WORST_CONDITION", 0)
     model = ob.LSSVR(gamma=10, sigma=30, solver="approximate").fit(samples)
     assert len(model.terms.boxes) > 4
     line = ORIGIN + np.linspace([0, 0, -40], [700, 690, -50], 20_000)

@@ -15,8 +15,7 @@ from orebox.estimators.estimator import Estimator
 from orebox.estimators.lssvr.exact import gigabytes
 from orebox.estimators.lssvr.kernels import KERNEL_NAMES, Kernel, KernelName
 from orebox.estimators.lssvr.model import ErrorSurface, LSSVRModel
-from orebox.estimators.lssvr.terms import KernelTerms
-from orebox.estimators.lssvr.tiles import approximate_terms, exact_terms
+from orebox.estimators.lssvr.solving import approximate_terms, exact_terms
 from orebox.estimators.lssvr.tuning import Trial, held_out_errors
 from orebox.geometry.angles import reducing
 from orebox.geometry.packing import packing_order, transformed
@@ -138,10 +137,9 @@ class LSSVR(Estimator):
         points, gamma = points[order], settings.gamma or 1.0
         solve = exact_terms if exact else approximate_terms
         terms = solve(self.kernel_form, points, samples.values[order], gamma, feedback)
-        solution = "Exact" if exact else _approximation(terms)
         if not exact:
-            feedback.report(self._approximated(solution, len(samples)))
-        model = LSSVRModel(settings, origin, frame, terms, solution, surface)
+            feedback.report(self._approximated(terms.in_words(), len(samples)))
+        model = LSSVRModel(settings, origin, frame, terms, surface)
         if self.kernel != "rbf":
             _check_swings(model, samples, feedback)
         return model
@@ -181,7 +179,7 @@ class LSSVR(Estimator):
             errors = held_out_errors(self.kernel_form, trial, lengths, gammas, feedback)
             if np.isnan(errors).all():
                 raise InputError("LS-SVR is unstable with every setting tried. Lower gamma.")
-            surface = ErrorSurface(name.replace("_", " ").capitalize(), widths, gammas, errors)
+            surface = ErrorSurface(widths, gammas, errors)
             row, column = surface.best
         return self.replace(gamma=float(gammas[row]), **{name: float(widths[column])}), surface
 
@@ -232,12 +230,6 @@ def _check_swings(model: LSSVRModel, samples: Samples, feedback: Feedback) -> No
             "Lower gamma and the kernel scale, or use the RBF kernel."
         )
         feedback.report(Finding("LS-SVR is unstable", message, "warning"))
-
-
-def _approximation(terms: KernelTerms) -> str:
-    if len(terms.boxes) == 1:
-        return "Approximate: one low-rank (Nyström) model"
-    return f"Approximate: {len(terms.boxes):,} overlapping local models"
 
 
 def _installed_gigabytes() -> float:

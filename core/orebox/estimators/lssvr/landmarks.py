@@ -3,7 +3,9 @@
 Memory follows the landmarks alone, and time the samples times the landmarks squared.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from orebox.estimators.lssvr.lattice import GREATEST_GAMMA
 FEW_CELLS, USUAL_CELLS, MOST_CELLS = 400, 750, 6000
 MOST_LANDMARKS = 3000
 DRAWN_AT_ONCE = 96
-PIECE = 2048
+PIECE = 1024
 
 # How much of a sample's kernel the landmarks may leave unexplained, times gamma.
 LOOSE, TIGHT = 1e-3, 1e-8
@@ -45,12 +47,13 @@ def solve(
         # What each sample leaves unexplained adds up, and a closer fit magnifies it more.
         magnified = care * max(gamma, 1) * max(gamma / 10, 1) ** 0.5 * max(len(points) / 10_000, 1)
         tolerance = max((LOOSE if on_samples else TIGHT) / magnified, FINEST)
-        rows, whitening = _pivots(kernel, points, tolerance, feedback)
+        rows, whitening = _pivots(kernel, points, tolerance, feedback.part(0, 0.4))
         signs = np.ones(len(rows))
     else:
         rows, whitening, signs = _spread(kernel, points, feedback)
     landmarks = points[rows]
-    weights = _weights(kernel, points, landmarks, whitening, signs / gamma, sides, feedback)
+    fitting = feedback.part(0.4, 1)
+    weights = _weights(kernel, points, landmarks, whitening, signs / gamma, sides, fitting)
     duals = gamma * (sides - kernel.many_sums(points, landmarks, weights, feedback.part(1, 1)))
     if on_samples and len(rows) < MOST_LANDMARKS:
         return Expansion(np.arange(len(points)), duals, duals)
@@ -80,9 +83,15 @@ def _weights(
     for piece_gram, piece_moments in feedback.map(sums, range(0, len(points), PIECE)):
         gram += piece_gram
         moments += piece_moments
-    if whiten_last:
-        return np.linalg.solve(gram + ridge[0] * kernel.matrix(landmarks, landmarks), moments.T).T
-    return np.linalg.solve(gram + np.diag(ridge), moments.T).T @ whitening.T
+    gram += ridge[0] * kernel.matrix(landmarks, landmarks) if whiten_last else np.diag(ridge)
+    weights = _on_a_thread(partial(np.linalg.solve, gram, moments.T), feedback.part(1, 1)).T
+    return weights if whiten_last else weights @ whitening.T
+
+
+def _on_a_thread(work: Callable[[], Any], feedback: Feedback) -> Any:
+    """One long call, which the user can cancel without waiting for it."""
+    [result] = feedback.map(lambda *_: work(), [None])
+    return result
 
 
 def _pivots(
@@ -97,7 +106,7 @@ def _pivots(
     factor, inverse = np.empty((most, len(at))), np.zeros((most, most))
     chosen, unexplained, rng = np.empty(0, int), np.ones(len(at)), np.random.default_rng(0)
     while len(chosen) < most and unexplained.max() > tolerance:
-        feedback.check()
+        feedback.progress(len(chosen) / most)
         odds = np.where(unexplained > tolerance, unexplained, 0)
         drawn = np.unique(rng.choice(len(at), DRAWN_AT_ONCE, p=odds / odds.sum()))
         start = len(chosen)
@@ -128,6 +137,6 @@ def _spread(kernel: Kernel, points: Array, feedback: Feedback) -> tuple[Array, A
     """Evenly spread landmarks, for kernels that are smooth across the whole deposit."""
     rows = ends_of(finest_cells(points, USUAL_CELLS, feedback), points)
     matrix = kernel.matrix(points[rows], points[rows])
-    [(eigenvalues, vectors)] = feedback.part(0, 0).map(lambda m, _: np.linalg.eigh(m), [matrix])
+    eigenvalues, vectors = _on_a_thread(partial(np.linalg.eigh, matrix), feedback.part(0, 0))
     kept = np.abs(eigenvalues) > 1e-14 * np.abs(eigenvalues).max()
     return rows, vectors[:, kept] / np.sqrt(np.abs(eigenvalues[kept])), np.sign(eigenvalues[kept])

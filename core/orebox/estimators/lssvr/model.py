@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from orebox.base.errors import InputError
 from orebox.base.figures import Axis, Figure, HeatMap, Table
 from orebox.base.record import Array, Record, check_shape
 from orebox.estimators.estimator import Columns, Model
@@ -16,7 +17,6 @@ from orebox.geometry.packing import packing_order, transformed
 class ErrorSurface(Record):
     """`errors[row, column]` is the held-out RMSE of `gammas[row]` with `widths[column]`."""
 
-    width_name: str
     widths: Array
     gammas: Array
     errors: Array
@@ -28,12 +28,12 @@ class ErrorSurface(Record):
     def best(self) -> tuple[int, int]:
         return divmod(int(np.nan_to_num(self.errors, nan=np.inf).argmin()), len(self.widths))
 
-    def figure(self) -> HeatMap:
+    def figure(self, width_name: str) -> HeatMap:
         row, column = self.best
         least = self.errors[row, column]
         return HeatMap(
             "Error on held-out holes",
-            _axis(self.width_name, self.widths),
+            _axis(width_name, self.widths),
             _axis("Gamma", self.gammas),
             np.arange(len(self.widths)),
             np.arange(len(self.gammas)),
@@ -55,7 +55,6 @@ class LSSVRModel(Model):
     origin: Array
     frame: Array
     terms: KernelTerms
-    solution: str
     surface: ErrorSurface | None
 
     chunk_size: ClassVar[int] = 8192
@@ -63,6 +62,12 @@ class LSSVRModel(Model):
     def __post_init__(self) -> None:
         check_shape(self.origin, 3)
         check_shape(self.frame, 3, 3)
+        if self.settings.gamma is None:
+            raise InputError("A fitted model has settings that are not filled in.")
+
+    @property
+    def solution(self) -> str:
+        return self.terms.in_words()
 
     @cached_property
     def _evaluator(self) -> Evaluator:
@@ -81,4 +86,5 @@ class LSSVRModel(Model):
             "Bias": [self.terms.bias],
         }
         table = Table("LS-SVR solution", pd.DataFrame(facts))
-        return [self.surface.figure(), table] if self.surface else [table]
+        width_name = "Sigma" if self.settings.kernel == "rbf" else "Kernel scale"
+        return [self.surface.figure(width_name), table] if self.surface else [table]

@@ -2,24 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from orebox.base.record import Array, Record, check_indices, check_offsets, check_shape
 from orebox.estimators.lssvr.kernels import RBF, Kernel
-from orebox.estimators.lssvr.lattice import GREATEST_GAMMA, lattice_of
+from orebox.estimators.lssvr.lattice import COARSE, FINE, empty_lattice
+
+Solution = Literal["exact", "low-rank", "iterative", "local"]
 
 BLEND = 0.5
 EXTRAPOLATION = 0.25
-# A lattice is quicker than about this many terms, and is allowed this much memory.
+# A lattice is quicker than about this many terms.
 FEW_TERMS = 800
-NODES_PER_TERM, SPARE_NODES = 10, 4e6
 
 
 class KernelTerms(Record):
     """In box t the estimate is the bias plus a kernel for each of the points
-    `rows[offsets[t]:offsets[t + 1]]`, times its weight. An exact model has one boundless box."""
+    `rows[offsets[t]:offsets[t + 1]]`, times its weight. Only a local solution has several boxes."""
 
+    solution: Solution
     points: Array
     boxes: Array
     offsets: Array
@@ -35,15 +38,22 @@ class KernelTerms(Record):
         check_offsets(self.offsets, len(self.boxes), len(self.rows))
         check_indices(self.rows, len(self.points))
 
+    def in_words(self) -> str:
+        return {
+            "exact": "Exact",
+            "low-rank": "Approximate: one low-rank (Nyström) model",
+            "iterative": "Approximate: the whole system, solved by iteration",
+            "local": f"Approximate: {len(self.boxes):,} overlapping local models",
+        }[self.solution]
+
 
 class Evaluator:
     def __init__(self, terms: KernelTerms, kernel: Kernel, gamma: float) -> None:
-        self.terms, self.kernel = terms, kernel
+        self.terms, self.kernel, self.gamma = terms, kernel, gamma
         self.reaches = terms.boxes + np.array([[-BLEND], [BLEND]])
         # A trend grows without bound, and says nothing well beyond the samples.
         margin = np.inf if kernel.kind == RBF else EXTRAPOLATION * np.ptp(terms.points, axis=0)
         self.low, self.high = terms.points.min(axis=0) - margin, terms.points.max(axis=0) + margin
-        self.may_use_lattice = kernel.kind == RBF and gamma <= GREATEST_GAMMA
         self.sums: dict[int, Callable[[Array], Array]] = {}
 
     def at(self, targets: Array) -> Array:
@@ -69,8 +79,11 @@ class Evaluator:
         terms = self.terms
         own = slice(terms.offsets[tile], terms.offsets[tile + 1])
         points, weights = terms.points[terms.rows[own]], terms.weights[own]
-        if self.may_use_lattice and len(points) > FEW_TERMS:
-            most = NODES_PER_TERM * len(points) + SPARE_NODES / len(terms.boxes)
-            if lattice := lattice_of(points, weights, self.reaches[tile], most):
+        if self.kernel.kind == RBF and len(points) > FEW_TERMS:
+            # Iteration fitted the weights to the kernel as the coarse lattice has it.
+            fineness = COARSE if terms.solution == "iterative" else FINE
+            box, box_count = self.reaches[tile], len(terms.boxes)
+            if lattice := empty_lattice(points, self.gamma, fineness, box, box_count):
+                lattice.spread(points, weights)
                 return lattice.at
         return partial(self.kernel.sums, points=points, weights=weights)

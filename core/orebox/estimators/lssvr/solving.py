@@ -1,0 +1,87 @@
+"""From samples to kernel terms: exactly, or by the approximation that suits them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from orebox.base.feedback import Feedback
+from orebox.base.record import Array
+from orebox.estimators.lssvr import exact, iterative, landmarks
+from orebox.estimators.lssvr.kernels import RBF, Kernel
+from orebox.estimators.lssvr.landmarks import Expansion
+from orebox.estimators.lssvr.terms import KernelTerms, Solution
+from orebox.estimators.lssvr.tiles import EVERYWHERE, Tile, is_one_tile, tiles_of
+
+SOLVED_WHOLE = 2500
+
+
+def exact_terms(
+    kernel: Kernel, points: Array, values: Array, gamma: float, feedback: Feedback
+) -> KernelTerms:
+    solved = _exactly(kernel, points, gamma, _sides(values), feedback)
+    return _joined("exact", [_whole(points)], [solved], points, values)
+
+
+def approximate_terms(
+    kernel: Kernel, points: Array, values: Array, gamma: float, feedback: Feedback
+) -> KernelTerms:
+    sides = _sides(values)
+    wide = kernel.kind != RBF or is_one_tile(points)
+    if not wide and (terms := _iterated(points, values, gamma, feedback)):
+        return terms
+    tiles = [_whole(points)] if wide else tiles_of(points, feedback)
+    if len(tiles) == 1:
+        # With only one model to solve, there is time to do it more closely.
+        only = landmarks.solve(kernel, points, gamma, sides, feedback, care=10)
+        return _joined("low-rank", [_whole(points)], [only], points, values)
+
+    def solve(tile: Tile, inner: Feedback) -> Expansion:
+        way = landmarks.solve if len(tile.rows) > SOLVED_WHOLE else _exactly
+        return way(kernel, points[tile.rows], gamma, sides[:, tile.rows], inner)
+
+    return _joined("local", tiles, feedback.map(solve, tiles), points, values)
+
+
+def _iterated(points: Array, values: Array, gamma: float, feedback: Feedback) -> KernelTerms | None:
+    if not (solved := iterative.solve(points, values, gamma, feedback)):
+        return None
+    offsets, rows = np.array([0, len(points)]), np.arange(len(points), dtype=np.int32)
+    return KernelTerms("iterative", points, EVERYWHERE[np.newaxis], offsets, rows, *solved)
+
+
+def _whole(points: Array) -> Tile:
+    return Tile(EVERYWHERE, np.arange(len(points)))
+
+
+def _exactly(
+    kernel: Kernel, points: Array, gamma: float, sides: Array, feedback: Feedback
+) -> Expansion:
+    duals = exact.solve(kernel, points, gamma, sides, feedback)
+    return Expansion(np.arange(len(points)), duals, duals)
+
+
+def _sides(values: Array) -> Array:
+    """The paper's bordered system is two plain ones, for the grades and for a column of ones."""
+    return np.array([values - np.median(values), np.ones(len(values))])
+
+
+def _joined(
+    solution: Solution, tiles: list[Tile], solved: Iterable[Expansion], points: Array, values: Array
+) -> KernelTerms:
+    """The bias is the mean of the grades, weighted by the solution for the column of ones."""
+    rows, weights, influence = [], [], np.zeros(len(points))
+    for tile, expansion in zip(tiles, solved, strict=True):
+        own = tile.holds(points[tile.rows])
+        influence[tile.rows[own]] = expansion.duals[1, own]
+        rows.append(tile.rows[expansion.rows].astype(np.int32))
+        weights.append(expansion.weights)
+    shift = influence @ _sides(values)[0] / influence.sum()
+    return KernelTerms(
+        solution,
+        points,
+        np.array([tile.box for tile in tiles]),
+        np.cumsum([0, *map(len, rows)]),
+        np.concatenate(rows),
+        np.concatenate([grades - shift * ones for grades, ones in weights]),
+        float(np.median(values) + shift),
+    )
