@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -219,3 +221,22 @@ def test_a_bench_all_in_one_unit_is_not_split_to_match_the_training(project_of, 
     blast_holes = {name: tables[name] for name in BLAST_TABLES}
     labels = project_of(blast_holes, ob.Labelling(saved_model=saved_model)).run("labels")
     assert right(labels, tables["truth"]).mean() > 0.95
+
+
+@pytest.mark.parametrize("factor", [1, 1.3])
+def test_a_rig_recalibrated_under_its_old_name_is_reported(project_of, bench, saved_model, factor):
+    readings = bench["readings"].copy()
+    readings.loc[readings["Rig"] == "DR2", "Torque_kNm"] *= factor
+    tables = {"readings": readings, "blast_collar": bench["blast_collar"]}
+    project = project_of(tables, ob.Labelling(saved_model=saved_model))
+    assert right(project.run("labels"), bench["truth"]).mean() > 0.94
+    said = [each.message for each in project.findings() if each.rule == "Rig reads differently"]
+    assert len(said) == (factor > 1)
+    assert all(re.search(r"\(DR2, torque \+(2[6-9]|3[0-4])%\)", message) for message in said)
+
+
+def test_holes_that_only_echo_each_other_do_not_grow_sure(project_of):
+    alike = tuple((unit, DISTINCT["ORE"]) for unit in DISTINCT)
+    tables = Bench(5, alike, (12, 12)).tables()
+    labels = project_of(tables).run("labels")
+    assert labels.readings["probability"].mean() < right(labels, tables["truth"]).mean() + 0.02

@@ -103,9 +103,8 @@ class Cleaning(Step[CleanedReadings]):
             profiles = scrubbing.with_rigs_levelled(profiles)
         diameters = np.array(self.bit_diameter or np.nan)
         if self.bit_diameter is None and readings.diameters is not None:
-            diameters = group_means(readings.diameters[:, None], cell_of, len(profiles.depths))[
-                :, 0
-            ]
+            column = readings.diameters[:, np.newaxis]
+            diameters = group_means(column, cell_of, len(profiles.depths)).ravel()
         profiles = scrubbing.with_derived(profiles, readings.units, diameters)
         feedback.progress(0.95)
         for finding in (*_removals(readings, faults), *_changes(readings, profiles)):

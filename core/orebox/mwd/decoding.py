@@ -14,7 +14,7 @@ import pandas as pd
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record
 from orebox.mwd import chain
-from orebox.mwd.channels import to_signals
+from orebox.mwd.channels import is_scaled, to_signals
 from orebox.mwd.classifier import WINDOWS
 from orebox.mwd.model import UnitModel
 from orebox.mwd.profiles import Profiles, group_means
@@ -27,6 +27,8 @@ STRONGEST = 12.0  # log odds: no one reading is surer than this
 CHUNK_CELLS = 20_000
 STEEP = -0.5  # a hole that falls at 30 degrees or more crosses layers in their order
 CONTACT_DOUBT = 0.15  # metres: no contact, logged or found, is known better
+EXPECTATION_VARIANCE = 3.0  # of an expected contact with its long tails, in squared spreads
+LEAST_EVIDENCE = 0.05  # the share of a found contact's precision that is always credited to it
 STRANGE = 5.0  # in standard deviations of the training readings
 
 
@@ -37,34 +39,51 @@ class Decoding(Record):
 
 @dataclass(frozen=True)
 class Decoded:
-    """`strange` marks the cells whose readings are unlike any that the model learnt from."""
+    """`strange` marks the cells whose readings are unlike any that the model learnt from.
+
+    `drift` is how far each hole's signals lie from those that the model expects of its units.
+    """
 
     units: Array
     probabilities: Array
     strange: Array
+    drift: Array
 
 
 def decode(model: UnitModel, profiles: Profiles, decoding: Decoding, feedback: Feedback) -> Decoded:
     signals = _signals(model, profiles)
     drift = _rig_drift(model, profiles, signals, feedback)[profiles.rigs]
     exits = np.zeros((len(profiles.holes), len(model.units), 3))
+    spreads = np.full(exits.shape[:2], np.nan)
     for turn in range(ROUNDS):
         stage = feedback.part(turn / ROUNDS, (turn + 1) / ROUNDS, "Labelling")
-        bases, spreads = _expected_bases(model, profiles, exits, decoding.use_neighbours, stage)
+        bases, spreads = _expected_bases(model, profiles, exits, spreads, decoding, stage)
         likelihoods = _likelihoods(model, profiles, signals - drift[profiles.hole_of], stage)
         probabilities, exits = _posterior(model, profiles, likelihoods, bases, spreads, stage)
         drift = model.classifier.signature.drift(signals, probabilities, profiles)
     units = _labels(model, profiles, probabilities, decoding.thinnest)
-    return Decoded(units, probabilities, _strange(model, signals))
+    return Decoded(units, probabilities, _strange(model, signals), drift)
+
+
+def rig_changes(model: UnitModel, profiles: Profiles, drift: Array) -> pd.DataFrame:
+    """For each rig that the model knows, the share by which each scaled channel has moved since."""
+    relevelling = _relevelling(model, profiles).reindex(profiles.rig_names)
+    by_rig = group_means(drift, profiles.rigs, len(profiles.rig_names))
+    changes = relevelling - relevelling.mean() + by_rig
+    return np.expm1(changes[list(filter(is_scaled, changes))].dropna(how="all"))
+
+
+def _relevelling(model: UnitModel, profiles: Profiles) -> pd.DataFrame:
+    """The logarithm of each rig's factors now over those in training. NaN unless it has both."""
+    then = np.log(model.rig_factors.set_axis(model.rig_names))
+    now = np.log(profiles.rig_factors.set_axis(profiles.rig_names))
+    return (now - then).reindex(columns=list(model.classifier.channels))
 
 
 def _signals(model: UnitModel, profiles: Profiles) -> Array:
     """The model's channels, on the scale of the rigs that it learnt from."""
-    channels = list(model.classifier.channels)
-    signals = to_signals(profiles.values.reindex(columns=channels))
-    then = np.log(model.rig_factors.set_axis(model.rig_names))
-    now = np.log(profiles.rig_factors.set_axis(profiles.rig_names))
-    signals += (now - then).reindex(columns=channels).mean().fillna(0).to_numpy()
+    signals = to_signals(profiles.values.reindex(columns=list(model.classifier.channels)))
+    signals += _relevelling(model, profiles).mean().fillna(0).to_numpy()
     return signals
 
 
@@ -113,12 +132,20 @@ def _weighed(model: UnitModel, profiles: Profiles, evidence: Array) -> Array:
 
 
 def _expected_bases(
-    model: UnitModel, profiles: Profiles, exits: Array, neighbours: bool, feedback: Feedback
+    model: UnitModel,
+    profiles: Profiles,
+    exits: Array,
+    earlier_spreads: Array,
+    decoding: Decoding,
+    feedback: Feedback,
 ) -> tuple[Array, Array]:
-    """For each hole and layer, the elevation of the layer's base as the other holes have it."""
+    """For each hole and layer, the elevation of the layer's base as the other holes have it.
+
+    `exits` were found with the help of the round before, whose spreads are `earlier_spreads`.
+    """
     bases, spreads = np.full((2, len(profiles.holes), len(model.units)), np.nan)
     steep = np.isfinite(profiles.collars).all(axis=1) & (profiles.directions[:, 2] <= STEEP)
-    holes = np.flatnonzero(steep & neighbours)
+    holes = np.flatnonzero(steep & decoding.use_neighbours)
     if not len(holes):
         return bases, spreads
     succession, doubt = model.succession, (CONTACT_DOUBT * profiles.metre) ** 2
@@ -129,6 +156,7 @@ def _expected_bases(
         depths = np.divide(moment, chance, middles.copy(), where=found)
         places = profiles.positions(holes, depths)
         variances = (square[found] / chance[found] - depths[found] ** 2).clip(0)
+        variances /= _share_of_evidence(variances, earlier_spreads[holes[found], unit])
         logged = succession.contacts[succession.contact_units == unit]
         bases[holes, unit], spreads[holes, unit] = expected_elevations(
             np.vstack([places[found], logged]),
@@ -138,6 +166,15 @@ def _expected_bases(
             feedback,
         )
     return bases, np.sqrt(spreads**2 + doubt)
+
+
+def _share_of_evidence(variances: Array, spreads: Array) -> Array:
+    """How much of each contact's precision comes from its own hole's readings.
+
+    The rest echoes its neighbours. Passed back to them, it would make a bench sure of a guess.
+    """
+    echoed = np.nan_to_num(variances / (EXPECTATION_VARIANCE * spreads**2))
+    return np.maximum(1 - echoed, LEAST_EVIDENCE)
 
 
 def _posterior(

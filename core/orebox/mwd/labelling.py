@@ -14,7 +14,7 @@ from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.mwd.blast_holes import BlastHoles
 from orebox.mwd.cleaning import CleanedReadings
-from orebox.mwd.decoding import Decoding, decode
+from orebox.mwd.decoding import Decoding, decode, rig_changes
 from orebox.mwd.labels import Labels
 from orebox.mwd.model import UnitModel
 from orebox.mwd.pairing import Pairs
@@ -23,6 +23,7 @@ from orebox.mwd.segments import LABELLED, segments
 from orebox.mwd.tracks import cleaned_tracks, label_tracks
 
 THINNEST = 0.5  # metres
+RECALIBRATED = 0.12  # the change in a rig's readings past which bit wear no longer explains it
 VAGUE = 0.5  # metres of doubt about a contact, past which its point is drawn as uncertain
 
 
@@ -78,6 +79,8 @@ class Labelling(Step[Labels]):
         unread = _unread(model, profiles)
         for finding in self._findings(model, profiles, doubtful, decoded.strange, unread):
             feedback.report(finding)
+        if self.saved_model:
+            feedback.report(_changed_rigs(rig_changes(model, profiles, decoded.drift)))
         return Labels(
             model,
             decoding,
@@ -201,6 +204,19 @@ def _check_channels(model: UnitModel, profiles: Profiles, feedback: Feedback) ->
         "the other channels, and may be less often right."
     )
     feedback.report(Finding("Missing channel", message, "warning", count=len(missing)))
+
+
+def _changed_rigs(changes: pd.DataFrame) -> Finding:
+    changed = [
+        f"{rig or 'the rig'}, {channel.lower()} {own[channel]:+.0%}"
+        for rig, own in changes[changes.abs().max(axis=1) > RECALIBRATED].iterrows()
+        for channel in [own.abs().idxmax()]
+    ]
+    message = (
+        f"Readings have shifted since the model was trained ({'; '.join(changed)}). That was taken "
+        "as a change in the rig, and allowed for, but it may be one in the rock. Check a few holes."
+    )
+    return Finding("Rig reads differently", message, "warning", len(changed))
 
 
 def _unread(model: UnitModel, profiles: Profiles) -> Array:

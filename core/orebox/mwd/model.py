@@ -28,11 +28,11 @@ class Recipe(Record):
 
 
 class UnitModel(Record):
-    """`rig_factors` are those of the bench that it learnt on, and `cells` counts its examples."""
+    """`rig_factors` are the training bench's, and `examples` counts cells by unit."""
 
     recipe: Recipe
     units: tuple[str, ...]
-    cells: Array
+    examples: Array
     classifier: UnitClassifier
     succession: Succession
     rig_names: tuple[str, ...]

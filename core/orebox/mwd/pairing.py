@@ -7,7 +7,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table, Track
 from orebox.base.findings import Finding
-from orebox.base.record import Array, Record, check_shape
+from orebox.base.record import Array, Record, check_indices
 from orebox.base.settings import setting
 from orebox.base.shapes import Segments, Shape
 from orebox.base.step import Step
@@ -45,7 +45,7 @@ class Pairs(Record):
     nearest: pd.DataFrame
 
     def __post_init__(self) -> None:
-        check_shape(self.rows, None)
+        check_indices(self.rows + 1, len(self.logs) + 1)
 
     def per_cell(self, column: str) -> pd.Categorical:
         """The "unit" or "hole" of each cell's log, and NaN for a cell that has none."""

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from orebox.base.errors import InputError
 from orebox.base.record import Array, Record, check_offsets, check_shape
 
 LONGEST_BRIDGE = 10  # in cells, each way: a longer gap in the readings stays a gap
@@ -34,6 +35,8 @@ class Profiles(Record):
     def __post_init__(self) -> None:
         check_offsets(self.offsets, len(self.holes), len(self.depths))
         check_shape(self.depths, len(self.values))
+        if self.offsets[0] or self.offsets[-1] < len(self.depths) or 0 in np.diff(self.offsets):
+            raise InputError("A blast hole has no cells, or a cell has no hole.")
         check_shape(self.collars, len(self.holes), 3)
         check_shape(self.directions, len(self.holes), 3)
 

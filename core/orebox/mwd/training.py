@@ -100,7 +100,7 @@ class UnitTraining(Step[UnitModel]):
 
 
 def _units_table(model: UnitModel) -> Table:
-    table = pd.DataFrame({"Unit": model.units, "Examples": model.cells})
+    table = pd.DataFrame({"Unit": model.units, "Examples": model.examples})
     for name, means in zip(
         model.classifier.channels, model.classifier.signature.means.T, strict=True
     ):
