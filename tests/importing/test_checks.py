@@ -224,3 +224,53 @@ def test_a_longer_row_fills_the_blanks_of_the_rows_that_it_covers(imported):
 def test_a_column_in_the_wrong_unit_is_refused(imported):
     with pytest.raises(ob.InputError, match="--grade-units Cu_pct=UNIT"):
         grades_of(imported, [50, 200, 300, 400, 500, 600], "Cu_pct")
+
+
+def test_a_few_measured_negatives_are_not_taken_for_detection_limits(imported):
+    cells = [-0.0312, 0.7, -0.254, 1.2, -1.417]
+    tables = imported(points="x,y,v\n" + "\n".join(f"{n},0,{v}" for n, v in enumerate(cells)))
+    assert tables.rows()["v"].tolist() == cells
+
+
+def test_nil_is_below_detection(imported):
+    assert imported(assay=ASSAY + "A,0,1,nil\nA,1,2,<0.02").rows()["Cu"].tolist() == [0.01, 0.01]
+
+
+def test_a_lone_hole_is_kept_within_reach_of_an_outlying_prospect(imported):
+    easts = [0, 50, 100, 150, 200, 100_000, 100_050, 200_000, 900_000]
+    collar = "hole,x,y,z\n" + "\n".join(f"H{east},{east},7e6,0" for east in easts)
+    assert imported(collar=collar).holes("Far-off positions") == {"H900000"}
+
+
+def test_a_hole_named_only_on_its_first_row(imported):
+    tables = imported(
+        collar="hole,x,y,z\nA,0,0,0\nB,9,0,0",
+        assay=ASSAY + "A,0,1,1\n,1,2,2\n,2,3,3\nB,0,1,4\n,1,2,5\n,0,1,6\n,1,2,7",
+    )
+    assert tables.rows()["hole"].tolist() == list("AAABB")
+    assert tables.lines("Hole names filled in") == [3, 4, 6]
+    assert tables.lines("No hole name") == [7, 8]
+
+
+def test_a_stray_blank_hole_name_is_not_guessed(imported):
+    assert imported(assay=ASSAY + "A,0,1,1\nA,1,2,2\n,2,3,3").lines("No hole name") == [4]
+
+
+def test_padding_after_a_hole_name_is_forgiven(imported):
+    assert imported(assay=ASSAY + "A,0,1,1\nA,1,2,1\nA,2,3,1\nA,3,4,1\nA\0,4,5,2").intervals()[
+        -1
+    ] == (4, 5, 2)
+
+
+def test_depths_with_no_unit_are_in_that_of_the_other_depths(imported):
+    tables = imported(
+        collar="hole,x_m,y_m,z_m\nA,0,0,0",
+        survey="hole,depth,azimuth,dip\nA,0,90,-90\nA,100,90,0",
+        assay="hole,from_ft,to_ft,Cu\nA,99,101,1",
+    )
+    assert tables.rows()["x"][0] == pytest.approx(63.662 * 0.3048, abs=1e-3)
+
+
+def test_findings_say_which_grade_they_concern(imported):
+    tables = imported(assay="hole,from,to,Cu,Mo\nA,0,1,<0.1,<1")
+    assert [finding.grade for finding in tables.found("Below detection")] == ["Cu", "Mo"]

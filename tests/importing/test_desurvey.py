@@ -198,3 +198,21 @@ def test_agreement_with_boitata(data, imported, method):
     holes, depths = survey["hole_ID"].tolist(), survey["depth"].to_numpy()
     ours = imported(ob.Desurvey(method=method), **files).project.run("drillholes")
     assert np.abs(ours.positions(holes, depths) - peer.at(holes, depths)).max() < 1e-4
+
+
+def test_collar_angles_of_surveyed_holes_raise_no_question(imported):
+    tables = imported(
+        collar="hole,x,y,z,azimuth,dip\nA,0,0,0,90,60\nB,9,0,0,,-45\nC,0,0,0,90,-60\nD,9,9,0,0,70",
+        survey=SURVEY + "A,0,90,-60\nB,0,90,-45\nD,0,0,-70",
+    )
+    assert_allclose(tables.at("C", 100), [[50, 0, -86.603]], atol=1e-3)
+    assert [finding.rule for finding in tables.project.findings()] == ["No survey"]
+
+
+def test_a_steep_up_hole_in_a_fan_with_a_level_hole_stays_up(imported):
+    dips = {"A": -90, "B": -60, "C": -10, "U": 90}
+    tables = imported(
+        collar="hole,x,y,z\n" + "\n".join(f"{hole},0,0,0" for hole in dips),
+        survey=SURVEY + "\n".join(f"{hole},0,0,{dip}" for hole, dip in dips.items()),
+    )
+    assert_allclose(tables.at("U", 100), [[0, 0, 100]], atol=1e-6)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import xlwt
 from numpy.testing import assert_allclose
 from openpyxl import Workbook
 
@@ -105,6 +106,47 @@ def test_ods():
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
     check_is_clean(read(saved.getvalue(), "t.ods"))
+
+
+def test_xls():
+    book = xlwt.Workbook()
+    page = book.add_sheet("s")
+    page.write_merge(1, 2, 0, 0, "A-1")
+    for (line, place), cell in np.ndenumerate(ROWS):
+        if cell not in ("", "A-1"):
+            page.write(line, place, float(cell) if line and place in (1, 2, 3) else str(cell))
+    book.save(saved := io.BytesIO())
+    check_is_clean(read(saved.getvalue(), "t.xls"))
+
+
+def test_a_cell_merged_downward_fills_its_rows_but_not_the_row_of_units():
+    book = Workbook()
+    for row in [[], ["Assays"], ROWS[0], ["", "", "", "%"], *ROWS[1:]]:
+        book.active.append([None, *(cell or None for cell in row)])
+    for cells in ("B2:F2", "B3:B4", "C3:C4", "D3:D4", "F3:F4", "B5:B6", "F6:F7"):
+        book.active.merge_cells(cells)
+    book.save(saved := io.BytesIO())
+    check_is_clean(table := read(saved.getvalue(), "t.xlsx"))
+    assert (table.unit("Cu"), table.lines.tolist()) == ("%", [5, 6, 7])
+
+
+def test_a_row_of_methods_above_the_units():
+    check_is_clean(table := read(f"{HEADER}\n,,,ME-ICP41,\n,m,m,%,\n{BODY}"))
+    assert table.unit("Cu") == "%"
+
+
+def test_no_sheet_of_a_workbook_given_for_a_role_is_passed_over_in_silence(imported):
+    book = workbook(
+        Collars=[["hole", "x", "y", "z"], ["A", 0, 0, 0]],
+        Surveys=[["hole", "depth", "azimuth", "dip"], ["A", 0, 90, -60]],
+        Assays=[["hole", "from", "to", "Cu"], ["A", 99, 101, 1]],
+        Infill=[["hole", "from", "to", "Cu"], ["A", 0, 2, 3]],
+    )
+    both = dict.fromkeys(("collar", "assay"), Source.of("book.xlsx", book))
+    tables = imported(**both)
+    assert tables.rows()["x"].tolist() == [50]
+    assert [finding.file for finding in tables.found("Table not used")] == ["book.xlsx [Infill]"]
+    assert imported(**both, roles={"Infill": "assay"}).rows()["Cu"].tolist() == [3, 1]
 
 
 def test_parquet():

@@ -158,3 +158,22 @@ def test_a_shared_density_does_not_join_two_tables(imported):
     done = imported(files=FOLDER | tables)
     assert done.intervals("Cu") == [(0, 2, 1)]
     assert (done.intervals("SG"), done.intervals("SG (c)")) == ([(1, 1.2, 2.7)], [(0, 2, 3)])
+
+
+@pytest.mark.parametrize("header", ["Y_ppm,X_m,Y_m", "Y (ppm),E,N"])
+def test_yttrium_is_not_north(imported, header):
+    rows = imported(points=f"{header}\n30,1,2").rows("Y")
+    assert rows.iloc[0, 3:].tolist() == [1, 2, 0, 30]
+
+
+def test_a_choice_between_two_grids_is_reported_unless_the_user_made_it(imported):
+    collar = "hole,Local_X,Local_Y,UTM_X,UTM_Y,z\nA,1,2,641500,8426000,0"
+    assert "UTM_X also fits" in imported(collar=collar).found("Choice of column")[0].message
+    chosen = imported(collar=collar, columns={"x": "UTM_X", "y": "UTM_Y"})
+    assert not chosen.found("Choice of column")
+
+
+@pytest.mark.parametrize(("column", "severity"), [("Au", "note"), ("depth", "warning")])
+def test_plain_2d_points_are_no_cause_for_a_warning(imported, column, severity):
+    tables = imported(points=f"x,y,{column},Cu\n0,0,1,1")
+    assert tables.found("No elevation")[0].severity == severity

@@ -12,11 +12,13 @@ from orebox.base.findings import Finding
 from orebox.drillholes.collars import angles_at, check_collars
 from orebox.drillholes.columns import frame
 from orebox.drillholes.database import POSITION_COLUMNS, Database, Intervals, Stations
+from orebox.drillholes.dips import sign_of_collar_dips
 from orebox.drillholes.intervals import check_intervals, with_zero_where_unsampled
-from orebox.drillholes.layout import FIELD_TITLES, Layout, Role, is_metal, lay_out
+from orebox.drillholes.layout import FIELD_TITLES, Layout, is_metal
 from orebox.drillholes.positions import check_positions
 from orebox.drillholes.reading import Reader
 from orebox.drillholes.rows import Rows
+from orebox.drillholes.selection import tables_in_use
 from orebox.drillholes.surveys import check_surveys, stations_of
 from orebox.drillholes.units import LengthUnits
 from orebox.drillholes.values import is_density
@@ -29,33 +31,32 @@ if TYPE_CHECKING:
 
 # Some packages write a last station at a depth such as 90000, to mean "from here on".
 ENDLESS = 20_000
-_HELD_BY_LOGS: dict[Role, str] = {"collar": "x", "survey": "dip"}
 
 
 def assemble(layouts: list[Layout], step: Tables, feedback: Feedback) -> Database:
-    used = _usable(layouts, step, feedback)
+    used = tables_in_use(layouts, step, feedback)
     reader = Reader(step, LengthUnits.of(used, step, feedback), feedback)
     build = _Build(used, reader)
     collars, stations, intervals = build.holes() if build.having("collar") else _no_holes()
     feedback.progress(0.9)
     points = build.points() if build.having("points") else None
-    kinds = {name: part.dtype.kind for rows in build.checked for name, part in rows.values.items()}
-    grades = tuple(name for name, kind in kinds.items() if kind == "f")
+    logged = {name: name in rows.grades for rows in build.checked for name in rows.values}
+    grades = tuple(name for name, is_grade in logged.items() if is_grade)
     for name in step.grade_units:
         if not find_name(name, grades):
             raise InputError(f"--grade-units names '{name}', but the grades are {listed(grades)}.")
     return Database(
-        collars,
-        stations,
-        intervals,
-        points,
-        grades,
-        tuple(name for name in kinds if name not in grades),
-        reader.units.project,
-        reader.grade_units,
-        build.dip_down,
-        build.accounts(),
-        _columns(used, reader.grade_units),
+        collars=collars,
+        stations=stations,
+        intervals=intervals,
+        points=points,
+        grades=grades,
+        codes=tuple(name for name in logged if name not in grades),
+        length_unit=reader.units.project,
+        grade_units=reader.grade_units,
+        dip_down=build.dip_down,
+        accounts=build.accounts(),
+        columns=_columns(used, reader.grade_units),
     )
 
 
@@ -117,10 +118,11 @@ class _Build:
         if parts:
             sources.append(rows := self._joined([_with_depths(part) for part in parts]))
             self.dip_down = check_surveys(rows, xyz, self.step)
-        surveyed = len(np.unique(sources[0]["hole"])) if sources else 0
-        if "dip" in collars.fields and surveyed < len(collars):
-            sources.append(rows := angles_at(collars))
-            down = check_surveys(rows, xyz, self.step)
+        surveyed = sources[0]["hole"] if sources else np.empty(0, int)
+        if "dip" in collars.fields and len(rows := angles_at(collars, surveyed)):
+            sources.append(rows)
+            down = sign_of_collar_dips(collars, self.step, self.dip_down)
+            down = check_surveys(rows, xyz, self.step, down)
             self.dip_down = self.dip_down or down
         return sources
 
@@ -130,39 +132,6 @@ class _Build:
             for table in assays:
                 bare[table.holes[table.assayed]] = False
             collars.note(bare, "Holes with no assays", "The hole is drawn, but gives no samples.")
-
-
-def _usable(layouts: list[Layout], step: Tables, feedback: Feedback) -> list[Layout]:
-    """The tables in use. An interval table also serves for collars or surveys that it holds."""
-    used = [layout for layout in layouts if layout.role != "ignore"]
-    for layout in layouts:
-        file = layout.table.file
-        if layout.role == "ignore":
-            message = f"It has no clear part to play. To use it, give --roles '{file}=ROLE'."
-            feedback.report(Finding("Table not used", message, file=file))
-            continue
-        layout.check()
-        if not len(layout.table) and layout.role not in ("survey", "lithology"):
-            raise InputError(f"{file} has a header and no rows. Export the table again.")
-        if layout.role in ("collar", "points") and "z" not in layout.fields:
-            message = "No elevation column was recognised, so 0 was used. See --columns z=NAME."
-            feedback.report(Finding("No elevation", message, "warning", file=file))
-        feedback.findings.extend(layout.table.notes)
-    logs = [layout for layout in used if layout.role in ("assay", "lithology")]
-    for role, field in _HELD_BY_LOGS.items():
-        holders = [log.table for log in logs if field in log.fields]
-        if holders and not any(layout.role == role for layout in used):
-            used.append(lay_out(holders[0], role, step.columns, {}))
-            message = f"There is no {role} table, so this table's own columns were read as one."
-            feedback.report(Finding(f"No {role} table", message, file=holders[0].file))
-    roles = {layout.role for layout in used}
-    if "collar" not in roles and roles != {"points"}:
-        seen = "; ".join(f"{each.table.file} has {listed(each.table.names, 8)}" for each in layouts)
-        raise InputError(
-            "There is no collar table, with a hole name, east and north, and no table of points. "
-            f"Give --collar or --points, or set a table's role in the import dialog. {seen}"
-        )
-    return used
 
 
 def _no_holes() -> tuple[pd.DataFrame, Stations, tuple[Intervals, ...]]:
@@ -185,16 +154,14 @@ def _with_depths(survey: Rows) -> Rows:
 
 
 def _metals(rows: Rows) -> set[str]:
-    grades = (name for name, column in rows.values.items() if column.dtype.kind == "f")
-    return {name for name in grades if is_metal(name) and not is_density(name)}
+    return {name for name in rows.grades if is_metal(name) and not is_density(name)}
 
 
 def _grouped(parts: list[Rows]) -> list[list[Rows]]:
     """Tables that log the same things, such as two years' assays, are parts of one table."""
 
     def subject(rows: Rows) -> set[str]:
-        grades = [name for name, column in rows.values.items() if column.dtype.kind == "f"]
-        return _metals(rows) or set(grades) or {f"code {name}" for name in rows.values}
+        return _metals(rows) or set(rows.grades) or {f"code {name}" for name in rows.values}
 
     groups: list[list[Rows]] = []
     for rows in parts:

@@ -34,12 +34,12 @@ def check_collars(rows: Rows, unit: str | None, step: Tables) -> Array:
     return np.array(sorted(set(named) - set(rows.names)), dtype=object)
 
 
-def angles_at(collars: Rows) -> Rows:
-    """A station at each collar that states a dip."""
+def angles_at(collars: Rows, surveyed: Array) -> Rows:
+    """A station at each collar that states a dip, but for the holes that were surveyed."""
     own = {"depth": np.zeros(len(collars))}
     absent = {"azimuth": np.full(len(collars), np.nan)}
     rows = replace(collars, fields=absent | collars.fields | own)
-    rows.keep(~np.isnan(rows["dip"]))
+    rows.keep(~np.isnan(rows["dip"]) & ~np.isin(rows["hole"], surveyed))
     return rows
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from orebox.drillholes.tables import Tables
 
 STEEP = 30
+LEVEL = 20
 COVER = 15
 NEIGHBOURS = 12
 SAME_SITE = 3
@@ -30,25 +31,31 @@ class UnclearDips(InputError):
         self.cause, self.answers = cause, answers
 
 
-def turn_down_negative(rows: Rows, step: Tables) -> str:
+def turn_down_negative(rows: Rows, step: Tables, known: str | None) -> str:
     """Put the dips in the project's convention, and return the one that they were in."""
     means = _hole_means(rows["hole"], rows["dip"])
-    down = step.dip_down or _inferred(rows, means)
+    down = step.dip_down or known or _inferred(rows, means)
     if down != "negative":
         rows.fields["dip"] = -rows["dip"] if down == "positive" else rows["dip"] - 90
     if down == "positive" and not step.dip_down:
-        message = (
-            f"{np.sum(means > 0):,} of {np.sum(np.abs(means) > 0):,} holes have positive dips, so "
-            "positive was read as down. --dip-down negative says otherwise."
-        )
+        message = "Most holes have positive dips, so positive was read as down. See --dip-down."
         rows.feedback.report(Finding("Dip sign", message, file=rows.files))
     return down
+
+
+def sign_of_collar_dips(collars: Rows, step: Tables, in_surveys: str | None) -> str | None:
+    """All the collars' dips have a say, though few may be used. If they split, the surveys do."""
+    dips = collars["dip"][np.abs(collars["dip"]) <= 90]
+    try:
+        return step.dip_down or (_inferred(collars, dips) if len(dips) else None)
+    except UnclearDips:
+        return in_surveys
 
 
 def _inferred(rows: Rows, means: Array) -> str:
     positive, negative = int(np.sum(means > 0)), int(np.sum(means < 0))
     column = rows.layouts[0].fields["dip"]
-    shallow = len(rows) and not negative and np.nanmedian(means) < 20
+    shallow = len(rows) and not negative and np.nanmedian(means) < LEVEL
     if shallow and any(word.startswith("inc") for word in words(column)):
         raise UnclearDips(
             f"{rows.files}: '{column}' is near 0, which is either level or straight down.",
@@ -59,8 +66,8 @@ def _inferred(rows: Rows, means: Array) -> str:
     if positive >= 2 * negative:
         return "positive"
     raise UnclearDips(
-        f"{rows.files}: {positive:,} holes have positive dips and {negative:,} have negative "
-        f"dips, so the sign that points down is unclear."
+        f"{rows.files}: dips are positive in {positive:,} of the holes and negative in "
+        f"{negative:,}, so the sign that points down is unclear."
     )
 
 
@@ -81,7 +88,7 @@ def check_up_holes(rows: Rows, collars: Array, step: Tables) -> None:
         dips = np.where(stray, -dips, dips)
     means = _hole_means(holes, dips, len(collars))
     turned = means > 0 if step.up_holes == "down" else np.zeros(len(means), bool)
-    if step.up_holes == "automatic" and 2 * np.sum(means > 0) <= np.sum(means < 0):
+    if step.up_holes == "automatic" and 3 * np.sum(means > 0) <= len(means):
         turned = _into_the_air(collars, means)
     message = (
         "As written, the hole would climb from the surface into the air, so it was turned down. "
@@ -106,13 +113,13 @@ def _turns_gradually(holes: Array, dips: Array) -> Array:
 
 
 def _into_the_air(collars: Array, dips: Array) -> Array:
-    """The steep up-holes that are neither under the ground nor part of a fan."""
+    """The steep up-holes that are neither under the ground nor in a fan with a flatter hole."""
     found = dips > STEEP
     if not found.any():
         return found
     from scipy.spatial import KDTree
 
-    downward, gentle = collars[~(dips > 0)], collars[(dips > 0) & ~found]
+    downward, gentle = collars[~(dips > 0)], collars[(dips > -LEVEL) & ~found]
     tree = KDTree(downward[:, :2])
     near = downward[tree.query(collars[found, :2], range(1, min(len(downward), 40) + 1))[1]]
     buried = np.array([_is_buried(offsets) for offsets in near - collars[found, np.newaxis]])

@@ -149,7 +149,7 @@ class Domaining(Step[Domains]):
             return column
         raise InputError(
             f"There is no column of codes named '{self.domain_code}'. The columns of codes are: "
-            f"{listed(tables.codes)}."
+            f"{listed(tables.codes)}. A column of numbers needs --column-kinds NAME=code."
         )
 
     def _from_code(

@@ -34,5 +34,5 @@ def match_holes(spellings: Sequence[str] | Array, collars: Sequence[str] | Array
 
 
 def _loosely(name: str) -> str:
-    plain = "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    plain = "".join(unicodedata.normalize("NFKC", name).casefold().strip("\0").split())
     return re.sub(r"^(\d+)\.0$", r"\1", re.sub("[‐‑–—−]", "-", plain))

@@ -85,6 +85,11 @@ class Layout:
     def missing(self) -> list[str]:
         return [field for field in NEEDED[self.role] if field not in self.fields]
 
+    @property
+    def spare(self) -> list[str]:
+        """The columns that do not place a row."""
+        return [name for name in self.table.names if name not in self.fields.values()]
+
     def of_kind(self, kind: Kind) -> list[str]:
         return [name for name in self.kinds if self.kinds[name] == kind]
 
@@ -123,9 +128,11 @@ def fields_of(table: TextTable, role: Role, columns: Mapping[str, str]) -> dict[
     aliases = ALIASES | ({"depth": _HOLE_DEPTH} if role == "collar" else {})
     resorts = {"depth": ALIASES["from"] + ALIASES["to"]} if role == "survey" else {}
     resorts |= GEOGRAPHIC if role == "points" else _LAST_RESORTS
+    # Y_ppm is yttrium, whatever else the table holds.
+    candidates = [name for name in table.names if table.unit(name) not in GRADE_UNITS]
     for spellings in (aliases, resorts):
         wanted = {key: spellings[key] for key in FIELDS[role] if key in spellings.keys() - found}
-        free = [name for name in table.names if name not in found.values()]
+        free = [name for name in candidates if name not in found.values()]
         found |= match_columns(free, wanted)
     # Alone, a Y is yttrium and a dip is that of a vein.
     for group in (("x", "y", "z"), ("azimuth", "dip"), ("from", "to")):

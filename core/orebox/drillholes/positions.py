@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Prospects may be 100 km apart. These leave a margin, in metres and in feet.
 FAR_METRES = 150_000
 FAR_FEET = 500_000
+FAR_GROUP = 500_000
 FAR_ELEVATION = 9_000
 OFF_THE_EARTH = 1e8
 LEAST_SWAP = 2_000
@@ -82,8 +83,10 @@ def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
     spread = np.median(away)
     swapped = (away > max(20 * spread, LEAST_SWAP)) & (if_swapped < away / 10)
     swapped &= (away > FAR_METRES) | (if_swapped <= 3 * spread)
-    far = away > max(FAR_FEET if unit == "ft" else FAR_METRES, 20 * spread)
-    far &= ~_has_company(x, y, far & (away <= FAR_FEET))
+    reach = FAR_FEET if unit == "ft" else FAR_METRES
+    far = away > max(reach, 20 * spread)
+    if far.any():
+        far = _cut_off(np.column_stack([x, y]), far, away <= FAR_GROUP, reach)
     impossible = np.maximum(np.abs(x), np.abs(y)) > OFF_THE_EARTH
     far |= impossible & ~impossible.all()
     rise = np.abs(z - np.median(z))
@@ -108,12 +111,15 @@ def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
     rows.drop(far, "Far-off positions", message)
 
 
-def _has_company(x: Array, y: Array, among: Array) -> Array:
-    """Whether each of some positions has a neighbour, and so may be at an outlying prospect."""
-    found = np.zeros(len(x), bool)
-    if among.any():
-        from scipy.spatial import KDTree
+def _cut_off(places: Array, far: Array, in_region: Array, reach: float) -> Array:
+    """The far places that are neither an outlying group nor a step on from a place that is kept."""
+    from scipy.spatial import KDTree
 
-        places = np.column_stack([x[among], y[among]])
-        found[among] = KDTree(places).query(places, k=[2])[0][:, 0] < NEIGHBOURHOOD
-    return found
+    far, outlying = far.copy(), places[far & in_region]
+    far[far & in_region] = KDTree(outlying).query(outlying, k=[2])[0][:, 0] > NEIGHBOURHOOD
+    joined = np.flatnonzero(~far)
+    while len(joined) and far.any():
+        steps = KDTree(places[joined]).query(places[far], distance_upper_bound=reach)[0]
+        joined = np.flatnonzero(far)[np.isfinite(steps)]
+        far[joined] = False
+    return far

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,42 +54,55 @@ class Reader:
                 f"table ({listed(collars, 5)}). Check the files, or give --columns "
                 f"{layout.role}:hole=NAME ('Hole name' in the import dialog)."
             )
+        _name_from_above(rows)
         known = (meant >= 0) & (meant < len(collars))
         respelt = known & (spellings != collars[np.where(known, meant, 0)])
         message = (
             "The hole's name differs from the collar's in letter case or spaces. They were matched."
         )
-        rows.note(respelt[rows["hole"]], "Hole names respelt", message)
+        rows.note(rows.in_holes(respelt), "Hole names respelt", message)
         message = "The hole is not in the collar table. The row was left out."
-        rows.drop((meant < 0)[rows["hole"]], "No collar", message)
+        rows.drop(rows.in_holes(meant < 0), "No collar", message)
         message = "The hole's collar was left out, and so this row was too."
-        rows.drop((meant >= len(collars))[rows["hole"]], "Collar left out", message)
-        rows.fields["hole"], rows.names = meant[rows["hole"]], collars
+        rows.drop(rows.in_holes(meant >= len(collars)), "Collar left out", message)
+        rows.fields["hole"], rows.names = meant.take(rows["hole"]), collars
         return rows
 
     def _filled(self, rows: Rows) -> Rows:
         layout = rows.layouts[0]
         placing = {column: name for name, column in layout.fields.items() if name != "hole"}
         columns = [*placing, *layout.of_kind("grade")]
-        parsed = rows.feedback.map(lambda column, _: layout.table.numbers(column), columns)
-        for column, numbers in zip(columns, parsed, strict=True):
+
+        def read(column: str, feedback: Feedback) -> tuple[Array, str | None, list[Finding]]:
+            own, numbers = replace(rows, feedback=feedback.quiet()), layout.table.numbers(column)
             if column in placing:
-                rows.fields[placing[column]] = self._measures(layout, placing[column], numbers)
+                return self._measures(own, placing[column], numbers), None, own.feedback.findings
+            unit = self._given_unit(layout, column) or layout.table.unit(column) or numbers.unit
+            return read_grade(own, column, numbers, unit, self.step), unit, own.feedback.findings
+
+        for column, (values, unit, findings) in zip(
+            columns, rows.feedback.map(read, columns), strict=True
+        ):
+            name = ""
+            if column in placing:
+                rows.fields[placing[column]] = values
             else:
                 name = self._name(column, "grade", rows)
-                unit = self._grade_unit(layout, column, name, numbers.unit)
-                rows.values[name] = read_grade(rows, column, numbers, unit, self.step)
+                rows.values[name] = values
+                self._record_unit(layout, name, unit)
+            self.feedback.findings.extend(replace(finding, grade=name) for finding in findings)
         for column in layout.of_kind("code"):
             rows.values[self._name(column, "code", rows)] = read_code(rows, column, self.step)
         return rows
 
-    def _measures(self, layout: Layout, name: str, numbers: Numbers) -> Array:
+    def _measures(self, rows: Rows, name: str, numbers: Numbers) -> Array:
+        layout = rows.layouts[0]
         column = layout.fields[name]
         values = numbers.values
         values[numbers.marks != Mark.NUMBER] = np.nan
         if (factor := self.units.factor(layout, name)) != 1:
-            message = f"{column} was converted to {self.units.project}. See --length-unit."
-            self.feedback.report(Finding("Length unit", message, file=layout.table.file))
+            message = f"{column} was converted to {self.units.project}. See --depth-unit."
+            rows.feedback.report(Finding("Length unit", message, file=layout.table.file))
             values = (values * factor).round(6)
         return values
 
@@ -99,15 +112,29 @@ class Reader:
         name = column if name in rows.values else name
         return name if self._kinds.setdefault(name, kind) == kind else f"{name} ({kind})"
 
-    def _grade_unit(
-        self, layout: Layout, column: str, name: str, in_cells: str | None
-    ) -> str | None:
-        stated = self.step.grade_units
-        given = [stated[key] for key in stated if find_name(key, layout.of_kind("grade")) == column]
-        unit = given[0] if given else layout.table.unit(column) or in_cells
+    def _given_unit(self, layout: Layout, column: str) -> str | None:
+        given, grades = self.step.grade_units, layout.of_kind("grade")
+        return next((given[key] for key in given if find_name(key, grades) == column), None)
+
+    def _record_unit(self, layout: Layout, name: str, unit: str | None) -> None:
         if unit in GRADE_UNITS and self.grade_units.setdefault(name, unit) != unit:
             raise InputError(
-                f"{layout.table.file}: {column} is in {unit}, but another table has it in "
+                f"{layout.table.file}: {name} is in {unit}, but another table has it in "
                 f"{self.grade_units[name]}. Convert one, or give the columns different names."
             )
-        return unit
+
+
+def _name_from_above(rows: Rows) -> None:
+    """Some tables name each hole only on its first row. The depths show which rows follow on."""
+    blank = np.array([not name.strip() for name in rows.names], bool)
+    if not blank.any():
+        return
+    holes, unnamed = rows["hole"], blank[rows["hole"]]
+    depths = rows.fields.get("from", rows.fields.get("depth"))
+    if depths is not None and np.bincount(holes[~unnamed]).max(initial=0) == 1:
+        follows = unnamed & np.append(False, np.diff(depths) > 0)
+        heads = np.maximum.accumulate(np.where(follows, 0, np.arange(len(rows))))
+        rows.fields["hole"] = holes[heads]
+        message = "The hole's name is blank, and was taken from the row above."
+        rows.note(follows & ~unnamed[heads], "Hole names filled in", message)
+    rows.drop(blank[rows["hole"]], "No hole name", "The row was left out.")

@@ -17,7 +17,7 @@ from orebox.drillholes.layout import (
     is_metal,
     lay_out,
 )
-from orebox.io.names import find_name, listed, words
+from orebox.io.names import each_of, find_name, listed, words
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -31,18 +31,7 @@ _HINTS = {
     "assay": ("assay", "ensay", "ensaio", "ley", "teor", "anal", "sampl", "muestr", "amostr"),
     "lithology": ("lith", "lito", "geol", "rock", "alter", "log"),
     "points": ("point", "punto", "ponto", "sampl", "blast"),
-    "derived": (
-        "compos",
-        "comps",
-        "block",
-        "grid",
-        "exhaustive",
-        "truth",
-        "target",
-        "topo",
-        "label",
-        "qa",
-    ),
+    "derived": each_of("compos comps block grid exhaustive truth target topo label qa"),
 }
 _ESSENTIAL: tuple[Role, ...] = ("collar", "survey", "assay")
 
@@ -68,6 +57,20 @@ def guess_layouts(tables: list[TextTable], given: list[Layout], step: Tables) ->
     for settle in (_settle_collars, _settle_points, _settle_rivals, _settle_by_name):
         roles = roles | settle(roles, step) | fixed
     return [lay_out(table, roles[table], step.columns, step.column_kinds) for table in tables]
+
+
+def other_sheets(sheets: list[TextTable], found: list[Layout], step: Tables) -> list[Layout]:
+    """The rest of a workbook given for a role. Only surveys that would be missed are used."""
+    taken = [layout.table for layout in found]
+    surveyed = any(layout.role == "survey" for layout in found)
+    others = []
+    for layout in guess_layouts([sheet for sheet in sheets if sheet not in taken], found, step):
+        needed = layout.role == "survey" and not surveyed
+        if needed or _stated_role(layout.table, step.roles):
+            others.append(layout)
+        elif layout.role != "ignore":
+            others.append(Layout(layout.table, "ignore", {}, {}))
+    return others
 
 
 def check_choices(layouts: list[Layout], step: Tables) -> None:
@@ -187,7 +190,7 @@ def _settle_rivals(roles: dict[TextTable, Role], step: Tables) -> dict[TextTable
     surveys, assays = _having(roles, "survey"), _having(roles, "assay")
     named = [table for table in surveys if _named(table, "survey")]
     unnamed = [table for table in surveys if named and table not in named]
-    structural = [table for table in surveys if "".join(words(table.title)).count("struct")]
+    structural = [table for table in surveys if "struct" in table.title.casefold()]
     derived = [table for table in assays if _named(table, "derived")]
     return dict.fromkeys(unnamed + structural + (derived if derived != assays else []), "ignore")
 

@@ -58,6 +58,10 @@ class Rows:
         """Each row's hole by name, or "" if it has none."""
         return self.names[self["hole"]] if "hole" in self.fields else np.full(len(self), "", object)
 
+    @property
+    def grades(self) -> list[str]:
+        return [name for name, column in self.values.items() if column.dtype.kind == "f"]
+
     def __len__(self) -> int:
         return len(self.fields["line"])
 
@@ -67,6 +71,10 @@ class Rows:
     @property
     def files(self) -> str:
         return ", ".join(layout.table.file for layout in self.layouts)
+
+    def in_holes(self, marked: Array) -> Array:
+        """Whether each row is in one of the marked holes."""
+        return marked[self["hole"]] if marked.any() else np.zeros(len(self), bool)
 
     def keep(self, rows: Array) -> None:
         """Reorder or select the rows. The caller answers for any that are lost."""
@@ -94,6 +102,7 @@ class Rows:
             rows = touched[self["source"][touched] == source]
             rows = rows[np.unique(self["line"][rows], return_index=True)[1]]
             holes = self.names[self["hole"][rows]] if "hole" in self.fields else None
+            holes = holes if holes is not None and any(holes) else None
             self.left_out[source] += left_out * len(rows)
             file, lines = layout.table.file, self["line"][rows]
             self.feedback.report(

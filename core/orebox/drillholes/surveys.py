@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from orebox.base.errors import InputError
-from orebox.base.findings import Finding
 from orebox.drillholes.columns import first_of_each
 from orebox.drillholes.database import DEEPEST, Stations, depth_keys
 from orebox.drillholes.dips import check_up_holes, turn_down_negative
@@ -22,8 +21,11 @@ DOGLEG_DEGREES = 10
 DOGLEG_LENGTH = 30
 
 
-def check_surveys(rows: Rows, collars: Array, step: Tables) -> str | None:
-    """Leave usable stations in order down each hole, and return the dip convention found."""
+def check_surveys(rows: Rows, collars: Array, step: Tables, down: str | None = None) -> str | None:
+    """Leave usable stations in order down each hole, and return the sign that pointed down.
+
+    It is inferred from these rows unless the user or `down` gives it.
+    """
 
     def discard(where: Array, rule: str, message: str) -> None:
         # A collar whose angles are of no use is still a collar.
@@ -51,26 +53,22 @@ def check_surveys(rows: Rows, collars: Array, step: Tables) -> str | None:
         )
     if not len(rows):
         return None
-    down = turn_down_negative(rows, step)
+    down = turn_down_negative(rows, step, down)
     check_up_holes(rows, collars, step)
     _check_doglegs(rows)
     return down
 
 
 def stations_of(surveys: list[Rows], collars: Rows) -> Stations:
-    """Each hole's stations from the first source that has any, or else straight down."""
+    """The stations of sources that share no holes. A hole that is in none goes straight down."""
     wanting = np.ones(len(collars), bool)
     parts = []
     for rows in surveys:
-        taken = wanting[rows["hole"]]
-        parts.append([rows[field][taken] for field in ("hole", "depth", "azimuth", "dip")])
+        parts.append([rows[field] for field in ("hole", "depth", "azimuth", "dip")])
         wanting[rows["hole"]] = False
         if rows.layouts[0].role == "collar":
-            holes = collars.names[np.unique(rows["hole"][taken])]
             message = "There are no survey rows, so the angles in the collar table were used."
-            collars.feedback.report(
-                Finding("No survey", message, "note", len(holes), rows.files, holes=holes)
-            )
+            rows.note(np.ones(len(rows), bool), "No survey", message)
     message = (
         "There is no usable survey and no angles at the collar. The hole is taken as vertical."
     )

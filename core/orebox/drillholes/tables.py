@@ -1,6 +1,7 @@
 """The first step: the user's tables, read and checked."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,7 +18,13 @@ from orebox.drillholes.assembly import assemble
 from orebox.drillholes.columns import titled
 from orebox.drillholes.database import Database
 from orebox.drillholes.layout import FIELD_TITLES, GRADE_UNITS, Kind, Layout, Role
-from orebox.drillholes.roles import best_for, check_choices, guess_layouts, seems_needed
+from orebox.drillholes.roles import (
+    best_for,
+    check_choices,
+    guess_layouts,
+    other_sheets,
+    seems_needed,
+)
 from orebox.io.names import unit_named
 from orebox.io.tables import TextTable, read_tables, table_files
 
@@ -151,6 +158,7 @@ class Tables(Step[Database]):
         """Each table with its role and columns, as recognised or as the settings say."""
         mark = {"point": ".", "comma": ","}.get(self.decimal or "")
 
+        @cache
         def tables_in(source: Source) -> list[TextTable]:
             return [table.with_decimal(mark) for table in read(source)]
 
@@ -169,7 +177,9 @@ class Tables(Step[Database]):
             seen.add(source.digest)
         if not given and not others:
             raise unread[0] if unread else InputError("Give --collar and --assay, or --points.")
-        return given + guess_layouts(others, given, self)
+        found = given + guess_layouts(others, given, self)
+        sheets = dict.fromkeys(table for source in named.values() for table in tables_in(source))
+        return found + other_sheets(list(sheets), found, self)
 
     def figures(self, result: Database) -> list[Figure]:
         note = "Every row is used or left out, and the findings name each one that was left out."

@@ -19,11 +19,17 @@ DEPTHS = ("from", "to", "depth")
 
 @dataclass(frozen=True)
 class LengthUnits:
-    """`project` is the unit of east and north, which are never converted."""
+    """`project` is the unit of east and north, which are never converted.
+
+    `given_depths` is the user's unit for every depth, and `usual_depths` that of a depth whose
+    header states none. `headers_call_it` is the headers' word for the project's unit, which the
+    user may have corrected.
+    """
 
     project: str | None
-    stated_depths: str | None
-    misnamed: str | None
+    given_depths: str | None
+    usual_depths: str | None
+    headers_call_it: str | None
 
     @classmethod
     def of(cls, layouts: list[Layout], step: Tables, feedback: Feedback) -> LengthUnits:
@@ -43,18 +49,19 @@ class LengthUnits:
                 message = "From and to name different units. Both were read as they are written."
                 feedback.report(Finding("Length unit", message, "warning", file=layout.table.file))
         project = step.length_unit or found or step.depth_unit
-        return cls(project, step.depth_unit, found if plan else None)
+        usual = depths.pop() if len(depths) == 1 else None
+        return cls(project, step.depth_unit, usual, found if plan else None)
 
     def factor(self, layout: Layout, field: str) -> float:
         """What turns a column's numbers into the project's unit."""
-        if field in DEPTHS and self.stated_depths:
-            unit: str | None = self.stated_depths
+        if field in DEPTHS:
+            unit = _stated(layout, DEPTHS) if _units(layout, DEPTHS) else self.usual_depths
         else:
-            unit = _stated(layout, DEPTHS if field in DEPTHS else ("z",))
-            unit = None if unit == self.misnamed else unit
-        if field not in (*DEPTHS, "z") or not unit or not self.project:
-            return 1.0
-        return METRES[unit] / METRES[self.project]
+            unit = _stated(layout, ("z",)) if field == "z" else None
+        unit = None if unit == self.headers_call_it else unit
+        if field in DEPTHS and self.given_depths:
+            unit = self.given_depths
+        return METRES[unit] / METRES[self.project] if unit and self.project else 1.0
 
 
 def _stated(layout: Layout, fields: tuple[str, ...]) -> str | None:

@@ -41,7 +41,7 @@ def read_grade(rows: Rows, name: str, numbers: Numbers, unit: str | None, step: 
     _note_text(rows, name, marks)
     absent = _sentinels(values, step.sentinels)
     shown = listed((f"{value:g}" for value in np.unique(values[absent])[:100]), 5)
-    message = f"{name} of {shown} was read as missing. --sentinels lists such values."
+    message = f"In {name}, {shown} was read as missing. See --sentinels."
     rows.note(absent, "Sentinel values", message)
     values[absent] = np.nan
     if is_density(name):
@@ -70,7 +70,7 @@ def read_code(rows: Rows, name: str, step: Tables) -> Array:
     places, spellings = rows.layouts[0].table.labels(name)
     codes = np.array([re.sub(r"^(-?\d+)\.0+$", r"\1", text.strip()) for text in spellings], object)
     absent = np.array([bool(re.fullmatch(r"-99+", code)) for code in codes], bool)
-    rows.note(absent[places], "Sentinel values", f"{name} of -99 or the like was read as missing.")
+    rows.note(absent[places], "Sentinel values", f"In {name}, -99 or the like was read as missing.")
     codes[absent] = ""
     if not step.keep_code_case:
         uses: Counter[str] = Counter()
@@ -91,7 +91,7 @@ def _note_text(rows: Rows, name: str, marks: Array) -> None:
     for mark, rule in ((Mark.MISSING, "Not assayed"), (Mark.TEXT, "Text in a grade")):
         if (where := marks == mark).any():
             cells = rows.layouts[0].table.columns[name].filter(where).unique()[:100]
-            message = f"{name} of {listed(cells.to_pylist(), 5)} was read as missing."
+            message = f"In {name}, {listed(cells.to_pylist(), 5)} was read as missing."
             rows.note(where, rule, message, "warning" if mark == Mark.TEXT else "note")
 
 
@@ -114,10 +114,10 @@ def _negative_limits(rows: Rows, name: str, values: Array, unit: str | None, ste
     if step.negatives == "keep" or not negative.any():
         return np.zeros(len(values), bool)
     sizes, positive = np.unique(-values[negative]), values[values > 0]
-    # Laboratories have a few round limits. Many different negatives are real measurements.
-    unround = sum(float(f"{size:.2g}") != float(f"{size:.6g}") for size in sizes[:1000])
-    if step.negatives == "automatic" and unround > _MOST_LIMITS and len(sizes) > len(values) / 1000:
-        message = f"{name} has many different negative values, which were kept. See --negatives."
+    if step.negatives == "automatic" and _are_measured(sizes, negative):
+        message = (
+            f"{name} has negative values that look measured, which were kept. See --negatives."
+        )
         rows.note(negative, "Negative values kept", message, "warning")
         return np.zeros(len(values), bool)
     largest = {"limits": np.inf, "missing": 0.0}.get(step.negatives)
@@ -131,6 +131,14 @@ def _negative_limits(rows: Rows, name: str, values: Array, unit: str | None, ste
     rows.note(unlikely, "Negative grades", message, "warning")
     values[unlikely] = np.nan
     return negative & ~unlikely
+
+
+def _are_measured(sizes: Array, negative: Array) -> bool:
+    """Laboratories have a few round limits, which recur. Measurements are neither."""
+    unround = sum(float(f"{size:.2g}") != float(f"{size:.6g}") for size in sizes[:1000])
+    many = unround > _MOST_LIMITS and len(sizes) > len(negative) / 1000
+    all_different = len(sizes) == negative.sum() >= len(negative) / 10
+    return bool(many or (all_different and unround > max(1, len(sizes) / 2)))
 
 
 def _largest_limit(sizes: Array, positive: Array, unit: str | None) -> float:

@@ -25,18 +25,16 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 def utf8(source: Source) -> bytes:
-    text = source.data
-    if not text.isascii():
-        found = from_bytes(text, cp_isolation=ENCODINGS, threshold=20, preemptive_behaviour=False)
-        # The library ranks by how much a text is like prose, which a table is not.
-        text = (
-            min(found, key=lambda match: ENCODINGS.index(match.encoding)).output()
-            if found
-            else b"\0"
-        )
-    if text[:SAMPLE_BYTES].count(b"\0") * 50 > len(text[:SAMPLE_BYTES]):
+    text = source.data if source.data.isascii() else _recoded(source.data)
+    if text is None or text[:SAMPLE_BYTES].count(b"\0") * 50 > len(text[:SAMPLE_BYTES]):
         raise InputError(f"{source.name} is not a table. Save it as CSV (UTF-8) or as a workbook.")
     return text
+
+
+def _recoded(data: bytes) -> bytes | None:
+    found = from_bytes(data, cp_isolation=ENCODINGS, threshold=20, preemptive_behaviour=False)
+    # The library ranks by how much a text is like prose, which a table is not.
+    return min(found, key=lambda match: ENCODINGS.index(match.encoding)).output() if found else None
 
 
 def read_delimited(file: str, text: bytes, feedback: Feedback) -> Sheet:

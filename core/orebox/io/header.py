@@ -27,13 +27,16 @@ def find_header(rows: list[list[str]]) -> Header:
     last = next((place for place in range(len(rows)) if _is_data(rows[place:][:8])), len(rows))
     place = max(range(min(last + 1, len(rows))), key=lambda place: _likeness(rows[place]))
     names = rows[place]
-    if 2 * _count_numbers(names) >= _count_filled(names):
+    if 2 * count_numbers(names) >= _count_filled(names):
         return Header(blank, blank, None, 0)
-    if place and _count_filled(rows[place - 1]) > 1 and not _count_numbers(rows[place - 1]):
+    if place and _count_filled(rows[place - 1]) > 1 and not count_numbers(rows[place - 1]):
         names = [name or above for name, above in zip(names, rows[place - 1], strict=True)]
-    below = rows[place + 1] if place + 1 < len(rows) else blank
-    if _is_units(below):
-        return Header(names, below, place, place + 2)
+    # Laboratories put rows of methods and the like, with no first cell, above that of units.
+    for below in range(place + 1, min(place + 4, len(rows))):
+        if _is_units(rows[below]):
+            return Header(names, rows[below], place, below + 1)
+        if rows[below][0] or count_numbers(rows[below]):
+            break
     return Header(names, blank, place, place + 1)
 
 
@@ -49,23 +52,23 @@ def distinct_names(names: list[str]) -> list[str]:
 
 
 def _is_data(rows: list[list[str]]) -> bool:
-    return all(_count_numbers(row) > 1 for row in rows)
+    return all(count_numbers(row) > 1 for row in rows)
 
 
 def _likeness(row: list[str]) -> tuple[int, int]:
     texts = [cell for cell in row if cell and len(cell) < 80 and not _NUMBER.fullmatch(cell)]
     known = len(match_columns(texts, ALIASES))
-    return known if known > 1 else 0, len(texts) - _count_numbers(row)
+    return known if known > 1 else 0, len(texts) - count_numbers(row)
 
 
 def _is_units(row: list[str]) -> bool:
     units = sum(
         bool(unit_named(cell) or re.fullmatch(r"[(\[].*[)\]]|\S+/\S+|-+", cell)) for cell in row
     )
-    return not _count_numbers(row) and units > 0 and 3 * units >= _count_filled(row)
+    return not count_numbers(row) and units > 0 and 3 * units >= _count_filled(row)
 
 
-def _count_numbers(row: list[str]) -> int:
+def count_numbers(row: list[str]) -> int:
     return sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
 
 

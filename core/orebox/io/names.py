@@ -24,7 +24,7 @@ ALIASES = {
     "y": each_of("northing north norte y ycollar ycoord yloc ylocation ypos yc ypt ym northings n"),
     "z": each_of(
         "elevation elev rl cota z zcollar zcoord zloc zlocation zpos zc zpt zm elevacion elevacao "
-        "altitude altitud reducedlevel elv height altura"
+        "altitude altitud reducedlevel elv height altura masl msnm"
     ),
     "from": each_of(
         "from depthfrom fromdepth mfrom fromm ftfrom sampfrom geolfrom de desde start startdepth "

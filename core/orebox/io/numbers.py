@@ -40,9 +40,9 @@ _CELL = (
     r"^(?P<limit>[<>≤≥]?)=?\s*(?P<sign>[-+(]?)\s*(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
     r"(?P<power>(?:[eEdD][-+]?\d{1,3})?)(?P<after>[-)]?)\s*(?P<unit>[%°]?|[a-zA-Z/]{1,7}3?)$"
 )
-_TRACE = r"^(<.*|b\.?d\.?l?\.?|bld|lod|<?dl|tr|trace|traza|trazas|tracos?|below det.*)$"
+_TRACE = r"^(<.*|b\.?d\.?l?\.?|bld|lod|<?dl|nil|tr|trace|traza|trazas|tracos?|below det.*)$"
 _MISSING = (
-    r"^(n[./]?[acdrs]\.?|nan|null|none|nil|nss|nsr|i[./]?s\.?|ins|lnr|snr|s[./]?[dmi]\.?|missing|"
+    r"^(n[./]?[acdrs]\.?|nan|null|none|nss|nsr|i[./]?s\.?|ins|lnr|snr|s[./]?[dmi]\.?|missing|"
     r"not? .*|sin .*|sem .*|pending|lost|[-+]?inf(inity)?|#.*|[-–—?*.x]+)$"
 )
 

@@ -11,6 +11,7 @@ import numpy as np
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.source import Source
+from orebox.io.header import count_numbers
 from orebox.io.sheet import Sheet, check_size, columns_of
 
 MOST_UNPACKED_BYTES = 2_000_000_000
@@ -23,10 +24,9 @@ def read_workbook(source: Source, feedback: Feedback) -> list[Sheet]:
         if source.data.startswith(b"PK"):
             _check_extent(source)
         book = CalamineWorkbook.from_filelike(BytesIO(source.data))
-        sheets = (
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        )
-        return [_sheet(sheet, feedback) for sheet in sheets]
+        merges = b"opendocument" not in source.data[:100]  # The library has none for ods.
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=merges) for n in book.sheet_names)
+        return [_sheet(sheet, merges, feedback) for sheet in sheets]
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, RuntimeError) as error:
         raise InputError(
             f"{source.name} is not a readable workbook ({error}). If it has a password, remove "
@@ -34,13 +34,24 @@ def read_workbook(source: Source, feedback: Feedback) -> list[Sheet]:
         ) from error
 
 
-def _sheet(sheet: Any, feedback: Feedback) -> Sheet:
+def _sheet(sheet: Any, merges: bool, feedback: Feedback) -> Sheet:
     rows = []
     for row in sheet.iter_rows() if sheet.height else ():
         rows.append([_text(cell) for cell in row])
         if len(rows) % 2000 == 0:
             feedback.progress(min(1, len(rows) / sheet.height))
+    if merges and rows:
+        _fill_merged(rows, sheet)
     return Sheet(columns_of(rows), np.arange(len(rows)) + 1, sheet.name, decimal=".")
+
+
+def _fill_merged(rows: list[list[str]], sheet: Any) -> None:
+    """A cell merged downward belongs to each of its rows, unless they are a header's."""
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        place = left - sheet.start[1]
+        for row in rows[top + 1 : bottom + 1] if 0 <= place < sheet.width else ():
+            if count_numbers(row):
+                row[place] = rows[top][place]
 
 
 def _text(cell: Any) -> str:
