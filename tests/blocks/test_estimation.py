@@ -7,7 +7,9 @@ from scipy.spatial import KDTree
 
 import orebox as ob
 from orebox.base.source import Source
-from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table
+from orebox.blocks.lattice import Grid
+from orebox.geometry.mesh import Mesh
+from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
 METHODS = ["idw", "kriging", "boxrf", "kriged-boxrf", "lssvr"]
 UNBOUNDED = ob.InverseDistance(search=ob.Search(ranges=(9000, 9000, 9000)))
@@ -67,6 +69,52 @@ def test_a_wireframe_gives_proportions_or_whole_blocks():
     whole = project(holes(), ore, ob.BlockEstimation(partial_blocks=False)).run("blocks")
     assert sorted(set(whole.centres()[:, 0])) == [15, 25, 35, 45]
     assert (len(whole), whole.domain_of(0)) == (4 * 6 * 2, "ore")
+
+
+def test_blocks_stay_whole_where_they_fill_a_wireframe_well_so_that_a_plain_sum_is_right(tmp_path):
+    turn = np.radians(30)
+    turned = np.array(
+        [[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0], [0, 0, 1]]
+    )
+    ore = stl("ore.stl", box((-25, -20, 70), (25, 20, 90)) @ turned + (41, 39, 0))
+    run = project(holes(Cu=lambda *_: 2), ob.Domaining(wireframes=(ore,)), size=(5, 5, 5))
+    ob.export_blocks(run, tmp_path / "out.csv")
+    found = pd.read_csv(tmp_path / "out.csv")
+    metal = found[["dx", "dy", "dz", "Cu"]].prod(axis=1).sum()
+    assert metal == pytest.approx(50 * 40 * 20 * 2, rel=0.02)
+    assert "proportion" not in found and "Partial blocks" not in counts(run)
+
+
+def test_a_vein_that_whole_blocks_would_miss_is_cut_with_a_warning():
+    run = veined()
+    assert run.run("blocks").divided
+    (warning,) = [own for own in run.findings() if own.rule == "Partial blocks"]
+    assert "volume of vein by about -100%" in warning.message
+
+
+def test_a_blanket_on_a_hill_gets_no_blocks_below_its_holes():
+    tables = holes(pattern(6, 100, elevation=lambda x, y: 100 + x / 10), depth=12)
+    run = project(tables, size=(25, 25, 2))
+    assert len(run.run("blocks")) * 25 * 25 * 2 == pytest.approx(600 * 600 * 12, rel=0.1)
+    run.set(ob.BlockEstimation(blank_below_drilling=False))
+    assert len(run.run("blocks")) * 25 * 25 * 2 > 3 * 600 * 600 * 12
+    run.set(ob.Gridding())
+    assert run.run("grid").size == (50, 50, 2.5)
+
+
+def test_the_ground_under_a_short_hole_among_long_ones_is_estimated():
+    def grade(x, y, z):
+        return None if (x, round(y)) == (30, 30) and z < 90 else 1.5
+
+    run = project(holes(Cu=grade), ob.BlockEstimation(blank_unsampled=False))
+    assert len(run.run("blocks")) == 256
+
+
+def test_a_damaged_grid_or_mesh_never_reaches_a_kernel():
+    with pytest.raises(ob.InputError, match="must be numbers"):
+        Grid((0, 0, 0), (1, np.nan, 1), (9, 9, 9))
+    with pytest.raises(ob.InputError, match="no position"):
+        Mesh(np.full((3, 3), np.nan), np.array([[0, 1, 2]]))
 
 
 def test_distance_is_to_the_blocks_own_domain():
@@ -172,7 +220,7 @@ def test_babbitt_is_estimated_inside_its_wireframe(data):
         ob.Tables(files=(data / "babbitt",)),
         ob.GradeChoice(grade="CU"),
         ob.Domaining(wireframes=(data / "babbitt" / "Mpz.stl",)),
-        ob.BlockEstimation(max_distance=5000, blank_unsampled=False),
+        ob.BlockEstimation(max_distance=5000, blank_unsampled=False, partial_blocks=True),
         ob.Topography(collar_surface=False),
         size=(400, 400, 100),
         method=UNBOUNDED,

@@ -77,7 +77,11 @@ SLOPE = [(x, y, 90 + x / 10) for x in (-100, 200) for y in (-100, 200)]
     ],
 )
 def test_a_surface_cuts_blocks_into_proportions(surface):
-    blocks = project(holes(), ob.Topography(surface=surface)).run("blocks").to_frame()
+    blocks = (
+        project(holes(), ob.Topography(surface=surface), ob.BlockEstimation(partial_blocks=True))
+        .run("blocks")
+        .to_frame()
+    )
     top = blocks[blocks["z"] == 95]
     assert top["proportion"].to_numpy() == pytest.approx(top["x"] / 100, abs=1e-4)
     assert blocks["proportion"].sum() * 1000 == pytest.approx(80 * 80 * 34)

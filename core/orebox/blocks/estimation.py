@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
@@ -12,14 +13,16 @@ from pydantic import Field
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table
+from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.base.settings import Length, setting
 from orebox.base.shapes import Shape
 from orebox.base.step import Step
+from orebox.blocks.floor import floors
 from orebox.blocks.grid import REACH_IN_SPACINGS, is_flat
 from orebox.blocks.lattice import Grid, Targets, check_count, roughly
 from orebox.blocks.model import BlockModel, gathered
-from orebox.blocks.rock import Rock
+from orebox.blocks.rock import Rock, whole_block_errors
 from orebox.blocks.tiles import Drilling, TileJob
 from orebox.blocks.topography import Ground
 from orebox.blocks.work import BlockWork
@@ -32,6 +35,7 @@ if TYPE_CHECKING:
     from orebox.drillholes.compositing import Composites
 
 MOST_HELD_BLOCKS = 25_000_000
+MOST_VOLUME_ERROR = 0.02
 
 PointCount = Annotated[int, Field(ge=1, le=10)]
 
@@ -40,7 +44,7 @@ class BlockEstimation(Step[BlockModel]):
     """Estimate every block from the trained model.
 
     A block stays blank where the drilling does not support a grade: far from any sample, above
-    the ground, outside the domains, or beside a long run of core that was never sampled.
+    the ground, below the holes, outside the domains, or beside a long run of unsampled core.
     """
 
     name: ClassVar[str] = "blocks"
@@ -73,12 +77,18 @@ class BlockEstimation(Step[BlockModel]):
         "A block stays blank if the nearest drilling is a long run with no assays, since core "
         "is usually left unsampled because it looks barren.",
     )
+    blank_below_drilling: bool = setting(
+        True,
+        "Blank below the drilling",
+        "A block stays blank if it lies deeper under the ground than all the drilling around it. "
+        "With wireframes, they set the depth instead.",
+    )
     partial_blocks: bool | None = setting(
         None,
         "Partial blocks",
         "Keep the blocks that the ground or a wireframe cuts, each with the proportion that "
-        "counts. Otherwise a block's centre decides. Left automatic, this is on when you give "
-        "wireframes or a surface.",
+        "counts. Otherwise a block's centre decides. Left automatic, this is on only if whole "
+        f"blocks would misstate a wireframe's volume by over {MOST_VOLUME_ERROR:.0%}.",
     )
 
     # The grid comes first, so that a mistyped block size is refused before any training.
@@ -92,7 +102,7 @@ class BlockEstimation(Step[BlockModel]):
         model: Trained,
         feedback: Feedback,
     ) -> BlockModel:
-        work = self.prepare(grid, topography, domains, composites, samples, model)
+        work = self.prepare(grid, topography, domains, composites, samples, model, feedback)
         feedback.check()
         if work.expected > MOST_HELD_BLOCKS and isinstance(grid, Grid):
             raise InputError(
@@ -114,6 +124,7 @@ class BlockEstimation(Step[BlockModel]):
         composites: Composites,
         samples: Samples,
         model: Trained,
+        feedback: Feedback,
     ) -> BlockWork:
         """The work of `run`, for a caller that takes it tile by tile."""
         gaps = composites.unsampled(samples.name) if self.blank_unsampled else np.empty((0, 3))
@@ -126,15 +137,34 @@ class BlockEstimation(Step[BlockModel]):
             # A block that holds a sample is never too far from it.
             reach = self.max_distance or max(reach, math.hypot(*grid.size) / 2)
             offsets = self._offsets(grid, samples)
-            cut = bool(domains.solids or topography.surveyed)
-            partial = cut if self.partial_blocks is None else self.partial_blocks
             tiles, expected = grid.near(drilling.tree, reach)
             check_count(grid, expected, samples.spacing)
+            feedback.check()
+            partial = self._partial(grid, domains, feedback)
+            if self.blank_below_drilling and topography.surface and not domains.solids:
+                lowest = floors(drilling.xyz, topography.surface, samples.spacing)
+                drilling = replace(drilling, floors=lowest - grid.size[2] / 2)
         rock = Rock(topography.surface, domains, partial)
         least_trees = min(self.min_trees, getattr(model.training.method, "trees", self.min_trees))
         columns = _column_types(model, samples, offsets, rock)
         job = TileJob(grid, model, drilling, rock, offsets, reach, least_trees, columns)
         return BlockWork(job, tiles.tolist(), expected, samples.name)
+
+    def _partial(self, grid: Grid, domains: Domains, feedback: Feedback) -> bool:
+        """Whole blocks are preferred, since any reader of the file sums them rightly."""
+        if self.partial_blocks is not None:
+            return self.partial_blocks
+        errors = whole_block_errors(grid, domains)
+        if not (errors.abs() > MOST_VOLUME_ERROR).any():
+            return False
+        worst = errors.abs().idxmax()
+        message = (
+            f"Whole blocks of this size would misstate the volume of {worst} by about "
+            f"{errors[worst]:+.0%}, so blocks are cut. A block's volume is dx x dy x dz x "
+            "proportion. Smaller blocks could stay whole."
+        )
+        feedback.report(Finding("Partial blocks", message, "warning"))
+        return True
 
     def _offsets(self, grid: Grid, samples: Samples) -> Array:
         rise = samples.xyz[0, 2] - grid.corner[2] - grid.size[2] / 2

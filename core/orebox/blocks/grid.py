@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import count, product
+from itertools import product
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -32,6 +32,7 @@ REACH_IN_SPACINGS = 3
 ROUND_SIZES = (1, 2, 2.5, 5)
 MOST_AUTOMATIC_BLOCKS = 2_000_000
 FLAT_THICKNESS = 1.0
+LEAST_LAYERS = 3
 AXES = ("X", "Y", "Z")
 
 
@@ -122,19 +123,17 @@ class Gridding(Step[Grid | Targets]):
 
     def _automatic(self, data: Samples, domains: Domains, feedback: Feedback) -> Grid:
         """Round blocks of about half the hole spacing, or larger if those would be very many."""
-        first = int(np.floor(np.log10(data.spacing)) - 2) * len(ROUND_SIZES)
-        for place in count(first):
-            side, height = _round_size(place), _round_size(place - 1 - (place % 4 == 2))
-            if _round_size(place + 1) <= 0.6 * data.spacing:
-                continue
-            grid = self._fitted(
-                data, domains, (side, side, FLAT_THICKNESS if is_flat(data.xyz) else height)
-            )
+        side, drilled = _round_down(0.6 * data.spacing), _drilled_length(data)
+        while True:
+            height = _round_down(np.clip(drilled / LEAST_LAYERS, side / 20, side / 2))
+            size = side, side, FLAT_THICKNESS if is_flat(data.xyz) else height
+            grid = self._fitted(data, domains, size)
             if (
                 grid.count <= MOST_AUTOMATIC_BLOCKS
                 or _near_count(grid, data) <= MOST_AUTOMATIC_BLOCKS
             ):
                 break
+            side = min(larger for larger in _round_sizes(side) if larger > side)
         message = f"Blocks are {times(grid.size)}, for a hole spacing of {data.spacing:.3g}."
         feedback.report(Finding("Block size chosen", message))
         return grid
@@ -206,6 +205,17 @@ def _near_count(grid: Grid, data: Samples) -> float:
         return np.inf
 
 
-def _round_size(place: int) -> float:
-    power, step = divmod(place, len(ROUND_SIZES))
-    return float(f"{ROUND_SIZES[step]}e{power}")
+def _drilled_length(data: Samples) -> float:
+    """The usual sampled length of a hole, or else the range of the samples' elevations."""
+    holes = pd.DataFrame(data.xyz).groupby(data.hole_codes)
+    usual = np.median(np.linalg.norm(holes.max() - holes.min(), axis=1))
+    return float(usual or np.ptp(data.xyz[:, 2]))
+
+
+def _round_down(length: float) -> float:
+    return max(size for size in _round_sizes(length) if size <= length)
+
+
+def _round_sizes(near: float) -> list[float]:
+    power = int(np.floor(np.log10(near)))
+    return [float(f"{size}e{power + more}") for more in (-1, 0, 1) for size in ROUND_SIZES]

@@ -39,6 +39,8 @@ class Grid(Record):
     def __post_init__(self) -> None:
         for triple in (self.corner, self.size, self.counts):
             check_shape(np.array(triple), 3)
+        if not np.isfinite([*self.corner, *self.size, self.rotation]).all():
+            raise InputError("A grid's origin, block size and rotation must be numbers.")
         if min(*self.size, *self.counts) <= 0:
             raise InputError("A grid's block size and counts must be above zero.")
         if self.count > MOST_CELL_NUMBERS:

@@ -85,6 +85,10 @@ class BlockModel(Blocks):
     offsets: Array
     tally: dict[str, int]
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_shape(self.offsets, None, 3)
+
     def __repr__(self) -> str:
         return f"<{len(self):,} estimates of {self.grade}>"
 

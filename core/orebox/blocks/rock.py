@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from orebox.base.record import Array
 from orebox.blocks.lattice import Grid
 from orebox.blocks.nearest import nearest_to_blocks
-from orebox.drillholes.domains import Domains
+from orebox.drillholes.domains import NO_DOMAIN, Domains
 from orebox.geometry.surfaces import Surface
 
 PROPORTION_DECIMALS = 4
 LEAST_PROPORTION = 1e-4
 AT_THE_SURFACE = 1e-6
+VOLUME_PROBES = 100_000
 
 # Vertical lines through a block. No two share an x or a y, so a contact along either axis is
 # placed to a twentieth of the block.
@@ -78,6 +80,25 @@ class Rock:
             domains = self.domains.numbers[closest]
             domains[closest < 0] = self.domains.numbers_at(centres[closest < 0])
         return Pieces(np.arange(len(near)), shares == 0, domains, shares)
+
+
+def whole_block_errors(grid: Grid, domains: Domains) -> pd.Series:
+    """By what share the blocks whose centres are in each domain's wireframes exceed their volume.
+
+    Random points round each wireframe are tested where they are, and at their blocks' centres.
+    """
+    if not (solids := domains.solids):
+        return pd.Series(dtype=float)
+    rng, volumes = np.random.default_rng(0), np.zeros((len(solids.members), 2))
+    for place, solid in enumerate(solids.members):
+        corners = (solid.mesh.vertices - grid.corner) @ np.linalg.inv(grid.steps)
+        low, high = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+        probes = rng.uniform(low, high, (VOLUME_PROBES // len(volumes) + 1, 3))
+        for column, indices in enumerate([probes, np.floor(probes) + 0.5]):
+            inside = solids.containing(grid.positions(indices)) == place
+            volumes[place, column] = inside.mean() * np.prod(high - low)
+    sums = pd.DataFrame(volumes).groupby(domains.named(domains.numbers[:-1])).sum()
+    return (sums[1] / sums[0] - 1).clip(upper=100).drop(NO_DOMAIN, errors="ignore").fillna(-1)
 
 
 def _pieces(shares: Array) -> Pieces:

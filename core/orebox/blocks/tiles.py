@@ -27,18 +27,23 @@ class Fate(Enum):
     OUTSIDE = auto()
     NO_MODEL = auto()
     UNSAMPLED = auto()
+    TOO_DEEP = auto()
     NO_ANSWER = auto()
     FEW_TREES = auto()
 
 
 @dataclass(frozen=True)
 class Drilling:
-    """The samples, then points along long unsampled runs, each with its domain's number."""
+    """The samples, then points along long unsampled runs, each with its domain's number.
+
+    A block whose centre is under the floor of the point nearest to it is too deep.
+    """
 
     xyz: Array
     domains: Array
     samples: int
     tree: KDTree
+    floors: Array | None = None
     _own: dict[int, tuple[KDTree, Array]] = field(default_factory=dict)
 
     def nearest_in_domain(self, xyz: Array, domains: Array, reach: float) -> Array:
@@ -128,6 +133,8 @@ class TileJob:
             Fate.TOO_FAR: closest < 0,
             Fate.UNSAMPLED: closest >= self.drilling.samples,
         }
+        if self.drilling.floors is not None:
+            rules[Fate.TOO_DEEP] = centres[:, 2] < self.drilling.floors[closest] - ON_A_SAMPLE
         fates = np.select(
             list(rules.values()), [fate.value for fate in rules], Fate.ESTIMATED.value
         )

@@ -32,10 +32,9 @@ EARTH = "#b59b72"
 
 
 class Ground(Record):
-    """The ground surface, if anything shows it. `surveyed` says that it came from a file."""
+    """The ground surface, if anything shows it."""
 
     surface: Surface | None = None
-    surveyed: bool = False
 
 
 class Topography(Step[Ground]):
@@ -65,7 +64,7 @@ class Topography(Step[Ground]):
         if self.surface:
             surface = _read_surface(self.surface, feedback)
             _check_against_drilling(surface, self.surface.name, tables, feedback)
-            return Ground(surface, surveyed=True)
+            return Ground(surface)
         if self.collar_surface and len(drillholes.collars):
             return Ground(_through_collars(tables, drillholes, feedback))
         return Ground()

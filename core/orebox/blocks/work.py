@@ -25,6 +25,10 @@ BLANKS = {
         "Beside unsampled core",
         "the nearest drilling is a long run with no {grade}. See 'Blank beside unsampled core'",
     ),
+    Fate.TOO_DEEP: (
+        "Below the drilling",
+        "they are deeper than all the drilling around them. See 'Blank below the drilling'",
+    ),
     Fate.NO_ANSWER: ("Beyond the method's reach", "its search or its boxes do not reach them"),
     Fate.FEW_TREES: (
         "Too few trees voting",
@@ -68,7 +72,7 @@ class BlockWork:
                 "over the drilling."
             )
         if on_grid:
-            message = f"Each has the mean {self.grade} of {len(self.job.offsets)} points in it."
+            message = f"Each has its mean {self.grade}, taken over {len(self.job.offsets)} points."
             feedback.report(Finding("Blocks estimated", message, count=estimated))
         for finding in (*blanks, raised_finding(self.raised, "estimates")):
             feedback.report(finding)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from orebox.base.errors import InputError
 from orebox.base.kernel import kernel
 from orebox.base.record import Array, Record, check_indices, check_shape
 from orebox.geometry.kdtree import STACK_DEPTH, build_tree
@@ -21,6 +22,8 @@ class Mesh(Record):
         check_shape(self.vertices, None, 3)
         check_shape(self.triangles, None, 3)
         check_indices(self.triangles, len(self.vertices))
+        if not np.isfinite(self.vertices).all():
+            raise InputError("A corner of a triangle has no position.")
 
     @classmethod
     def from_corners(cls, corners: Array) -> "Mesh":
