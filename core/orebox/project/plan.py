@@ -107,8 +107,7 @@ class Plan:
         return wires
 
     def inputs(self, node: Node, method: str = "run") -> Iterator[Node]:
-        for wire in self.wiring(node, method).values():
-            yield from wire.values() if isinstance(wire, dict) else [wire]
+        return nodes_of(self.wiring(node, method))
 
     def lineage(self, *nodes: Node, skip: Callable[[Node], bool] | None = None) -> list[Node]:
         """The nodes and all that they need, each after its inputs. The search stops at `skip`."""
@@ -138,6 +137,11 @@ class Plan:
             return self.key(node)
         except InputError:
             return None
+
+
+def nodes_of(wiring: Wiring) -> Iterator[Node]:
+    for wire in wiring.values():
+        yield from wire.values() if isinstance(wire, dict) else [wire]
 
 
 def through(wiring: Wiring, read: Callable[[Node], Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from orebox.base.record import Record
 from orebox.base.registry import STEPS
 from orebox.base.shapes import Shape
 from orebox.base.step import Step
-from orebox.project.plan import Node, Plan, parameters, through
+from orebox.project.plan import Node, Plan, nodes_of, parameters, through
 
 Status = Literal["not run", "stale", "current"]
 
@@ -117,6 +117,13 @@ class Project:
     def run(self, name: str, feedback: Feedback | None = None) -> Any:
         plan = self.plan
         return self._run(plan, [plan.node(name)], feedback or Feedback())
+
+    def inputs(self, node: Node, feedback: Feedback, without: str = "") -> dict[str, Any]:
+        """The results that a step's `run` takes, brought up to date, by parameter."""
+        plan = self.plan
+        wiring = {name: wire for name, wire in plan.wiring(node).items() if name != without}
+        self._run(plan, list(nodes_of(wiring)), feedback)
+        return through(wiring, lambda source: self._result_of(plan, source))
 
     def update(self, feedback: Feedback | None = None) -> None:
         """Bring everything that has been run up to date."""
