@@ -53,14 +53,18 @@ class Feedback:
             raise Cancelled
 
     def part(self, start: float, end: float, label: str = "") -> Feedback:
-        """Feedback for a stage whose 0 to 1 is our `start` to `end`."""
+        """Feedback for a part of the work, whose 0 to 1 is our `start` to `end`."""
 
         def on_progress(fraction: float, inner_label: str) -> None:
             self.on_progress(start + fraction * (end - start), inner_label or label)
 
-        stage = replace(self, on_progress=on_progress)
-        stage.progress(0)
-        return stage
+        part = replace(self, on_progress=on_progress)
+        part.progress(0)
+        return part
+
+    def stage(self, index: int, count: int, label: str = "") -> Feedback:
+        """Feedback for one of `count` equal parts, counted from 0."""
+        return self.part(index / count, (index + 1) / count, label)
 
     def quiet(self) -> Feedback:
         """Feedback for trial work, whose findings are not about the user's result."""

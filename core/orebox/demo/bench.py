@@ -94,9 +94,8 @@ class Bench:
             level = folds[..., :3] @ [2.2, 1.5, 0.8] + throw * (((xyz - middle) @ across > 8) - 0.5)
             below = CORNER[2] - HEIGHT / 2 + level - xyz[..., 2]
             thickness = 8 / len(self.units) + 1.2 + 0.4 * folds[..., 3]
-            return np.clip(np.floor(below / thickness + (contacts + 1) / 2), 0, contacts).astype(
-                int
-            )
+            layer = np.floor(below / thickness + (contacts + 1) / 2)
+            return np.clip(layer, 0, contacts).astype(int)
 
         return unit_at
 

@@ -29,7 +29,7 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
         for name in BUILT_IN_STEPS
     ]
     for index, (project, name) in enumerate(stops):
-        project.run(name, feedback.part(index / len(stops), (index + 1) / len(stops)))
+        project.run(name, feedback.stage(index, len(stops)))
         yield project, name
 
 

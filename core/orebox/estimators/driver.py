@@ -1,7 +1,7 @@
 """The driver: any method, fitted and evaluated domain by domain, with no negative grades."""
 
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,10 +72,10 @@ def raised_finding(count: int, things: str) -> Finding:
 class Training(Step[Trained]):
     """Fit a method to the samples. Each domain is fitted to its own samples alone."""
 
-    name: ClassVar[str] = "model"
-    title: ClassVar[str] = "Train a model"
-    group: ClassVar[str] = "Estimate"
-    per_estimate: ClassVar[bool] = True
+    name = "model"
+    title = "Train a model"
+    group = "Estimate"
+    per_estimate = True
 
     method: Method = setting(
         "kriged-boxrf", "Method", "How grades are estimated between holes.", validate_default=True

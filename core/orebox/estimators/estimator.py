@@ -127,8 +127,8 @@ class AbsentMethod(Estimator):
     """This method belongs to a plugin that is not installed. Its settings are kept as they were."""
 
     model_config = ConfigDict(extra="allow")
-    name: ClassVar[str] = "absent"
-    title: ClassVar[str] = "Missing plugin"
+    name = "absent"
+    title = "Missing plugin"
 
     method: str = setting("", "Method", "The name that the plugin gave it.")
 
@@ -141,7 +141,9 @@ class AbsentMethod(Estimator):
 def _parse_method(given: Any, info: ValidationInfo) -> Any:
     if isinstance(given, str):
         return ESTIMATORS[given]()
-    if isinstance(given, dict) and "method" in given:
+    if isinstance(given, dict):
+        if not isinstance(given.get("method"), str):
+            raise ValueError('Name the method, as in {"method": "idw", "power": 2}')
         settings = {name: value for name, value in given.items() if name != "method"}
         if (info.context or {}).get("stored") and not ESTIMATORS.loads(given["method"]):
             return AbsentMethod.model_validate(given)

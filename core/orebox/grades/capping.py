@@ -1,7 +1,6 @@
 """Capping: grades above a limit are cut down to it."""
 
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -35,10 +34,10 @@ class Capping(Step[Samples]):
     cap. Nothing is capped until you do.
     """
 
-    name: ClassVar[str] = "samples"
-    title: ClassVar[str] = "Cap high grades"
-    group: ClassVar[str] = "Samples"
-    per_estimate: ClassVar[bool] = True
+    name = "samples"
+    title = "Cap high grades"
+    group = "Samples"
+    per_estimate = True
 
     cap: float | None = setting(
         None,
@@ -175,10 +174,10 @@ def _in_words(before: Samples, after: Samples) -> str:
 def _finding(before: Samples, after: Samples) -> Finding:
     cut = after.values < before.values
     heavy = cut.mean() > HEAVY_SHARE
-    advice = f" That is many samples: check that the cap is meant for {before.name}." * bool(heavy)
+    advice = f" That is many samples: check that the cap is meant for {before.name}."
     return Finding(
         "Grades capped",
-        _in_words(before, after) + advice,
+        _in_words(before, after) + (advice if heavy else ""),
         "warning" if heavy else "note",
         count=int(cut.sum()),
         holes=None if before.holes is None else before.holes[cut],

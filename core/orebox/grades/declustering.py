@@ -1,7 +1,5 @@
 """Declustering: a mean that does not favour the places that were drilled most."""
 
-from typing import ClassVar
-
 import numpy as np
 import pandas as pd
 
@@ -52,10 +50,10 @@ class Declustering(Step[Declustered]):
     estimate. Drag the line on the plot to try another cell size.
     """
 
-    name: ClassVar[str] = "declustering"
-    title: ClassVar[str] = "Decluster"
-    group: ClassVar[str] = "Samples"
-    per_estimate: ClassVar[bool] = True
+    name = "declustering"
+    title = "Decluster"
+    group = "Samples"
+    per_estimate = True
 
     cell_size: float | None = setting(
         None,

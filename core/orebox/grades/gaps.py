@@ -76,7 +76,7 @@ class Gaps:
         allowed = allowed & ~np.isnan(self.values)
         for number, rows in enumerate(self.domains.values()):
             takers, givers = rows[wanted[rows]], rows[allowed[rows]]
-            stage = feedback.part(number / len(self.domains), (number + 1) / len(self.domains))
+            stage = feedback.stage(number, len(self.domains))
             if len(takers) and len(givers):
                 offered = self.attributes[givers], self.values[givers]
                 found.append(

@@ -1,7 +1,6 @@
 """Imputation: missing grades are filled from the most similar samples, and flagged."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -74,10 +73,10 @@ class Imputation(Step[Imputed]):
     and validation never scores against them. Ground with no assay at all is not filled.
     """
 
-    name: ClassVar[str] = "imputation"
-    title: ClassVar[str] = "Fill missing grades"
-    group: ClassVar[str] = "Samples"
-    per_estimate: ClassVar[bool] = True
+    name = "imputation"
+    title = "Fill missing grades"
+    group = "Samples"
+    per_estimate = True
 
     impute: tuple[str, ...] = setting(
         (), "Grades to fill", "With none chosen, every grade is filled.", choices="tables.grades"
@@ -106,13 +105,14 @@ class Imputation(Step[Imputed]):
         ]
         filled, trials = table.copy(), [pd.DataFrame()]
         for number, grade in enumerate(chosen):
-            stage = feedback.part(number / len(chosen), (number + 1) / len(chosen), grade)
+            stage = feedback.stage(number, len(chosen), grade)
             gaps = Gaps.of(table, grade, grades, codes)
             wanted = missing[grade].to_numpy() & assayed
             filled[grade] = gaps.filled(wanted, self.donors, stage.part(0, 0.6))
             for kind, hidden in _hidden(table).items():
                 trial = gaps.trial(hidden, self._tried(), stage.part(0.8, 0.8))
-                trials += [trial.assign(Grade=grade, Hidden=kind)] * bool(len(trial))
+                if len(trial):
+                    trials.append(trial.assign(Grade=grade, Hidden=kind))
             _report(grade, wanted, filled[grade].notna().to_numpy(), feedback)
         if not chosen:
             message = "No sample has one grade measured and a chosen grade missing."

@@ -1,7 +1,5 @@
 """Statistics of the grade, domain by domain."""
 
-from typing import ClassVar
-
 import numpy as np
 import pandas as pd
 
@@ -54,10 +52,10 @@ class Statistics(Step[GradeStatistics]):
     above about 2 means that a few samples hold much of the metal: consider a cap.
     """
 
-    name: ClassVar[str] = "statistics"
-    title: ClassVar[str] = "Statistics"
-    group: ClassVar[str] = "Samples"
-    per_estimate: ClassVar[bool] = True
+    name = "statistics"
+    title = "Statistics"
+    group = "Samples"
+    per_estimate = True
 
     def run(self, grade: Samples) -> GradeStatistics:
         return GradeStatistics(describe(grade))
@@ -84,14 +82,15 @@ def _histogram(title: str, samples: Samples) -> Chart:
     bars = histogram_bars(samples.values, lengths_of(samples), edges)
     beyond = int((samples.values > edges[-1]).sum())
     note = f"The last bar includes {beyond:,} higher samples, up to {samples.values.max():.4g}."
-    return Chart(title, Axis(samples.name), Axis("Share (%)"), [bars], note=note * bool(beyond))
+    return Chart(title, Axis(samples.name), Axis("Share (%)"), [bars], note=note if beyond else "")
 
 
 def _probability_chart(domains: dict[str, Samples], axis: Axis) -> Chart:
     series = [probability_points(own.values, axis, name) for name, own in domains.items()]
     zeros = axis.log and any((own.values == 0).any() for own in domains.values())
-    note = f"A {'log' * axis.log}normal population plots as a straight line."
-    note += " Grades of zero are counted but cannot be drawn." * zeros
+    note = f"A {'lognormal' if axis.log else 'normal'} population plots as a straight line."
+    if zeros:
+        note += " Grades of zero are counted but cannot be drawn."
     title = "Log-probability plot" if axis.log else "Probability plot"
     return Chart(title, axis, PROBABILITY_AXIS, series, note=note)
 

@@ -26,9 +26,8 @@ def _first_unit(
             begun += follows[over, unit] * (0.5 if np.isnan(passed) else passed)
             weight += follows[over, unit]
         ended = _share_above(elevation, bases[unit], spreads[unit])
-        chances[unit] = (begun / weight if weight > 0 else 1.0) * (
-            1.0 if np.isnan(ended) else 1 - ended
-        ) + SURPRISE * shares[unit]
+        begun = begun / weight if weight > 0 else 1.0
+        chances[unit] = begun * (1.0 if np.isnan(ended) else 1 - ended) + SURPRISE * shares[unit]
 
 
 @kernel
@@ -72,9 +71,8 @@ def posterior(
                 here = _share_above(elevations[cell], base[unit], spread[unit])
                 if not np.isnan(here):
                     below = _share_above(elevations[cell + 1], base[unit], spread[unit])
-                    chance = (1 - SURPRISE) * (below - here) / (
-                        1 - here + 1e-12
-                    ) + SURPRISE * chance
+                    expected = (below - here) / (1 - here + 1e-12)
+                    chance = (1 - SURPRISE) * expected + SURPRISE * chance
                 leaving[cell - start, unit] = min(chance, 0.9)
             for unit in range(count):
                 arriving = probabilities[cell, unit] * (1 - leaving[cell - start, unit])

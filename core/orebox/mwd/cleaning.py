@@ -177,8 +177,9 @@ def _changes(readings: BlastHoles, profiles: Profiles) -> list[Finding]:
         needs = "the penetration rate, the force or feed pressure, and the torque or its pressure"
         findings.append(Finding("No APR", f"It needs {needs}."))
     if SPECIFIC_ENERGY not in profiles.values:
+        unitless = " with its unit in the heading"
         lacking = [
-            each.title.lower() + (" with its unit in the heading" * (each.title in profiles.values))
+            each.title.lower() + (unitless if each.title in profiles.values else "")
             for each in ENERGY_PARTS
             if not (each.title in profiles.values and readings.units[each.title])
         ]

@@ -56,7 +56,7 @@ def decode(model: UnitModel, profiles: Profiles, decoding: Decoding, feedback: F
     exits = np.zeros((len(profiles.holes), len(model.units), 3))
     spreads = np.full(exits.shape[:2], np.nan)
     for turn in range(ROUNDS):
-        stage = feedback.part(turn / ROUNDS, (turn + 1) / ROUNDS, "Labelling")
+        stage = feedback.stage(turn, ROUNDS, "Labelling")
         bases, spreads = _expected_bases(model, profiles, exits, spreads, decoding, stage)
         likelihoods = _likelihoods(model, profiles, signals - drift[profiles.hole_of], stage)
         probabilities, exits = _posterior(model, profiles, likelihoods, bases, spreads, stage)

@@ -24,7 +24,7 @@ def read_parts(
     """Files and sheets of other kinds are passed over, so long as some hold readings."""
     parts, passed_over = [], []
     for place, source in enumerate(sources):
-        stage = feedback.part(place / len(sources), (place + 1) / len(sources), source.name)
+        stage = feedback.stage(place, len(sources), source.name)
         for table in [read_iredes(source, stage)] if is_xml(source) else read_tables(source, stage):
             try:
                 if table is None:

@@ -59,9 +59,8 @@ def _side_by_side(profiles: Profiles) -> tuple[Array, Array]:
     differ = profiles.rigs[own] != profiles.rigs[other]
     here, other = here[differ], other[differ]
 
-    wanted = (profiles.elevations[here] - profiles.collars[other, 2]) / profiles.directions[
-        other, 2
-    ]
+    below_collar = profiles.elevations[here] - profiles.collars[other, 2]
+    wanted = below_collar / profiles.directions[other, 2]
     span = np.ptp(profiles.depths) + 1
     there = np.searchsorted(
         profiles.hole_of * span + profiles.depths, other * span + wanted - profiles.cell_length / 2

@@ -25,7 +25,7 @@ def expected_elevations(
     from scipy.spatial import KDTree
 
     if len(contacts) < FEWEST_CONTACTS:
-        return np.full((2, len(places)), np.nan)  # type: ignore[return-value]
+        return np.full(len(places), np.nan), np.full(len(places), np.nan)
     tree = KDTree(contacts[:, :2])
     count = min(NEIGHBOURS, len(contacts) - 1)
 

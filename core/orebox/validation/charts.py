@@ -35,5 +35,6 @@ def true_against_estimated(title: str, grade: str, table: pd.DataFrame) -> Chart
         Series("guide", ends, ends),
     ]
     note = "For unbiased estimates the line follows the diagonal."
-    note += f" {len(shown):,} of {len(table):,} samples are drawn." * (len(shown) < len(table))
+    if len(shown) < len(table):
+        note += f" {len(shown):,} of {len(table):,} samples are drawn."
     return Chart(title, Axis(f"Estimated {grade}"), Axis(f"True {grade}"), series, note=note)

@@ -1,7 +1,7 @@
 """Comparison: several methods on the same held-out samples, for one element or several."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,9 +55,9 @@ class Comparison(Holdout[Compared]):
     Click a row to make its method the one that builds the block model.
     """
 
-    name: ClassVar[str] = "comparison"
-    title: ClassVar[str] = "Compare methods"
-    group: ClassVar[str] = "Validate"
+    name = "comparison"
+    title = "Compare methods"
+    group = "Validate"
 
     methods: tuple[Method, ...] = setting(
         (), "Methods", "With none chosen, every method is compared, yours with your settings."
@@ -86,7 +86,7 @@ class Comparison(Holdout[Compared]):
                 jobs[grade] = training, merged_samples(composites, grade, imputation)
         rankings = {}
         for number, (grade, job) in enumerate(jobs.items()):
-            stage = feedback.part(number / len(jobs), (number + 1) / len(jobs))
+            stage = feedback.stage(number, len(jobs))
             try:
                 rankings[grade] = self.rank(*job, stage, Provenance.of(domains, imputation))
             except InputError as error:

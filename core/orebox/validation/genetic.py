@@ -42,7 +42,7 @@ def genetic_split(
         free, judged = np.concatenate(genes), np.concatenate(evolving)
         fixed = moments[judged][test[judged]].sum(axis=0) - moments[free][test[free]].sum(axis=0)
         misfit = _misfit(moments[free], fixed, moments[judged].sum(axis=0), offset, test_share)
-        stage = feedback.part(number / len(rounds), (number + 1) / len(rounds), "GA split")
+        stage = feedback.stage(number, len(rounds), "GA split")
         test[free] = _evolve(test[free], [len(own) for own in genes], misfit, rng, stage)
     return test[units]
 

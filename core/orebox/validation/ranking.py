@@ -39,7 +39,7 @@ def contest(
     contenders = []
     for number, training in enumerate(trainings):
         label = f"{training.method.title} ({number + 1} of {len(trainings)})"
-        stage = feedback.part(number / len(trainings), (number + 1) / len(trainings), label)
+        stage = feedback.stage(number, len(trainings), label)
         try:
             held_out = hold_out(training, samples, trials, stage, provenance)
         except Cancelled:

@@ -74,7 +74,7 @@ class Holdout(Step[Result], Generic[Result]):
             )
         split, trials = self.split_for(samples), []
         for repeat in range(self.repeats):
-            stage = feedback.part(repeat / self.repeats, (repeat + 1) / self.repeats)
+            stage = feedback.stage(repeat, self.repeats)
             fold = _fold_numbers(samples, split, self.folds, self.split_seed + repeat, stage)
             trials += trials_of(samples, fold, repeat)
         self._report(samples, split, trials, feedback)

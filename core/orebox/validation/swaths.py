@@ -1,7 +1,7 @@
 """Swath plots, and the block model's mean against the samples'."""
 
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -42,10 +42,10 @@ class Swaths(Step[Swathed]):
     The blocks should be a smoother copy of the samples, neither above nor below them throughout.
     """
 
-    name: ClassVar[str] = "swaths"
-    title: ClassVar[str] = "Swath plots"
-    group: ClassVar[str] = "Validate"
-    per_estimate: ClassVar[bool] = True
+    name = "swaths"
+    title = "Swath plots"
+    group = "Validate"
+    per_estimate = True
 
     slices: int = setting(20, "Slices", "How many there are along each axis.", ge=2, le=500)
 
@@ -117,13 +117,11 @@ class _Slicer:
         # Flat data stand for every elevation.
         inside = (((xyz >= self.low) & (xyz <= self.high)) | (np.ptp(xyz, axis=0) == 0)).all(axis=1)
         inside |= not inside.any()
+        weightings = {DECLUSTERED: declustered, SAMPLED: lengths_of(self.samples)}
         parts = []
         for domain, own in _rows(self.samples.domains, len(xyz)).items():
             rows = own[inside[own]]
-            for name, weights in {
-                DECLUSTERED: declustered,
-                SAMPLED: lengths_of(self.samples),
-            }.items():
+            for name, weights in weightings.items():
                 parts.append(self._sums(name, domain, xyz[rows], values[rows], weights[rows]))
         return pd.concat(parts)
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise, product
 from math import prod
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
@@ -53,10 +53,10 @@ class Tuning(Holdout[Tuned]):
     Box sizes are tried first, then the other settings with the best size. Click a row to use it.
     """
 
-    name: ClassVar[str] = "tuning"
-    title: ClassVar[str] = "Search BoxRF's settings"
-    group: ClassVar[str] = "Validate"
-    per_estimate: ClassVar[bool] = True
+    name = "tuning"
+    title = "Search BoxRF's settings"
+    group = "Validate"
+    per_estimate = True
 
     try_lengths: tuple[Length, ...] = _limits("length")
     try_widths: tuple[Length, ...] = _limits("width")
@@ -102,7 +102,7 @@ class Tuning(Holdout[Tuned]):
             tried = {contender.training.method for contender in contenders}
             methods = [method for method in _variants(best, options) if method not in tried]
             trainings = [model.training.replace(method=method) for method in methods]
-            stage = feedback.part(number / len(stages), (number + 1) / len(stages))
+            stage = feedback.stage(number, len(stages))
             contenders = ranked(contenders + contest(trainings, samples, trials, stage, provenance))
             best = contenders[0].training.method
         if contenders[0].problem:

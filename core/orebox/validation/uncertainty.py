@@ -1,7 +1,5 @@
 """P10 and P90 for any method, from its errors on held-out holes."""
 
-from typing import ClassVar
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -104,9 +102,8 @@ class Calibration(Record):
             "estimate": ("Low estimates", "Medium estimates", "High estimates"),
             "distance": ("Near the data", "At a medium distance", "Far from the data"),
         }.items():
-            third = (
-                3 * (self.checks[column].rank(method="first").to_numpy() - 1) // len(self.checks)
-            )
+            ranks = self.checks[column].rank(method="first").to_numpy() - 1
+            third = 3 * ranks // len(ranks)
             parts |= {name: third == number for number, name in enumerate(names)}
         if self.checks["domain"].nunique() > 1:
             domains = self.checks["domain"].to_numpy()
@@ -146,10 +143,10 @@ class Uncertainty(Step[Calibration]):
     grade: a block's mean grade varies much less.
     """
 
-    name: ClassVar[str] = "uncertainty"
-    title: ClassVar[str] = "Uncertainty"
-    group: ClassVar[str] = "Validate"
-    per_estimate: ClassVar[bool] = True
+    name = "uncertainty"
+    title = "Uncertainty"
+    group = "Validate"
+    per_estimate = True
 
     calibration_folds: int = setting(
         5, "Folds", "Each is held out in turn.", ge=2, le=100, advanced=True
@@ -198,7 +195,7 @@ class Uncertainty(Step[Calibration]):
 def _from_other_folds(errors: pd.DataFrame, feedback: Feedback) -> Array:
     quantiles, folds = np.empty((len(errors), len(LEVELS))), errors.groupby("fold")
     for number, (_, own) in enumerate(folds):
-        stage = feedback.part(number / len(folds), (number + 1) / len(folds))
+        stage = feedback.stage(number, len(folds))
         columns = (own[name].to_numpy() for name in ("estimate", "distance", "domain"))
         quantiles[own.index] = Bands.fit(errors.drop(own.index), stage).at(*columns)
     return quantiles

@@ -1,6 +1,6 @@
 """Validation: how well the method estimates samples that it has not seen."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -77,10 +77,10 @@ class Validation(Holdout[Validated]):
     are domains that come from a logged code.
     """
 
-    name: ClassVar[str] = "validation"
-    title: ClassVar[str] = "Validate"
-    group: ClassVar[str] = "Validate"
-    per_estimate: ClassVar[bool] = True
+    name = "validation"
+    title = "Validate"
+    group = "Validate"
+    per_estimate = True
 
     def run(
         self,
@@ -116,7 +116,8 @@ class Validation(Holdout[Validated]):
     def _by_fold(self, held_out: HeldOut) -> Table:
         frame = held_out.scores_by("repeat", "fold").assign(**{SECONDS: held_out.seconds})
         frame[["repeat", "fold"]] += 1
-        frame = frame.drop(columns=["repeat"] * (self.repeats == 1))
+        if self.repeats == 1:
+            frame = frame.drop(columns="repeat")
         return Table("Scores by fold", frame.rename(columns={"repeat": "Repeat", "fold": "Fold"}))
 
     def _split_tables(self, samples: Samples, first: pd.DataFrame) -> list[Figure]:

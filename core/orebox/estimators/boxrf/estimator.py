@@ -1,6 +1,6 @@
 """BoxRF's settings, and how those left unset are derived."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -23,8 +23,8 @@ class BoxRF(BoxEstimator):
     It is very quick and needs no variogram. Between holes, Kriged BoxRF is usually more accurate.
     """
 
-    name: ClassVar[str] = "boxrf"
-    title: ClassVar[str] = "BoxRF"
+    name = "boxrf"
+    title = "BoxRF"
 
     trees: int = setting(11, "Trees", "How many times the boxes are laid afresh.", ge=1, le=500)
     min_samples: int = setting(

@@ -102,9 +102,7 @@ class BoxForest(Model):
                 "Nearest sample": [gaps[rows].min() for rows in held],
             }
         )
-        rule = {"skew": "median, adjusted for skew"}.get(
-            self.settings.combine, self.settings.combine
-        )
+        rule = self.settings.combine.replace("skew", "median, adjusted for skew")
         summary = f"{len(voting)} of {len(votes)} trees voted here. The estimate is their {rule}."
         samples = self.samples.take(np.unique(np.concatenate(held))) if held else None
         return Explanation(summary, table, samples, self._cuboids("Boxes that voted", boxes))

@@ -1,7 +1,7 @@
 """The adapter that makes an estimator of a machine learning regressor."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class LearnedModel(Model):
     varies: Array
     function: Any
 
-    chunk_size: ClassVar[int] = 8192
+    chunk_size = 8192
 
     def __post_init__(self) -> None:
         check_shape(self.origin, 3)
@@ -81,8 +81,8 @@ class KNearestNeighbours(Learner):
     A yardstick for other methods (scikit-learn's KNeighborsRegressor).
     """
 
-    name: ClassVar[str] = "knn"
-    title: ClassVar[str] = "K nearest neighbours"
+    name = "knn"
+    title = "K nearest neighbours"
 
     neighbours: int | None = setting(
         None,

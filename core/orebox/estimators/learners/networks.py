@@ -1,7 +1,8 @@
 """The two neural networks of the LS-SVR paper's comparison, kept as their weights."""
 
+from copy import deepcopy
 from functools import partial
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -47,8 +48,8 @@ class BackPropagationNetwork(Learner):
     falling. It follows broad trends and misses local detail.
     """
 
-    name: ClassVar[str] = "bp-network"
-    title: ClassVar[str] = "Back-propagation network"
+    name = "bp-network"
+    title = "Back-propagation network"
 
     layers: tuple[Annotated[int, Field(ge=1, le=500)], ...] = setting(
         (50, 50), "Layers", "The neurons in each hidden layer.", min_length=1, max_length=5
@@ -79,8 +80,8 @@ class BackPropagationNetwork(Learner):
             feedback.progress(number / self.rounds)
             rows = rng.choice(taught, ROUND_SAMPLES)
             network.partial_fit(inputs[rows], outputs[rows])
-            layers = (tuple(map(np.copy, part)) for part in (network.coefs_, network.intercepts_))
-            latest = Perceptron(spread, next(layers), next(layers), mean, scale)
+            weights, biases = deepcopy(network.coefs_), deepcopy(network.intercepts_)
+            latest = Perceptron(spread, tuple(weights), tuple(biases), mean, scale)
             error = np.mean((latest.at(watch.xyz) - watch.values) ** 2)
             if error < least or not number:
                 best, least, best_round = latest, error, number
@@ -109,8 +110,8 @@ class RBFNetwork(Learner):
     Their heights are fitted by damped least squares. Held-out holes choose the damping and width.
     """
 
-    name: ClassVar[str] = "rbf-network"
-    title: ClassVar[str] = "RBF network"
+    name = "rbf-network"
+    title = "RBF network"
 
     centres: int | None = setting(
         None,
@@ -131,7 +132,7 @@ class RBFNetwork(Learner):
         apart = gaps[:, 1:4].mean(axis=1) if len(centres) > 1 else np.array([local.spacing])
         mean, fits = float(local.values.mean()), []
         for number, widths in enumerate(np.outer(WIDENINGS, apart)):
-            stage = feedback.part(*0.1 + 0.9 * np.array([number, number + 1]) / len(WIDENINGS))
+            stage = feedback.part(0.1, 1).stage(number, len(WIDENINGS))
             moments = partial(_moments, local.xyz, local.values - mean, centres, widths)
             rows = [np.flatnonzero(fold == own) for own in range(fold.max() + 1)]
             parts = list(stage.part(0, 0.6).map(moments, rows))

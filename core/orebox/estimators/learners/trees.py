@@ -1,7 +1,7 @@
 """Ensembles of trees: grown by scikit-learn or XGBoost, then kept and evaluated as flat arrays."""
 
 import json
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -124,6 +124,10 @@ def _flat(frame: Array, axis: Any, cut: Any, grade: Any, left: Any, right: Any) 
     return Tree(frame, np.where(is_leaf, LEAF, axis).astype(np.int8), number, children)
 
 
+def _leaf_samples(default: int) -> Any:
+    return setting(default, "Samples in a leaf", "The fewest that a leaf averages.", ge=1, le=10**6)
+
+
 class Forest(Learner):
     """The mean of trees that grow apart, each from its own seed."""
 
@@ -156,11 +160,11 @@ class RandomForest(Forest):
     block models show steps along the grid's axes.
     """
 
-    name: ClassVar[str] = "random-forest"
-    title: ClassVar[str] = "Random forest"
+    name = "random-forest"
+    title = "Random forest"
 
     depth: int = setting(30, "Depth", "The most cuts from a tree's root to a leaf.", ge=1, le=1000)
-    leaf_samples: int = setting(4, "Samples in a leaf", "The fewest that a leaf averages.", ge=1)
+    leaf_samples: int = _leaf_samples(4)
 
     def grow(self, local: Samples, rng: np.random.Generator) -> tuple[Any, Array]:
         from sklearn.tree import DecisionTreeRegressor
@@ -180,10 +184,10 @@ class ExtraTrees(Forest):
     Smoother than a random forest, and usually better between holes.
     """
 
-    name: ClassVar[str] = "extra-trees"
-    title: ClassVar[str] = "Extra trees"
+    name = "extra-trees"
+    title = "Extra trees"
 
-    leaf_samples: int = setting(5, "Samples in a leaf", "The fewest that a leaf averages.", ge=1)
+    leaf_samples: int = _leaf_samples(5)
     rotated: bool = setting(
         False,
         "Turn each tree",
@@ -211,8 +215,8 @@ class XGBoost(Learner):
     Training needs the optional XGBoost package. A saved model does not.
     """
 
-    name: ClassVar[str] = "xgboost"
-    title: ClassVar[str] = "XGBoost"
+    name = "xgboost"
+    title = "XGBoost"
 
     trees: int = setting(80, "Trees", "How many corrections are made.", ge=1, le=10_000)
     rate: float = setting(0.05, "Learning rate", "The share of a correction used.", gt=0, le=1.5)

@@ -47,7 +47,7 @@ def write_report(project: Project, path: str | Path, feedback: Feedback | None =
     nodes = {project.plan.key_or_none(node): node for node in reversed(project.made())}
     for index, node in enumerate(reversed([node for key, node in nodes.items() if key])):
         project.plan = project.plan.with_estimate(node.estimate)
-        stage = drawing.part(index / len(nodes), (index + 1) / len(nodes))
+        stage = drawing.stage(index, len(nodes))
         sections[_heading(project, node)] = "".join(_step(project, node.name, stage))
     with replacing(path) as scratch:
         scratch.write_text(_page(Path(path).stem, sections), encoding="utf-8")

@@ -45,6 +45,8 @@ def _chart(plot: Any, chart: Chart) -> None:
     drawn.pop("", None)
     if drawn:
         plot.legend(drawn.values(), [_plain(label) for label in drawn], fontsize=8)
+    if chart.equal_axes:
+        plot.set_aspect("equal", adjustable="datalim")
     plot.grid(color="#e6eaee")
     plot.set_axisbelow(True)
     plot.spines[["top", "right"]].set_visible(False)
