@@ -110,7 +110,8 @@ def working(project: Project, options: argparse.Namespace) -> Iterator[Feedback]
             feedback = replace(feedback, cluster=stack.enter_context(Cluster(options.scheduler)))
         stack.callback(feedback.cancel)
         if not options.quiet:
-            stack.callback(lambda: print_findings(_findings(project, feedback)))
+            grade = vars(options).get("grade") or vars(options).get("--grade")
+            stack.callback(lambda: print_findings(_findings(project, feedback), grade))
             feedback = replace(feedback, on_progress=stack.enter_context(progress_bar()))
         yield feedback
         if options.report:

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from orebox.base.figures import Table
 from orebox.base.findings import Finding
 from orebox.base.settings import in_words
+from orebox.io.names import find_name, listed
 
 MOST_ROWS = 60
 BAR = "{desc:<30.30} {percentage:3.0f}%|{bar:24}| {elapsed}"
@@ -29,9 +30,18 @@ def progress_bar() -> Iterator[Callable[[float, str], None]]:
         yield show
 
 
-def print_findings(findings: list[Finding]) -> None:
+def print_findings(findings: list[Finding], grade: str | None) -> None:
+    """If one grade was asked for, the notes about others are only counted."""
+    others = []
     for finding in findings:
-        print(f"{finding.severity}: {finding}", file=sys.stderr)
+        elsewhere = grade and finding.grade and not find_name(grade, [finding.grade])
+        if elsewhere and finding.severity == "note":
+            others.append(finding.grade)
+        else:
+            print(f"{finding.severity}: {finding}", file=sys.stderr)
+    if others:
+        message = f"Notes about {listed(dict.fromkeys(others))} are not shown. See --findings."
+        print_findings([Finding("Other grades", message, count=len(others))], None)
 
 
 def print_table(table: Table) -> None:

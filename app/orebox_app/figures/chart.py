@@ -72,6 +72,7 @@ class ChartView(Canvas):
         set_axis(self.plot, "bottom", chart.x)
         set_axis(self.plot, "left", chart.y)
         self.plot.showGrid(x=True, y=True, alpha=0.2)
+        self.plot.setAspectLocked(chart.equal_axes)
         names = dict.fromkeys(series.label for series in chart.series if series.kind != "guide")
         colours = {name: series_colour(index) for index, name in enumerate(names)}
         self._drawn: list[tuple[Series, Any]] = []

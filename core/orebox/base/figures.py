@@ -66,6 +66,7 @@ class Chart:
     series: Sequence[Series]
     markers: Sequence[Marker] = ()
     note: str = ""
+    equal_axes: bool = False
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,7 @@ class Desurvey(Step[Drillholes]):
                     Series("points", collars[:, across], collars[:, up], "Collars"),
                 ],
                 note=note,
+                equal_axes=True,
             )
             for title, (across, up) in views.items()
         ]
@@ -179,6 +180,5 @@ def _plotted(drillholes: Drillholes) -> tuple[Array, Array, str]:
     breaks = np.repeat(first, 2)
     depths = np.insert(bottoms, breaks, np.tile([np.nan, 0], len(first)))
     paths = drillholes.traces.at(np.insert(holes, breaks, holes[breaks]), depths)
-    note = "The two axes have their own scales."
-    note += f" One hole in {stride} is drawn." if stride > 1 else ""
+    note = f"One hole in {stride} is drawn." if stride > 1 else ""
     return drillholes.collars[["x", "y", "z"]].to_numpy()[::stride], paths, note

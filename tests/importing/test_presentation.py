@@ -1,0 +1,27 @@
+import pytest
+from matplotlib.figure import Figure
+
+from orebox.project.report import plots
+from orebox_app.cli.main import main
+
+
+@pytest.mark.parametrize("command", ["samples", "estimate --method idw --block-size 5 5 5"])
+def test_notes_about_other_grades_are_only_counted(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "p.csv").write_text("x,y,z,Cu_pct,Mo\n0,0,0,<0.1,<1\n9,0,0,1,>50\n0,9,0,2,oops")
+    assert main(f"{command} --points p.csv --grade cu --out o.csv".split()) == 0
+    shown = capsys.readouterr().err
+    assert "Cu_pct given as <limit" in shown
+    assert "In Mo, oops" in shown
+    assert "Mo given" not in shown
+    assert "Other grades (2): Notes about Mo" in shown
+
+
+def test_plans_and_sections_are_to_scale(imported, monkeypatch):
+    project = imported(collar="hole,x,y,z,depth\nA,0,0,0,10\nB,500,20,0,10").project
+    project.run("drillholes")
+    drawn = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: drawn.extend(figure.axes))
+    for chart in project.figures("drillholes")[:3]:
+        plots.png_of(chart)
+    assert [plot.get_aspect() for plot in drawn] == [1, 1, 1]
