@@ -24,6 +24,7 @@ WIDTH = 16
 CACHE_LINE = 64
 
 Lanes = Any
+Position = tuple[Lanes, Lanes, Lanes]
 intrinsic: Any = extending.intrinsic
 
 
@@ -211,6 +212,17 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
         builder.store(stored, _address(context, builder, signature, values), align=8)
 
     return types.void(array, types.intp, lanes), lower
+
+
+@lane_helper
+def load_position(array: Array) -> Position:
+    """The lanes in the first three rows."""
+    return load(array, 0), load(array, 1), load(array, 2)
+
+
+@lane_helper
+def squared_length(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    return multiply_add(x, x, multiply_add(y, y, z * z))
 
 
 _ROUNDER = 1.5 * 2.0**52 + 1023

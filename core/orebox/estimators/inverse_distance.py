@@ -14,6 +14,7 @@ from orebox.base.lanes import (
     load,
     multiply_add,
     sqrt,
+    squared_length,
     store,
     where,
 )
@@ -103,7 +104,7 @@ def _weigh(
 @lane_helper
 def _squared_distance(sample: Array, frame: Array) -> Lanes:
     x, y, z = reduced_offset(sample, frame)
-    return multiply_add(x, x, multiply_add(y, y, z * z))
+    return squared_length(x, y, z)
 
 
 @lane_helper

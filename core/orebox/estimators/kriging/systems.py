@@ -17,9 +17,11 @@ from orebox.base.lanes import (
     lane_zeros,
     lanes_of,
     load,
+    load_position,
     minimum,
     multiply_add,
     sqrt,
+    squared_length,
     store,
     where,
 )
@@ -61,6 +63,7 @@ def products(
 ) -> Array:
     """c'C⁻¹c, c'C⁻¹1, c'C⁻¹z, 1'C⁻¹1 and 1'C⁻¹z, where z is the values less the mean."""
     packets, most = found.rows.shape[:2]
+    # Below C come c, 1, z and three spare rows, since rows are factorised in fours.
     # An odd length of row keeps the rows of a column apart in the cache.
     scratch = lane_zeros(most, 4), lane_zeros(most, 3), lane_zeros(most + 6, most | 1)
     results = lane_zeros(packets, 5)
@@ -82,28 +85,38 @@ def _solve(
 ) -> None:
     for packet in range(len(results)):
         size = gather(found, packet, xyz, values, near)
-        for rank in range(size):
-            sample = near[rank]
-            on_target = (load(sample, 0) == 0) & (load(sample, 1) == 0) & (load(sample, 2) == 0)
-            store(matrix[rank], rank, 1.0)
-            store(matrix[size], rank, where(on_target, model.nugget, 0.0))
-            store(matrix[size + 1], rank, 1.0)
-            store(matrix[size + 2], rank, load(sample, 3) - mean)
-            if not len(model.sills):
-                for column in range(rank):
-                    store(matrix[rank], column, 0.0)
+        _start_system(model, mean, near, size, matrix)
         for structure in range(len(model.sills)):
             _add_structure(model, structure, near, size, reduced, matrix)
         _factorise(matrix, size, load(found.counts, packet))
-        result = 0
-        for left in range(2):
-            for right in range(left, 3):
-                total = lanes_of(0.0)
-                for rank in range(size):
-                    pair = load(matrix[size + left], rank), load(matrix[size + right], rank)
-                    total = multiply_add(pair[0], pair[1], total)
-                store(results[packet], result, total)
-                result += 1
+        c, ones, z = matrix[size], matrix[size + 1], matrix[size + 2]
+        store(results[packet], 0, _dot(c, c, size))
+        store(results[packet], 1, _dot(c, ones, size))
+        store(results[packet], 2, _dot(c, z, size))
+        store(results[packet], 3, _dot(ones, ones, size))
+        store(results[packet], 4, _dot(ones, z, size))
+
+
+@lane_helper
+def _start_system(model: Covariances, mean: float, near: Array, size: int, matrix: Array) -> None:
+    """All but the structures: the diagonal, and below it the rows c, 1 and z."""
+    for rank in range(size):
+        x, y, z = load_position(near[rank])
+        store(matrix[rank], rank, 1.0)
+        store(matrix[size], rank, where((x == 0) & (y == 0) & (z == 0), model.nugget, 0.0))
+        store(matrix[size + 1], rank, 1.0)
+        store(matrix[size + 2], rank, load(near[rank], 3) - mean)
+        if not len(model.sills):
+            for column in range(rank):
+                store(matrix[rank], column, 0.0)
+
+
+@lane_helper
+def _dot(left: Array, right: Array, size: int) -> Lanes:
+    total = lanes_of(0.0)
+    for rank in range(size):
+        total = multiply_add(load(left, rank), load(right, rank), total)
+    return total
 
 
 @lane_helper
@@ -133,7 +146,7 @@ def _add_structure(
 
 @lane_helper
 def _correlation(shape: int, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
-    squared = multiply_add(x, x, multiply_add(y, y, z * z))
+    squared = squared_length(x, y, z)
     if shape == SPHERICAL:
         squared = minimum(squared, 1.0)
         return multiply_add(sqrt(squared), multiply_add(squared, 0.5, -1.5), 1.0)

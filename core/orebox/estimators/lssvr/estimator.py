@@ -47,6 +47,7 @@ class LSSVR(Estimator):
         "rbf",
         "Kernel",
         "RBF follows local detail. Polynomial and sigmoid give only a broad trend.",
+        labels={"rbf": "Radial (RBF)"},
     )
     gamma: Gamma | None = setting(
         None,

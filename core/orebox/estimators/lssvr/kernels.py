@@ -8,13 +8,15 @@ from orebox.base.feedback import Feedback
 from orebox.base.lanes import (
     WIDTH,
     Lanes,
+    Position,
     any_of,
     exp,
     lane_helper,
     lane_kernel,
     lanes_of,
-    load,
+    load_position,
     multiply_add,
+    squared_length,
     store,
     where,
 )
@@ -29,8 +31,6 @@ RBF, POLYNOMIAL, SIGMOID = range(3)
 REACH = 8.5
 RUN_LENGTH = 16
 PIECE = 4096
-
-Position = tuple[Lanes, Lanes, Lanes]
 
 
 class Kernel(NamedTuple):
@@ -69,7 +69,7 @@ class Kernel(NamedTuple):
 def _fill(kernel: Kernel, points: Array, packets: Array, matrix: Array) -> None:
     for row in range(len(points)):
         for packet in range(len(packets)):
-            at = load(packets[packet], 0), load(packets[packet], 1), load(packets[packet], 2)
+            at = load_position(packets[packet])
             store(matrix[row], packet, _value(kernel, at, points[row]))
 
 
@@ -78,7 +78,7 @@ def _sum(
     kernel: Kernel, packets: Array, points: Array, weights: Array, spheres: Array, sums: Array
 ) -> None:
     for packet in range(len(packets)):
-        at = load(packets[packet], 0), load(packets[packet], 1), load(packets[packet], 2)
+        at = load_position(packets[packet])
         total = lanes_of(0.0)
         for run in range(len(spheres)):
             near = _squared_distance(at, spheres[run]) < (REACH + spheres[run, 3] + 1e-6) ** 2
@@ -104,5 +104,4 @@ def _value(kernel: Kernel, at: Position, point: Array) -> Lanes:
 
 @lane_helper
 def _squared_distance(at: Position, point: Array) -> Lanes:
-    x, y, z = at[0] - point[0], at[1] - point[1], at[2] - point[2]
-    return multiply_add(x, x, multiply_add(y, y, z * z))
+    return squared_length(at[0] - point[0], at[1] - point[1], at[2] - point[2])

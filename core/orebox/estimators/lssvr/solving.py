@@ -26,19 +26,18 @@ def approximate_terms(
     kernel: Kernel, points: Array, values: Array, gamma: float, feedback: Feedback
 ) -> KernelTerms:
     sides = _sides(values)
-    wide = kernel.kind != RBF or is_one_tile(points)
-    if not wide and (terms := _iterated(points, values, gamma, feedback)):
-        return terms
-    tiles = [_whole(points)] if wide else tiles_of(points, feedback)
-    if len(tiles) == 1:
+    if kernel.kind != RBF or is_one_tile(points):
         # With only one model to solve, there is time to do it more closely.
         only = landmarks.solve(kernel, points, gamma, sides, feedback, care=10)
         return _joined("low-rank", [_whole(points)], [only], points, values)
+    if terms := _iterated(points, values, gamma, feedback):
+        return terms
 
     def solve(tile: Tile, inner: Feedback) -> Expansion:
         way = landmarks.solve if len(tile.rows) > SOLVED_WHOLE else _exactly
         return way(kernel, points[tile.rows], gamma, sides[:, tile.rows], inner)
 
+    tiles = tiles_of(points, feedback)
     return _joined("local", tiles, feedback.map(solve, tiles), points, values)
 
 

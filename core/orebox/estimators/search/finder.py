@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orebox.base.lanes import WIDTH, lane_helper, lane_zeros, load, store
+from orebox.base.lanes import WIDTH, Position, lane_helper, lane_zeros, load, load_position, store
 from orebox.base.record import Array
 from orebox.estimators.search.packets import (
     OCTANT_BITS,
     Boxes,
     Index,
     Lists,
-    Position,
     Rules,
     search,
 )
@@ -24,6 +23,8 @@ from orebox.grades.samples import Samples
 
 RUN_LENGTH = 8
 BATCH = 4096
+# Any share of a key's resolution would do that is far from a simple fraction. See `Rules.nudge`.
+UNROUND_SHARE = 0.382
 
 
 class Neighbours(NamedTuple):
@@ -65,7 +66,7 @@ def gather(found: Neighbours, packet: int, xyz: Array, values: Array, near: Arra
 @lane_helper
 def reduced_offset(sample: Array, frame: Array) -> Position:
     """A gathered sample's offset, in the frame where an ellipsoid is the unit sphere."""
-    x, y, z = load(sample, 0), load(sample, 1), load(sample, 2)
+    x, y, z = load_position(sample)
     return (
         frame[0, 0] * x + frame[0, 1] * y + frame[0, 2] * z,
         frame[1, 0] * x + frame[1, 1] * y + frame[1, 2] * z,
@@ -110,7 +111,7 @@ def _rules(samples: Samples, settings: Search) -> Rules:
         per_hole = 0
     per_octant = settings.max_per_octant or (most if settings.min_octants > 1 else 0)
     mask = (1 << len(samples).bit_length() + OCTANT_BITS) - 1
-    nudge = 1 + 0.382 * mask * 2.0**-52
+    nudge = 1 + UNROUND_SHARE * mask * np.finfo(float).eps
     limits = ((np.square(settings.passes) * nudge).view(np.int64) | mask).view(np.float64)
     least, octants = settings.min_samples, settings.min_octants
     return Rules(least, most, per_hole, min(per_octant, most), octants, mask, nudge, limits)

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from orebox.base.lanes import (
     WIDTH,
     Lanes,
+    Position,
     any_of,
     from_bits,
     lane_helper,
     lane_kernel,
     lanes_of,
     load,
+    load_position,
     maximum,
     minimum,
     multiply_add,
@@ -28,8 +30,6 @@ from orebox.base.record import Array
 OCTANT_BITS = 3
 # Keeps the key of a sample at no distance a normal number.
 TINY = 1e-200
-
-Position = tuple[Lanes, Lanes, Lanes]
 
 
 class Boxes(NamedTuple):
@@ -75,7 +75,8 @@ class Rules(NamedTuple):
 
 
 class Lists(NamedTuple):
-    """Scratch space: sorted keys of all samples, of each octant and of one hole."""
+    """Scratch space: sorted keys of all samples, of each octant and of one hole; for each hole,
+    the last packet that it was offered to; and the nodes of the tree still to visit."""
 
     nearest: Array
     octants: Array
@@ -111,7 +112,7 @@ def search(
 
 @lane_helper
 def _walk(index: Index, rules: Rules, lists: Lists, targets: Array, packet: int) -> None:
-    at = load(targets, 0), load(targets, 1), load(targets, 2)
+    at = load_position(targets)
     tree, stack = index.tree, lists.stack
     stack[0], depth = 0, 1
     while depth:
