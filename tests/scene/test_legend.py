@@ -83,3 +83,8 @@ def test_ramps_can_be_read_without_telling_red_from_green(ramp):
     for red_share in (0.11, 0.29):
         seen = np.column_stack([red_share * red + (1 - red_share) * green, blue])
         assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > 25
+
+
+def test_long_numeric_codes_stay_apart():
+    codes = summed_up(pd.Series([1000001.0, 1000002.0], dtype="category"))
+    assert codes.names == ("1000001", "1000002")

@@ -90,4 +90,4 @@ def _categories(series: pd.Series) -> Categories:
 def _label(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

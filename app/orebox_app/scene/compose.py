@@ -77,7 +77,7 @@ class Composition:
 
     @cached_property
     def hole_count(self) -> int:
-        named = (r for r, _ in self.parts.values() if r.layer.numeric.get(HOLE) is False)
+        named = (r for r, _ in self.parts.values() if r.layer.has_categories(HOLE))
         return max((len(request.categories(HOLE).names) for request in named), default=0)
 
     @cached_property
@@ -143,7 +143,7 @@ def compose(scene: Scene, earlier: Composition | None = None) -> Composition:
         if scene.hole is not None
         and drawing.count
         and isinstance(request.layer.shape, Segments)
-        and request.layer.numeric.get(HOLE) is False
+        and request.layer.has_categories(HOLE)
     ]
     composition = Composition(scene, parts, selection)
     # These are cached, and are best worked out here, off the GUI thread.

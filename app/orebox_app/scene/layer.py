@@ -29,6 +29,9 @@ class Layer:
         parts = () if table is None else table.items()
         return {name: is_numeric(part) for name, part in parts if isinstance(name, str)}
 
+    def has_categories(self, name: str) -> bool:
+        return self.numeric.get(name) is False
+
     def column(self, name: str) -> Column:
         if name not in self.known:
             assert self.shape.attributes is not None
@@ -62,7 +65,7 @@ class Layer:
             cutoff_by=next((name for name in grades if numeric.get(name or "")), None),
             opacity=self._opacity(style) if style.opacity is None else style.opacity,
             size=style.size or (coloured if colour_by else plain),
-            hidden={n: left for n, left in style.hidden.items() if numeric.get(n) is False},
+            hidden={n: left for n, left in style.hidden.items() if self.has_categories(n)},
             limits={n: ends for n, ends in style.limits.items() if numeric.get(n)},
         )
 

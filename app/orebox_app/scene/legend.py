@@ -18,6 +18,8 @@ SHADES = 255
 # Values are skewed when the top half spreads this many times as far as the bottom half.
 SKEWED = 5
 WIDEST_LOG_RANGE = 200
+# Values of both signs are centred on zero, unless one side reaches this many times as far.
+LOPSIDED = 4
 
 
 def rgb(colours: Sequence[str]) -> Array:
@@ -119,7 +121,7 @@ def _number_legend(title: str, columns: Sequence[Numbers], style: LegendStyle) -
     log = style.scale == "log" or (skewed and style.scale != "linear")
     if log:
         low, high = _log_range(columns, high)
-    elif signed and -low < 4 * high < -16 * low:
+    elif signed and high / LOPSIDED < -low < high * LOPSIDED:
         high = significant(max(-low, high))
         low = -high
     else:

@@ -12,6 +12,8 @@ from orebox_app.scene.camera import Number, Place
 from orebox_app.scene.rounding import coordinate
 
 AXIS_NAMES = ("Easting", "Northing", "Elevation")
+# A plane is moved back by this share of a box's depth, to be clear of the face that it lies on.
+HAIR = 1e-7
 
 # The six ways along edges from a box's nearest corner to its farthest, in order round the box.
 # A plane crosses each once, and the crossings are the corners of the cut, some of them repeated.
@@ -105,7 +107,7 @@ class Section(Settings):
         edges = np.broadcast_to(edges * np.where(rises < 0, -1, 1)[..., None], (len(centres), 3, 3))
         rises = np.broadcast_to(np.abs(rises), centres.shape)
         total = rises.sum(axis=1)
-        climb = total * (0.5 + 1e-7) - self.beyond(centres)
+        climb = total * (0.5 + HAIR) - self.beyond(centres)
         rows = np.flatnonzero((climb > 0) & (climb <= total))
         edges, rises, climb = edges[rows], rises[rows], climb[rows]
         shares = np.empty((len(rows), len(_PATHS), 3))

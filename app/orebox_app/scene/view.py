@@ -140,10 +140,8 @@ class SceneView(QWidget):
             self._deselect()
         elif isinstance(blocks := found.layer.shape, Cells):
             centroid = found.layer.grid.centres(np.array([found.row]))[0]
-            self._picked_from, self.gestures.block = (
-                found.layer,
-                box_corners(centroid, blocks.steps),
-            )
+            self._picked_from = found.layer
+            self.gestures.block = box_corners(centroid, blocks.steps)
             self.canvas.glass.update()
             self.block_picked.emit(tuple(centroid.tolist()), found.attributes)
         elif isinstance(hole := found.attributes.get(HOLE), str | int):

@@ -14,7 +14,7 @@ from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.grid import Grid
 from orebox_app.scene.mesh import BEHIND, BOX_CORNERS, BOX_FACES, EDGE_COLOUR, Mesh
 from orebox_app.scene.picking import Hit, Pointer
-from orebox_app.scene.section import Section
+from orebox_app.scene.section import HAIR, Section
 
 
 def draw_cells(shape: Cells, request: Request) -> Drawing:
@@ -90,7 +90,7 @@ class _Shown:
                 places, entries = grid.along(pointer.start, pointer.viewport.forward)
             elif (point := section.met_by(pointer.start, pointer.viewport.forward)) is not None:
                 entries = point[np.newaxis]
-                places = grid.at(entries + section.normal * 1e-7 * _depth(grid, section))
+                places = grid.at(entries + section.normal * HAIR * _depth(grid, section))
             else:
                 return None
             met = np.flatnonzero(drawn[places])
@@ -122,5 +122,5 @@ def _reached(grid: Grid, section: Section) -> Array:
 
     first = float(section.beyond(grid.shape.corner + grid.steps.sum(axis=0) / 2))
     depth = _depth(grid, section)
-    low, high = -0.4999999 * depth - first, np.inf if section.solid else 0.51 * depth - first
+    low, high = (HAIR - 0.5) * depth - first, np.inf if section.solid else 0.51 * depth - first
     return between(grid.cells, grid.counts, grid.steps @ section.normal, low, high)

@@ -130,14 +130,14 @@ def _rough(mesh: Mesh, stride: int) -> Mesh:
 def _uncertain(request: Request, rows: Array) -> Array:
     """The stretches whose category is in doubt, when categories are shown."""
     legend = request.legend
-    marked = request.layer.numeric.get(UNCERTAIN) is False
+    marked = request.layer.has_categories(UNCERTAIN)
     if not (marked and isinstance(legend, CategoryLegend)) or legend.title == UNCERTAIN:
         return np.zeros(len(rows), bool)
     return request.categories(UNCERTAIN).among(("yes",))[rows]
 
 
 def _hole_tops(request: Request, lines: Array, rows: Array) -> dict[str, Array]:
-    if request.layer.numeric.get(HOLE) is not False:
+    if not request.layer.has_categories(HOLE):
         return {}
     holes = request.categories(HOLE)
     codes, firsts = np.unique(holes.codes[rows], return_index=True)

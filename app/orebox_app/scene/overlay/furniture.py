@@ -47,15 +47,9 @@ def _draw_names(pen: Pen, viewport: Viewport, composition: Composition, palette:
         span = slice(column, column + len(text) * 8 // NAME_CELL[0] + 2)
         if free[span, line].all():
             free[span, max(line - 1, 0) : line + 2] = False
-            tag(
-                pen,
-                places[place, 0] + 5,
-                max(places[place, 1] - 10, 8),
-                text,
-                palette.ink,
-                palette.sky,
-            )
-            pen.line([places[place], places[place] + (3, -4)], palette.ink, 1.5)
+            x, y = places[place]
+            tag(pen, x + 5, max(y - 10, 8), text, palette.ink, palette.sky)
+            pen.line([(x, y), (x + 3, y - 4)], palette.ink, 1.5)
             written_count += 1
 
 
@@ -91,16 +85,8 @@ def _draw_scale_bar(pen: Pen, viewport: Viewport, unit: str, palette: Palette) -
     left, y, pixels = 92, viewport.height - 46, length / viewport.pixel
     pen.fill(rectangle(left, y, pixels, 5), palette.ink)
     pen.fill(rectangle(left + pixels / 2, y + 1, pixels / 2 - 1, 3), palette.sky)
-    tag(pen, left, y - 11, "0", palette.ink, palette.ground, 0.5)
-    tag(
-        pen,
-        left + pixels,
-        y - 11,
-        f"{written(length)} {unit}".strip(),
-        palette.ink,
-        palette.ground,
-        0.5,
-    )
+    for x, text in ((left, "0"), (left + pixels, f"{written(length)} {unit}".strip())):
+        tag(pen, x, y - 11, text, palette.ink, palette.ground, 0.5)
 
 
 def _draw_notes(pen: Pen, viewport: Viewport, composition: Composition, palette: Palette) -> None:

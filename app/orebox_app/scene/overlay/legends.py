@@ -128,7 +128,7 @@ def _draw_strip(
     pen: Pen, right: float, top: float, legend: CategoryLegend, palette: Palette
 ) -> tuple[float, float]:
     text = f"{len(legend.names):,} in all"
-    width, height = _card(pen, right, top, legend.title, [text[:-3]], 2, palette)
+    width, height = _card(pen, right, top, legend.title, [text], 2, palette)
     left, y, step = right - width + PADDING, top + PADDING + LINE_PIXELS, (width - 2 * PADDING) / 7
     for place, colour in enumerate(legend.swatches[:7]):
         pen.fill(rectangle(left + place * step, y + 3, step - 1, 12), colour)
