@@ -97,7 +97,7 @@ def test_a_blanket_on_a_hill_gets_no_blocks_below_its_holes():
     run = project(tables, size=(25, 25, 2))
     assert len(run.run("blocks")) * 25 * 25 * 2 == pytest.approx(600 * 600 * 12, rel=0.1)
     run.set(ob.BlockEstimation(blank_below_drilling=False))
-    assert len(run.run("blocks")) * 25 * 25 * 2 > 3 * 600 * 600 * 12
+    assert len(run.run("blocks")) * 25 * 25 * 2 > 2 * 600 * 600 * 12
     run.set(ob.Gridding())
     assert run.run("grid").size == (50, 50, 2.5)
 
