@@ -84,13 +84,13 @@ def fanned(job):
     return moved.reshape(-1, 3), grades, holes, targets
 
 
-def _run(method, scale=1):
+def _run(method, scale):
     ours(method, standard_job(scale))
 
 
 def _row(work, method, job, repeats=2, **more):
     peer = best_time(partial(with_boitata, method, job), repeats)
-    return Row(work, best_time(partial(ours, method, job)), "boitata", peer, **more)
+    return Row(work, best_time(partial(ours, method, job), 2), "boitata", peer, **more)
 
 
 def other_jobs(job):
@@ -112,22 +112,20 @@ def other_jobs(job):
     ]
 
 
-def rows():
-    job = standard_job()
-    work = "Ordinary kriging, 24 neighbours"
-    kriging = _row(work, KRIGING, job, target=3, peak_gb=peak_gb(_run, KRIGING))
+def rows(scale=1):
+    """The rows with a target time the whole standard job."""
+    job, work = standard_job(scale), "Ordinary kriging, 24 neighbours"
+    kriging = _row(work, KRIGING, job, target=3, peak_gb=peak_gb(_run, KRIGING, scale))
+    idw_peak, large_peak = peak_gb(_run, IDW, scale), peak_gb(_run, KRIGING, 4 * scale)
     return [
         kriging,
         Row(work, kriging.seconds, "krigekit", best_time(partial(with_krigekit, job), 2), 3),
-        _row("Inverse distance, 24 neighbours", IDW, job, target=3, peak_gb=peak_gb(_run, IDW)),
-        *(_row(f"Kriging, {name}", *case, repeats=1) for name, *case in other_jobs(job)),
-        _row(
-            "Kriging, 10 times the size",
-            KRIGING,
-            standard_job(10),
-            repeats=1,
-            peak_gb=peak_gb(_run, KRIGING, 10),
+        _row("Inverse distance, 24 neighbours", IDW, job, target=3, peak_gb=idw_peak),
+        *(
+            _row(f"Kriging, a quarter of the size, {name}", *case, repeats=1)
+            for name, *case in other_jobs(standard_job(scale / 4))
         ),
+        _row("Kriging, 4 times the size", KRIGING, standard_job(4 * scale), 1, peak_gb=large_peak),
     ]
 
 

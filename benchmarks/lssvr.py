@@ -18,21 +18,25 @@ GIVEN = ob.LSSVR(gamma=10, sigma=80)
 GAMMAS, SIGMAS = np.geomspace(0.01, 300, 10), np.geomspace(20, 640, 10)
 
 
-def _run(scale=1):
-    ours(GIVEN, standard_job(scale))
+def _run(method, scale):
+    ours(method, standard_job(scale))
 
 
-def _large():
-    job = standard_job()
+def _large(scale):
+    job, peer = standard_job(scale), "boitata kriging, 64 neighbours"
     kriging = KRIGING.replace(search=SEARCH.replace(max_samples=64))
-    return Row(
-        "LS-SVR, 90,000 samples, given settings",
-        best_time(partial(ours, GIVEN, job), 2),
-        "boitata kriging, 64 neighbours",
-        best_time(partial(with_boitata, kriging, job), 1),
-        target=2,
-        peak_gb=peak_gb(_run),
-    )
+    peer_seconds = best_time(partial(with_boitata, kriging, job), 1)
+    return [
+        Row(
+            f"LS-SVR, {len(job[0]):,} samples, {settings}",
+            best_time(partial(ours, method, job), 2),
+            peer,
+            peer_seconds,
+            target,
+            peak_gb(_run, method, scale),
+        )
+        for settings, method, target in [("given settings", GIVEN, 2), ("tuned", ob.LSSVR(), None)]
+    ]
 
 
 def _tuning():
@@ -54,8 +58,8 @@ def _tuning():
     )
 
 
-def rows():
-    return [_large(), _tuning()]
+def rows(scale=1):
+    return [*_large(scale), _tuning()]
 
 
 def approximation():
@@ -63,6 +67,7 @@ def approximation():
     methods = {
         "RBF, tuned": ob.LSSVR(),
         "RBF, gamma 10, sigma 80": GIVEN,
+        "RBF, gamma 10, sigma 20": GIVEN.replace(sigma=20),
         "Polynomial, tuned": ob.LSSVR(kernel="polynomial"),
         "Sigmoid, tuned": ob.LSSVR(kernel="sigmoid"),
     }
