@@ -77,7 +77,7 @@ class Mesh:
         if not isinstance(colours, str):
             colours = colours.repeat(self.corners.shape[1], axis=0)
         lines = self.but(corners=sides.reshape(-1, 2, 3), colours=colours, lit=False, closed=False)
-        have_length = np.diff(lines.corners, axis=1).any(axis=(1, 2))
+        have_length = np.flatnonzero(np.diff(lines.corners, axis=1).any(axis=(1, 2)))
         return lines.taken(have_length).but(**looks)
 
     def casing(self, colour: str, margin: float = 1) -> Mesh:
