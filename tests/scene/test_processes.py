@@ -45,9 +45,7 @@ def without_display():
     return {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or bool(find_library("OSMesa")), reason="EGL only"
-)
+@pytest.mark.skipif(sys.platform != "linux" or bool(find_library("OSMesa")), reason="EGL only")
 def test_a_missing_driver_is_explained(tmp_path):
     environment = without_display() | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none")}
     command = [sys.executable, "-c", PICTURE, tmp_path / "model.png"]
