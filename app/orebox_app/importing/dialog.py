@@ -19,6 +19,7 @@ from orebox.drillholes.dips import UnclearDips
 from orebox.drillholes.layout import FIELD_TITLES, Layout, Role
 from orebox.drillholes.tables import NAMED_ROLES, Tables
 from orebox.io.tables import TABLE_SUFFIXES
+from orebox.project.wording import without_flags
 from orebox_app import widgets
 from orebox_app.figures.table import TableView
 from orebox_app.forms.form import Form, Invalid
@@ -208,7 +209,7 @@ class ImportDialog(QDialog):
 
     def _show_findings(self, findings: list[Finding]) -> None:
         ordered = sorted(findings, key=lambda finding: finding.severity != "warning")
-        lines = [(f.severity, f.rule, f.count, f.file, f.message) for f in ordered]
+        lines = [(f.severity, f.rule, f.count, f.file, without_flags(f.message)) for f in ordered]
         frame = pd.DataFrame(lines, columns=["Severity", "Rule", "Count", "File", "What was done"])
         note = "After the import, the Findings panel lists every row and hole."
         self.findings.show_table(Table("Findings", frame, note))

@@ -24,12 +24,11 @@ def match_holes(spellings: Sequence[str] | Array, collars: Sequence[str] | Array
     found = np.full(len(spellings), -1)
     forms: tuple[Callable[[str], str], ...] = (str, str.strip, _loosely)
     for form in forms:
-        if (found < 0).any():
+        if len(wanting := np.flatnonzero(found < 0)):
             index: dict[str, int] = {}
             for place, name in enumerate(map(form, collars)):
                 index[name] = -1 if name in index else place
-            for row in np.flatnonzero(found < 0).tolist():
-                found[row] = index.get(form(spellings[row]), -1)
+            found[wanting] = [index.get(form(spellings[row]), -1) for row in wanting.tolist()]
     return found
 
 

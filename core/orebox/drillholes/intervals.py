@@ -13,8 +13,7 @@ from orebox.drillholes.values import is_density
 
 
 def check_intervals(rows: Rows, hole_depths: Array) -> Intervals:
-    tops, bottoms = rows["from"], rows["to"]
-    placed = (tops >= 0) & (tops <= DEEPEST) & (bottoms >= 0) & (bottoms <= DEEPEST)
+    placed = np.logical_and(*((rows[end] >= 0) & (rows[end] <= DEEPEST) for end in ("from", "to")))
     message = "From or to is missing, negative or not a number. The row was left out."
     rows.drop(~placed, "No depth", message)
     rows.fields["top"] = depth_keys(rows["hole"], rows["from"])

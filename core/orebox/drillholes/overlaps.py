@@ -15,26 +15,22 @@ _RULE = "Overlapped ground goes to the shorter interval, or else to the earlier 
 def untangle(rows: Rows) -> None:
     """Leave the rows in order with no overlaps. Their fields "top" and "bottom" are depth keys."""
     order = np.argsort(rows["top"])
-    top, bottom = rows.taken({end: rows[end] for end in ("top", "bottom")}, order).values()
-    tangled = _tangled(top, bottom)
+    top = rows["top"][order]
+    tangled = _tangled(top, rows["bottom"][order])
     # Only the tangled rows go through the rules, so that the rest move just once.
-    knot = replace(rows, fields=rows.fields | {"order": np.arange(len(rows))})
+    knot = replace(rows)
     knot.keep(order[tangled])
+    knot.fields["order"] = order[tangled]
     knot.keep(np.lexsort((knot["order"], knot["bottom"], knot["top"])))
     if len(knot):
         _merge_repeats(knot)
         _share_out(knot)
-    top, bottom = top[~tangled], bottom[~tangled]
-    slots = np.searchsorted(top, knot["top"])
-    del rows.fields["top"], rows.fields["bottom"]
+    slots = np.searchsorted(top, knot["top"]) - np.searchsorted(top[tangled], knot["top"])
     rows.keep(np.insert(order[~tangled], slots, knot["order"]))
     places = slots + np.arange(len(slots))
-    for end in ("from", "to"):
-        rows[end][places] = knot[end]
-    for name, column in rows.values.items():
-        column[places] = knot.values[name]
-    rows.fields["top"] = np.insert(top, slots, knot["top"])
-    rows.fields["bottom"] = np.insert(bottom, slots, knot["bottom"])
+    for whole, mended in ((rows.fields, knot.fields), (rows.values, knot.values)):
+        for name, column in whole.items():
+            column[places] = mended[name]
 
 
 def _tangled(top: Array, bottom: Array) -> Array:
@@ -114,7 +110,7 @@ def _share_out(rows: Rows) -> None:
         stretch = np.cumsum(first_of_each(givers))
         covered = (givers[starts] >= 0) & (stretch[starts] == stretch[ends - 1])
         rows.values[name] = column[np.where(covered, givers[starts], owners)]
-    rows.fields = rows.taken(rows.fields, owners) | {
+    rows.fields = {name: column[owners] for name, column in rows.fields.items()} | {
         "from": claims.depths[starts],
         "to": claims.depths[ends],
         "top": claims.keys[starts],

@@ -11,8 +11,6 @@ from orebox.base.record import Array
 from orebox.drillholes.columns import stacked
 from orebox.drillholes.layout import Layout
 
-WORTH_THREADS = 100_000
-
 
 @dataclass
 class Rows:
@@ -78,13 +76,15 @@ class Rows:
 
     def keep(self, rows: Array) -> None:
         """Reorder or select the rows. The caller answers for any that are lost."""
-        self.fields, self.values = self.taken(self.fields, rows), self.taken(self.values, rows)
+        self.fields, self.values = dict(self.fields), dict(self.values)
+        places = [(columns, name) for columns in (self.fields, self.values) for name in columns]
 
-    def taken(self, columns: dict[str, Array], rows: Array) -> dict[str, Array]:
-        if len(rows) < WORTH_THREADS:
-            return {name: column[rows] for name, column in columns.items()}
-        parts = self.feedback.map(lambda column, _: column[rows], list(columns.values()))
-        return dict(zip(columns, parts, strict=True))
+        def select(place: tuple[dict[str, Array], str], _: Feedback) -> None:
+            # Each column is let go at once, so that the next can have its memory.
+            columns, name = place
+            columns[name] = columns[name][rows]
+
+        list(self.feedback.map(select, places))
 
     def note(
         self,

@@ -1,7 +1,6 @@
 """The first step: the user's tables, read and checked."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -102,16 +101,23 @@ class Tables(Step[Database]):
         "Units that the headers do not state, as Cu=%. A unit is %, ppm, g/t, ppb or oz/t.",
     )
     below_detection: Literal["half", "limit", "zero", "missing"] = setting(
-        "half", "Below detection", "What <0.01 becomes: half the limit, the limit, 0 or missing."
+        "half",
+        "Below detection",
+        "What <0.01 becomes: half the limit, the limit, 0 or missing.",
+        labels={"half": "Half the limit", "limit": "The limit"},
     )
     above_limit: Literal["limit", "missing"] = setting(
-        "limit", "Above the limit", "What >10 becomes: the limit, or missing."
+        "limit",
+        "Above the limit",
+        "What >10 becomes: the limit, or missing.",
+        labels={"limit": "The limit"},
     )
     negatives: Literal["automatic", "limits", "missing", "keep"] = setting(
         "automatic",
         "Negative grades",
         "Automatic reads small negative grades as detection limits and large ones as missing, "
         "and keeps a column that has many different ones.",
+        labels={"limits": "Detection limits"},
     )
     sentinels: tuple[float, ...] | None = setting(
         None,
@@ -158,9 +164,12 @@ class Tables(Step[Database]):
         """Each table with its role and columns, as recognised or as the settings say."""
         mark = {"point": ".", "comma": ","}.get(self.decimal or "")
 
-        @cache
+        contents: dict[tuple[str, str], list[TextTable]] = {}
+
         def tables_in(source: Source) -> list[TextTable]:
-            return [table.with_decimal(mark) for table in read(source)]
+            if (key := (source.name, source.digest)) not in contents:
+                contents[key] = [table.with_decimal(mark) for table in read(source)]
+            return contents[key]
 
         named = {role: source for role in NAMED_ROLES if (source := getattr(self, role))}
         given = [best_for(role, tables_in(source), self) for role, source in named.items()]

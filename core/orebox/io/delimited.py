@@ -46,7 +46,7 @@ def read_delimited(file: str, text: bytes, feedback: Feedback) -> Sheet:
 
 def split_cells(file: str, text: bytes, separator: str, width: int, feedback: Feedback) -> Sheet:
     """Arrow reads the rows of the usual width, and hands us the few others."""
-    line_count = int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10)) or text.count(b"\r")
+    line_count = text.count(b"\n") or text.count(b"\r")
     check_size(file, line_count, width)
     if separator == " ":
         text = _replaced(_replaced(text, r"[ \t]+", " "), r"(?m)^ | (\r|$)", r"\1")
@@ -66,7 +66,8 @@ def split_cells(file: str, text: bytes, separator: str, width: int, feedback: Fe
             f"{file} cannot be split into rows. Look for a quotation mark that is never closed."
         ) from error
     table = pa.Table.from_batches(batches, _schema(width))
-    sheet = _with_odd_rows(file, [column.combine_chunks() for column in table.columns], odd)
+    columns = feedback.part(1, 1).map(lambda column, _: column.combine_chunks(), table.columns)
+    sheet = _with_odd_rows(file, list(columns), odd)
     if quoted and rows <= line_count:
         _check_quotes(file, sheet, separator, width)
     return sheet
@@ -115,8 +116,8 @@ def _split(
 
 def _with_odd_rows(file: str, columns: list[pa.Array], odd: dict[int, list[str]]) -> Sheet:
     regular = len(columns[0])
-    lines = np.arange(1, regular + len(odd) + 1)
-    widths = np.full(len(lines), len(columns))
+    lines = np.arange(1, regular + len(odd) + 1, dtype=np.int32)
+    widths = np.full(len(lines), len(columns), np.int32)
     if not odd:
         return Sheet(columns, lines, widths=widths)
     places = np.array(list(odd)) - 1

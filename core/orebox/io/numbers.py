@@ -61,7 +61,7 @@ def parse_numbers(cells: pa.Array, decimal: str | None = None) -> Numbers:
     encoded = cells.dictionary_encode()
     distinct = _written(encoded.dictionary, decimal)
     codes = encoded.indices.to_numpy()
-    return Numbers(distinct.values[codes], distinct.marks[codes], distinct.unit)
+    return Numbers(distinct.values.take(codes), distinct.marks.take(codes), distinct.unit)
 
 
 def decimal_marks(cells: pa.Array) -> list[str]:

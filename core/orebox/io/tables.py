@@ -141,9 +141,11 @@ def _sheets(source: Source, feedback: Feedback) -> list[Sheet]:
 
 
 def _without_empty_rows(sheet: Sheet) -> Sheet:
-    empty = np.arange(len(sheet.lines))
-    for column in sheet.columns:
-        empty = empty[_blank(column if len(empty) == len(column) else column.take(empty))]
+    if not sheet.columns:
+        return replace(sheet, lines=sheet.lines[:0])
+    empty = np.flatnonzero(_blank(sheet.columns[0]))
+    for column in sheet.columns[1:]:
+        empty = empty[_blank(column.take(empty))]
     if not len(empty):
         return sheet
     kept = np.delete(np.arange(len(sheet.lines)), empty)
