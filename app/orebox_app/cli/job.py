@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
@@ -77,7 +77,7 @@ def set_up(parser: Parser, target: str, words: list[str]) -> tuple[Project, argp
     )
     flags.add_to(parser)
     options = parser.parse_args(words)
-    typed = vars(options) | {"--method": None}
+    typed: dict[str, Any] = vars(options) | {"--method": None}
     if known.project and typed.get("--grade"):
         _change_grade(project, typed["--grade"])
     project.set(*flags.steps_from(typed, project.plan))

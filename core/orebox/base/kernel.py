@@ -16,7 +16,7 @@ from numba.extending import is_jitted
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
     if is_jitted(compiled):
-        compiled._cache = _CalleeAwareCache(function)
+        vars(compiled)["_cache"] = _CalleeAwareCache(function)
     return compiled
 
 

@@ -89,7 +89,7 @@ class BoxForest(Model):
         voting = np.flatnonzero(np.isfinite(votes))
         held = [
             self._held(own if len(own) else [self._orphan_leaf(tree)])
-            for tree in voting
+            for tree in voting.tolist()
             for own in [boxes[self._tree_of[boxes] == tree]]
         ]
         gaps = np.linalg.norm(self.samples.xyz - point, axis=1)
