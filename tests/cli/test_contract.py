@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from orebox import InputError
 from orebox.demo.porphyry import true_copper
 
 QUICK = "--grade Cu_pct --composite 15 --block-size 40 40 30"
@@ -163,3 +164,14 @@ def test_a_reader_that_stops_early_causes_no_traceback(tables):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_the_demo_does_without_its_picture(orebox, small_project, monkeypatch):
+    def no_graphics(*_, **__):
+        raise InputError("There is no OpenGL.")
+
+    monkeypatch.setattr("orebox_app.cli.demo.demo_project", lambda: small_project)
+    monkeypatch.setattr("orebox_app.cli.demo.save_picture", no_graphics)
+    run = orebox("demo --folder out")
+    assert run.status == 0 and "no OpenGL" in run.err
+    assert "blocks.csv" in run.out and "blocks.png" not in run.out
