@@ -12,7 +12,7 @@ from orebox.estimators.estimator import Columns, Explanation, Model
 from orebox.estimators.kriged_boxrf.leaves import Covariance, covariance_of
 from orebox.estimators.kriged_boxrf.votes import cast_votes
 from orebox.geometry.boxes import frames_of
-from orebox.geometry.kdtree import build_tree
+from orebox.geometry.kdtree import build_tree, nearest
 from orebox.grades.samples import Samples
 
 # A box's weight falls to zero at this multiple of its size.
@@ -86,10 +86,17 @@ class KrigedForest(Model):
         tallies = np.zeros((count, len(xyz), 2))
         targets = build_tree(xyz)
         leaves = (self.samples.xyz, self.centres, self._reaches, self.offsets, self.members)
-        cast_votes(
-            targets, boxes, ballots, (*leaves, self.weights, self.means), self._covariance, tallies
-        )
+        voters, in_range = (*leaves, self.weights, self.means), self._in_range(targets.points)
+        cast_votes(targets, in_range, boxes, ballots, voters, self._covariance, tallies)
         return np.moveaxis(tallies.take(np.argsort(targets.order), axis=1), 2, 0)
+
+    def _in_range(self, xyz: Array) -> Array:
+        """A short spherical structure is zero at most places, since no sample is that near."""
+        parts = self.settings.variogram.structures
+        ends = np.array([max(own.ranges) if own.shape == "spherical" else np.inf for own in parts])
+        short = ends < self.samples.spacing
+        gaps = nearest(self.samples.tree, xyz, within=ends[short].max(initial=0))[0]
+        return ~short | (gaps[:, np.newaxis] <= ends)
 
     def _boxes_near(self, xyz: Array) -> Array:
         lows, highs = self._bounds

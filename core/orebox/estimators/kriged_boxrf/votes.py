@@ -18,13 +18,17 @@ from orebox.geometry.kdtree import KDTree
 @vector_kernel
 def cast_votes(
     targets: KDTree,
+    in_range: Array,
     boxes: Array,
     ballots: Array,
     leaves: tuple[Array, ...],
     covariance: Covariance,
     tallies: Array,
 ) -> None:
-    """Add the n-th box's weights and weighted votes to `tallies[ballots[n]]`, as (target, 2)."""
+    """Add the n-th box's weights and weighted votes to `tallies[ballots[n]]`, as (target, 2).
+
+    `in_range[target, structure]` is false where that structure can add nothing.
+    """
     points, centres, reaches, offsets, members, weights, means = leaves
     _, shapes, sills, reducings = covariance
     at, found = targets.points, np.empty(len(targets.points), np.int64)
@@ -41,6 +45,8 @@ def cast_votes(
         for target in found[:count]:
             vote = means[box]
             for part in range(len(local)):
+                if not in_range[target, part]:
+                    continue
                 x, y, z = reduce_offset(reducings, part, at, target, centre)
                 shape, total = shapes[part], Single(0)
                 for index in range(len(duals)):
