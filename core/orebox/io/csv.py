@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from orebox.base.feedback import Feedback
+from orebox.base.workers import Threads
 from orebox.io.atomic import replacing
 
 ROWS_AT_ONCE = 65_536
+PIECES_AT_ONCE = 16
 REPEAT_PROBES = 512
 
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
@@ -23,18 +27,24 @@ def write_csv(
     frames: pd.DataFrame | Iterable[pd.DataFrame],
     path: str | Path,
     under_header: Sequence[Sequence[str]] = (),
+    threads: Threads | None = None,
 ) -> None:
     """Write a table, or its parts in turn, as UTF-8 with no index. A missing value is blank.
 
     The bytes do not depend on how the table is cut into parts.
     """
+    parts = iter([frames] if isinstance(frames, pd.DataFrame) else frames)
+    first, workers = next(parts), Feedback(threads=threads or Threads())
+    pieces = (
+        frame.iloc[start : start + ROWS_AT_ONCE]
+        for frame in chain([first], parts)
+        for start in range(0, len(frame), ROWS_AT_ONCE)
+    )
     with replacing(path) as scratch, scratch.open("wb") as file:
-        for part, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
-            if not part:
-                for names in (frame.columns, *under_header):
-                    file.write(",".join(map(_field, names)).encode() + b"\n")
-            for start in range(0, len(frame), ROWS_AT_ONCE):
-                file.write(lines(frame.iloc[start : start + ROWS_AT_ONCE]))
+        for names in (first.columns, *under_header):
+            file.write(",".join(map(_field, names)).encode() + b"\n")
+        while batch := list(islice(pieces, PIECES_AT_ONCE)):
+            file.writelines(workers.map(lambda piece, _: lines(piece), batch))
 
 
 def lines(frame: pd.DataFrame, separator: str = ",", missing: str = "") -> pa.Buffer:

@@ -100,9 +100,8 @@ def write_blocks(
     frames = (laid_out(part, settings.layout) for part in parts)
     match kind:
         case "CSV":
-            write_csv(
-                frames, path, vulcan_header(first.table) if settings.layout == "vulcan" else ()
-            )
+            header = vulcan_header(first.table) if settings.layout == "vulcan" else ()
+            write_csv(frames, path, header, feedback.threads)
         case "Parquet":
             write_parquet(frames, path)
         case "Geo-EAS":
