@@ -1,7 +1,9 @@
 """`orebox`: open the window, or run a command."""
 
 import argparse
+import atexit
 import difflib
+import gc
 import io
 import os
 import sys
@@ -14,6 +16,7 @@ from orebox_app.cli.commands import COMMANDS
 BAD_INPUT = 2
 INTERRUPTED = 130
 READER_GONE = 141
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -21,6 +24,8 @@ def main(arguments: list[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
     try:
         if words and words[0] in COMMANDS:
+            if arguments is None:
+                _collect_less()
             from orebox_app.cli.actions import perform
 
             return perform(words[0], words[1:])
@@ -61,6 +66,12 @@ def _open_window(words: list[str]) -> int:
     from orebox_app.window import launch
 
     return launch(project)
+
+
+def _collect_less() -> None:
+    """Searching the libraries for garbage, as they load and at exit, is a third of a short run."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _write_utf8() -> None:
