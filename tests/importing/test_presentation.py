@@ -1,8 +1,12 @@
 import pytest
 from matplotlib.figure import Figure
 
+import orebox as ob
+from orebox.base.feedback import Feedback
+from orebox.base.source import Source
 from orebox.project.report import plots
 from orebox_app.cli.main import main
+from orebox_app.importing.draft import Draft
 
 
 @pytest.mark.parametrize("command", ["samples", "estimate --method idw --block-size 5 5 5"])
@@ -25,3 +29,12 @@ def test_plans_and_sections_are_to_scale(imported, monkeypatch):
     for chart in project.figures("drillholes")[:3]:
         plots.png_of(chart)
     assert [plot.get_aspect() for plot in drawn] == [1, 1, 1]
+
+
+def test_a_draft_names_an_unreadable_file_that_was_given_a_role():
+    tables = ob.Tables(
+        collar=Source.of("collar.csv", b"hole,x,y,z\nA,0,0,0"), assay=Source.of("assay.csv", b"")
+    )
+    draft = Draft(tables).laid_out(Feedback())
+    assert list(draft.unread) == ["assay.csv"]
+    assert [layout.role for layout in draft.layouts] == ["collar"]

@@ -67,7 +67,7 @@ def test_columns_units_rules_and_roles_can_be_changed(user, opened):
     dialog.listing.pick("assay.csv")
     choose(user, dialog, dialog.preview.uses["zone"], "Grade")
     choose(user, dialog, dialog.preview.units["Cu"], "ppm")
-    choose(user, dialog, dialog.rules.rows["below_detection"].editor, "Limit")
+    choose(user, dialog, dialog.rules.rows["below_detection"].editor, "The limit")
     choose(user, dialog, dialog.rules.rows["length_unit"].editor, "ft")
     dialog.listing.pick("collar.csv")
     choose(user, dialog, dialog.preview.uses["y"], "East")

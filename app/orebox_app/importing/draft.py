@@ -44,9 +44,12 @@ class Draft:
                 except InputError as error:
                     self.contents[_key(source)] = error
         readable = tuple(source for source in self.sources if self._tables(source))
-        step = self.step.replace(files=tuple(s for s in self.step.files if s in readable))
+        step = self.step.replace(
+            files=tuple(source for source in self.step.files if source in readable),
+            **{role: None for role in NAMED_ROLES if getattr(self.step, role) not in readable},
+        )
         layouts = step.layouts(self._tables, feedback) if readable else []
-        if any(getattr(step, role) for role in NAMED_ROLES):
+        if any(getattr(self.step, role) for role in NAMED_ROLES):
             return self._as_plain_files(layouts).laid_out(feedback)
         return replace(self, layouts=tuple(layouts))._pruned()
 

@@ -61,6 +61,8 @@ def assemble(layouts: list[Layout], step: Tables, feedback: Feedback) -> Databas
 
 
 class _Build:
+    """One import. `checked` gathers the rows that are left of each table, for the accounts."""
+
     def __init__(self, layouts: list[Layout], reader: Reader) -> None:
         self.layouts, self.reader = layouts, reader
         self.step, self.feedback = reader.step, reader.feedback
@@ -171,14 +173,12 @@ def _grouped(parts: list[Rows]) -> list[list[Rows]]:
     return groups
 
 
-def _breadth(rows: Rows) -> tuple[int, bool]:
-    return len(_metals(rows)), rows.layouts[0].role == "assay"
-
-
 def _rename_clashes(groups: list[Rows]) -> None:
     """A column that the assays repeat from a table of its own gives way to that table's."""
     taken: set[str] = set()
-    for rows in sorted(groups, key=_breadth):
+    for rows in sorted(
+        groups, key=lambda rows: (len(_metals(rows)), rows.layouts[0].role == "assay")
+    ):
         title = rows.layouts[0].table.title
         rows.values = {
             f"{name} ({title})" if name in taken else name: column

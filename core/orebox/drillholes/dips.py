@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from orebox.drillholes.rows import Rows
     from orebox.drillholes.tables import Tables
 
-STEEP = 30
-LEVEL = 20
-COVER = 15
-NEIGHBOURS = 12
+STEEP_DEGREES = 30
+LEVEL_DEGREES = 20
+LEAST_COVER = 15
+NEIGHBOURS_SEARCHED = 40
+NEIGHBOURS_FITTED = 12
 SAME_SITE = 3
 
 
@@ -55,7 +56,7 @@ def sign_of_collar_dips(collars: Rows, step: Tables, in_surveys: str | None) -> 
 def _inferred(rows: Rows, means: Array) -> str:
     positive, negative = int(np.sum(means > 0)), int(np.sum(means < 0))
     column = rows.layouts[0].fields["dip"]
-    shallow = len(rows) and not negative and np.nanmedian(means) < LEVEL
+    shallow = len(rows) and not negative and np.nanmedian(means) < LEVEL_DEGREES
     if shallow and any(word.startswith("inc") for word in words(column)):
         raise UnclearDips(
             f"{rows.files}: '{column}' is near 0, which is either level or straight down.",
@@ -77,7 +78,7 @@ def check_up_holes(rows: Rows, collars: Array, step: Tables) -> None:
     if not (dips > 0).any():
         return
     if step.up_holes != "keep":
-        steep = np.sign(dips) * (np.abs(dips) > STEEP)
+        steep = np.sign(dips) * (np.abs(dips) > STEEP_DEGREES)
         usual = np.where(np.bincount(holes, steep) > 0, 1, -1)[holes]
         stray = (steep == -usual) & ~_turns_gradually(holes, dips)[holes]
         message = (
@@ -109,19 +110,19 @@ def _hole_means(holes: Array, dips: Array, count: int = 0) -> Array:
 
 def _turns_gradually(holes: Array, dips: Array) -> Array:
     """Whether each hole has stations near level, through which it could really have turned."""
-    return np.bincount(holes, np.abs(dips) <= STEEP) > 0
+    return np.bincount(holes, np.abs(dips) <= STEEP_DEGREES) > 0
 
 
 def _into_the_air(collars: Array, dips: Array) -> Array:
     """The steep up-holes that are neither under the ground nor in a fan with a flatter hole."""
-    found = dips > STEEP
+    found = dips > STEEP_DEGREES
     if not found.any():
         return found
     from scipy.spatial import KDTree
 
-    downward, gentle = collars[~(dips > 0)], collars[(dips > -LEVEL) & ~found]
-    tree = KDTree(downward[:, :2])
-    near = downward[tree.query(collars[found, :2], range(1, min(len(downward), 40) + 1))[1]]
+    downward, gentle = collars[~(dips > 0)], collars[(dips > -LEVEL_DEGREES) & ~found]
+    ranks = range(1, min(len(downward), NEIGHBOURS_SEARCHED) + 1)
+    near = downward[KDTree(downward[:, :2]).query(collars[found, :2], ranks)[1]]
     buried = np.array([_is_buried(offsets) for offsets in near - collars[found, np.newaxis]])
     if len(gentle):
         buried |= KDTree(gentle).query(collars[found])[0] < SAME_SITE
@@ -131,10 +132,10 @@ def _into_the_air(collars: Array, dips: Array) -> Array:
 
 def _is_buried(offsets: Array) -> bool:
     """Whether other collars, nearest first, are higher than the slope of the ground explains."""
-    if (offsets[:, 2] > COVER + np.hypot(offsets[:, 0], offsets[:, 1])).any():
+    if (offsets[:, 2] > LEAST_COVER + np.hypot(offsets[:, 0], offsets[:, 1])).any():
         return True
-    plan, heights = offsets[:NEIGHBOURS, :2], offsets[:NEIGHBOURS, 2]
+    plan, heights = offsets[:NEIGHBOURS_FITTED, :2], offsets[:NEIGHBOURS_FITTED, 2]
     centre, level = plan.mean(axis=0), heights.mean()
     slope = np.linalg.lstsq(plan - centre, heights - level, rcond=0.05)[0]
     roughness = np.std(heights - (plan - centre) @ slope)
-    return bool(level - centre @ slope > COVER + 2 * roughness + 0.05 * np.hypot(*centre))
+    return bool(level - centre @ slope > LEAST_COVER + 2 * roughness + 0.05 * np.hypot(*centre))

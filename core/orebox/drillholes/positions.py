@@ -30,12 +30,7 @@ def check_positions(rows: Rows, unit: str | None, step: Tables) -> None:
     """Leave out rows that have no position, or one that is far from all the others."""
     flat = np.array(["z" not in layout.fields for layout in rows.layouts])[rows["source"]]
     rows.fields["z"] = np.where(flat, 0.0, rows.fields.get("z", 0.0))
-    absent = np.zeros(len(rows), bool)
-    for axis in "xyz":
-        values = rows[axis]
-        absent |= ~(np.abs(values) < 1e20)
-        if (marked := np.isin(values, _SENTINELS)).any():
-            absent |= marked & ~(~marked & (np.abs(values + 999) < 500)).any()
+    absent = np.any([_is_absent(rows[axis]) for axis in "xyz"], axis=0)
     message = "East, north or elevation is missing or is not a number. The row was left out."
     rows.drop(absent, "No position", message)
     if not len(rows):
@@ -46,6 +41,14 @@ def check_positions(rows: Rows, unit: str | None, step: Tables) -> None:
     if not step.local_grid:
         _refuse_degrees(rows)
     _check_far(rows, unit, step)
+
+
+def _is_absent(values: Array) -> Array:
+    """On a grid with other coordinates near -999, that is a place and not a sentinel."""
+    marked = np.isin(values, _SENTINELS)
+    if marked.any() and (np.abs(values[~marked] + 999) < 500).any():
+        marked[:] = False
+    return marked | ~(np.abs(values) < 1e20)
 
 
 def _refuse_degrees(rows: Rows) -> None:
@@ -76,8 +79,8 @@ def _look_like_degrees(x: Array, y: Array) -> bool:
     return extent < 0.05 or (extent < 0.5 and finer_than(0)) or (extent < 2 and finer_than(1))
 
 
-def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
-    x, y, z = rows["x"], rows["y"], rows["z"]
+def _misplaced(x: Array, y: Array, z: Array, unit: str | None) -> tuple[Array, Array]:
+    """The positions that are far from the rest, and those that a swap would bring home."""
     east, north = np.median(x), np.median(y)
     away, if_swapped = np.hypot(x - east, y - north), np.hypot(y - east, x - north)
     spread = np.median(away)
@@ -90,8 +93,13 @@ def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
     impossible = np.maximum(np.abs(x), np.abs(y)) > OFF_THE_EARTH
     far |= impossible & ~impossible.all()
     rise = np.abs(z - np.median(z))
-    far = (far | (rise > max(FAR_ELEVATION, 20 * np.median(rise)))) & ~swapped
+    far |= rise > max(FAR_ELEVATION, 20 * np.median(rise))
+    return far & ~swapped, swapped
 
+
+def _check_far(rows: Rows, unit: str | None, step: Tables) -> None:
+    x, y = rows["x"], rows["y"]
+    far, swapped = _misplaced(x, y, rows["z"], unit)
     remedy = "Mend the table, or give --far-collars keep"
     if step.far_collars == "keep":
         message = "The position is far from the others. It was kept, as asked."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ from orebox.drillholes.desurvey import Drillholes
 from orebox.grades.coincident import merge_coincident
 from orebox.grades.samples import Samples
 
+if TYPE_CHECKING:
+    from orebox.grades.imputation import Imputed
+
 
 class GradeChoice(Step[Samples]):
     """Chooses the grade to estimate.
@@ -38,7 +41,9 @@ class GradeChoice(Step[Samples]):
         None, "Grade", "The column to estimate.", choices="tables.grades", blank="The first"
     )
 
-    def run(self, composites: Composites, feedback: Feedback, imputation: Any = None) -> Samples:
+    def run(
+        self, composites: Composites, feedback: Feedback, imputation: Imputed | None = None
+    ) -> Samples:
         name = composites.grade_named(self.grade)
         if self.grade is None and len(composites.grades) > 1:
             message = f"No grade was chosen, so the first, {name}, was used. See --grade."
@@ -98,12 +103,14 @@ class GradeChoice(Step[Samples]):
         return shapes
 
 
-def merged_samples(composites: Composites, grade: str, imputation: Any = None) -> Samples:
+def merged_samples(
+    composites: Composites, grade: str, imputation: Imputed | None = None
+) -> Samples:
     """What the step gives for any grade, without its findings."""
     return merge_coincident(samples_of(composites, grade, imputation), Feedback())
 
 
-def samples_of(composites: Composites, grade: str, imputation: Any = None) -> Samples:
+def samples_of(composites: Composites, grade: str, imputation: Imputed | None = None) -> Samples:
     """The rows that have this grade, or were given one by imputation. Nothing is merged."""
     table, name = composites.table, composites.grade_named(grade)
     rows, values, imputed = composites.measured(name), table[name].to_numpy(), None

@@ -88,6 +88,7 @@ _REPEATED_DIGITS = [-9, -98, -998, -9998, -32767, -32768] + [
 
 
 def _plain(cells: pa.Array) -> Numbers:
+    # A cast that fails still reads every cell, so a few are tried first.
     pc.cast(pc.filter(cells[:200], pc.not_equal(cells[:200], "")), pa.float64())
     blank = pc.equal(cells, "")
     filled = pc.if_else(blank, None, cells) if blank.true_count else cells
