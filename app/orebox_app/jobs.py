@@ -14,6 +14,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from orebox.base.errors import Cancelled, InputError
 from orebox.base.feedback import Feedback
+from orebox.project.wording import without_flags
 
 POLL_MILLISECONDS = 15
 JOB_THREAD = "orebox-job"
@@ -22,7 +23,7 @@ JOB_THREAD = "orebox-job"
 def explained(error: BaseException) -> str:
     """What to tell the user of an error."""
     if isinstance(error, InputError):
-        return str(error)
+        return without_flags(str(error))
     if isinstance(error, MemoryError):
         return "There is not enough memory. Use larger blocks or longer composites."
     summary = "".join(traceback.format_exception_only(error)).strip()

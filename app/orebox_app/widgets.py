@@ -208,7 +208,8 @@ def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | Non
     box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
     box.exec()
     box.deleteLater()
-    return dict(zip(buttons, answers, strict=True)).get(box.clickedButton())  # type: ignore[call-overload]
+    pairs = zip(buttons, answers, strict=True)
+    return next((answer for pressed, answer in pairs if pressed is box.clickedButton()), None)
 
 
 def dropped_paths(event: QDropEvent) -> list[Path]:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from orebox_app.theme import THEME
 
-PATIENCE = 600_000
+PATIENCE = 180_000
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ from PySide6.QtGui import QGuiApplication
 
 import orebox as ob
 from orebox.base.figures import Axis, Chart, HeatMap, Marker, Series, StripLog, Table, Track
+from orebox_app.figures.numbers import column_format
 from orebox_app.figures.view import FigureTabs, FigureView
 from orebox_app.theme import THEME
 
@@ -95,7 +96,7 @@ def test_a_table_sorts_filters_copies_exports_and_applies_the_right_row(user, qt
     table, applied = view.content, []
     view.applied.connect(applied.append)
     table.grid.horizontalHeader().setSortIndicator(2, Qt.SortOrder.DescendingOrder)
-    user.wait_for(lambda: column_texts(table, 2) == ["0.3333", "0.25", ""])
+    user.wait_for(lambda: column_texts(table, 2) == ["0.3333", "0.2500", ""])
     user.click_cell(table.grid, 0, 0)
     user.click_cell(table.grid, 1, 1)
     assert applied == ["second", "first"]
@@ -122,3 +123,43 @@ def test_tabs_draw_only_the_front_figure_and_keep_it_in_front(user):
 def test_a_faulty_figure_says_so(user):
     broken = Chart("", Axis("x"), Axis("y"), [Series("line", np.arange(3), np.arange(2))])
     assert "cannot be drawn" in user.show(FigureView(broken)).content.text()
+
+
+@pytest.mark.parametrize(
+    "values, texts",
+    [
+        ([0, 0.1, 0.25], ["0.00", "0.10", "0.25"]),
+        ([2691, 2203.62, np.nan], ["2,691.0", "2,203.6", ""]),
+        ([12.3456, 20, 0.00012, -0.0], ["12.35", "20.00", "0.00012", "0.00"]),
+        ([1.5e9 + 0.3, 12.4], ["1,500,000,000", "12"]),
+    ],
+)
+def test_a_column_lines_up_its_decimals_and_hides_no_small_value(values, texts):
+    assert list(map(column_format(pd.Series(values)), values)) == texts
+
+
+def test_long_headings_take_two_lines_only_where_the_table_would_not_fit(user):
+    frame = pd.DataFrame({f"Declustered mean {n}": [1.0] for n in range(5)})
+    view = user.show(FigureView(Table("", frame)), (600, 200))
+    header = view.content.grid.horizontalHeader()
+    user.pixels(view)
+    tall = header.height()
+    assert header.length() < 600
+    view.resize(1100, 200)
+    user.wait_for(lambda: header.height() < tall)
+
+
+def test_an_axis_from_zero_and_equal_axes_hold(user):
+    line = [Series("line", np.array([10.0, 12]), np.array([5.0, 6]))]
+    plain, plan = (
+        user.show(FigureView(chart)).content
+        for chart in (
+            Chart("", Axis("x"), Axis("y", from_zero=True), line),
+            Chart("", Axis("x"), Axis("y"), line, equal_axes=True),
+        )
+    )
+    user.pixels(plain), user.pixels(plan)
+    (left, _), (bottom, top) = plain.plot.viewRange()
+    assert left > 9 and bottom <= 0 and top >= 6
+    rise, run = np.subtract(spot(plan, plan.plot, 11, 6), spot(plan, plan.plot, 10, 5))
+    assert -rise == pytest.approx(run, abs=2)

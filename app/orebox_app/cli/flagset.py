@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
-from orebox.base.settings import Settings, bare_type, presentation, problems
+from orebox.base.settings import Settings, bare_type, flag_name, problems
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.estimators.estimator import Estimator
@@ -77,7 +77,7 @@ class FlagSet:
                 self._add(step, inner, (*path, name))
                 continue
             words = [part for part in path if part != "method"]
-            words.append((presentation(field).flag or name).removeprefix("--"))
+            words.append(flag_name(name, field))
             option = "--" + "-".join(words).replace("_", "-")
             if option in self._taken:
                 option = f"--{step.replace('_', '-')}-{option[2:]}"

@@ -1,6 +1,5 @@
-"""Charts and heat maps."""
+"""Charts of lines, points, bars and boxes, with markers that can be dragged."""
 
-import html
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,22 +8,20 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
-from orebox.base.figures import Axis, Chart, HeatMap, Marker, Series
+from orebox.base.figures import Axis, Chart, Marker, Series
 from orebox.base.record import Array
 from orebox_app.figures.plot import (
     Canvas,
-    NumberAxis,
     placed,
     plot_item,
     position_in_words,
     series_colour,
     set_axis,
 )
-from orebox_app.figures.table import cell_text
 
 GREY = "#8a94a1"
 MARKER = "#d5452b"
-MANY_POINTS = 3000
+FEW_POINTS, MANY_POINTS = 300, 3000
 
 
 class Cloud(pg.GraphicsObject):
@@ -81,6 +78,7 @@ class ChartView(Canvas):
             for item in self._items(series, colour) if len(series.x) else ():
                 self.plot.addItem(item)
                 self._drawn.append((series, item))
+        self._reach_zero()
         self.markers = [self._add_marker(marker) for marker in chart.markers]
         guides = {series.label: QColor(GREY) for series in chart.series if series.kind == "guide"}
         self.legend = {name: colour for name, colour in (guides | colours).items() if name}
@@ -95,10 +93,19 @@ class ChartView(Canvas):
     def reading_at(self, point: QPointF) -> str:
         return position_in_words(self.plot, point, self.chart.x, self.chart.y)
 
+    def _reach_zero(self) -> None:
+        """An unseen point holds the zero in view, also after a double click."""
+        x, y = self.chart.x.from_zero, self.chart.y.from_zero
+        if x or y:
+            (left, _), (bottom, _) = (span or (0, 0) for span in self.plot.vb.childrenBounds())
+            corner = [0 if x else left], [0 if y else bottom]
+            self.plot.addItem(pg.ScatterPlotItem(*corner, pen=None, brush=None))
+
     def _items(self, series: Series, colour: QColor) -> list[Any]:
         x, y = placed(series.x, self.chart.x), placed(series.y, self.chart.y)
         if series.kind == "points":
-            return point_items(x, y, series.counts, colour)
+            most = max(len(other.x) for other in self.chart.series if other.kind == "points")
+            return point_items(x, y, series.counts, colour, crowded=most >= FEW_POINTS)
         if series.kind == "bars":
             return _bars(x, y, self.chart.y, colour)
         if series.kind == "box":
@@ -148,12 +155,14 @@ class ChartView(Canvas):
             self.applied.emit(step)
 
 
-def point_items(x: Array, y: Array, counts: Array | None, colour: QColor) -> list[Any]:
+def point_items(
+    x: Array, y: Array, counts: Array | None, colour: QColor, crowded: bool = False
+) -> list[Any]:
     known = np.isfinite(x) & np.isfinite(y)
     x, y = x[known], y[known]
     if len(x) > MANY_POINTS:
         return [Cloud(x, y, colour)]
-    size: Any = 7 if len(x) < 300 else 4
+    size: Any = 4 if crowded else 7
     if counts is not None and len(x):
         weights = np.asarray(counts, float)[known]
         size = np.round(4 + 8 * np.sqrt(weights / max(weights.max(), 1)))
@@ -192,58 +201,3 @@ def _boxes(x: Array, y: Array, colour: QColor) -> list[Any]:
         pg.PlotCurveItem(ends[:, 0], ends[:, 1], connect="pairs", pen=pen),
         pg.PlotCurveItem([x.min() - 2 * half, x.max() + 2 * half], [median[0]] * 2, pen=None),
     ]
-
-
-class HeatMapView(Canvas):
-    def __init__(self, heat: HeatMap) -> None:
-        super().__init__(heat.title)
-        self.heat, self.plot = heat, plot_item()
-        self.addItem(self.plot)
-        set_axis(self.plot, "bottom", heat.x)
-        set_axis(self.plot, "left", heat.y)
-        values = np.asarray(heat.values, float)
-        x, y = placed(heat.columns, heat.x), placed(heat.rows, heat.y)
-        image = pg.ImageItem(values, axisOrder="row-major", levels=(0, 1))
-        (left, width), (bottom, height) = _extent(x), _extent(y)
-        image.setRect(QRectF(left, bottom, width, height))
-        self.plot.addItem(image)
-        self.plot.getViewBox().setDefaultPadding(0)
-        # Equal axes that count the same thing, as on a variogram map, keep their shape.
-        self.plot.setAspectLocked(np.array_equal(x, y) and not len(heat.x.ticks) and not heat.x.log)
-        known = values[np.isfinite(values)]
-        low, high = (known.min(), known.max()) if known.size else (0.0, 1.0)
-        self._add_scale(image, low, high if high > low else low + 1, heat.label)
-        if values.size <= 100 and len(heat.x.ticks):
-            self._write_values(x, y, values, (low + high) / 2)
-        if heat.best is not None:
-            best = [placed(heat.best[0], heat.x)], [placed(heat.best[1], heat.y)]
-            self.plot.addItem(pg.ScatterPlotItem(*best, symbol="star", size=16, brush="w", pen="k"))
-        self.restyle()
-
-    def reading_at(self, point: QPointF) -> str:
-        heat, at = self.heat, self.plot.vb.mapSceneToView(point)
-        place = np.abs(placed(heat.columns, heat.x) - at.x()).argmin()
-        line = np.abs(placed(heat.rows, heat.y) - at.y()).argmin()
-        where = position_in_words(self.plot, point, heat.x, heat.y)
-        return where and f"{where}\n{heat.label}: {cell_text(heat.values[line, place])}"
-
-    def _add_scale(self, image: pg.ImageItem, low: float, high: float, title: str) -> None:
-        scale = pg.ColorBarItem(
-            (low, high), 14, "viridis", html.escape(title), interactive=False, colorMapMenu=False
-        )
-        scale.axis.enableAutoSIPrefix(False)
-        scale.axis.tickStrings = NumberAxis.tickStrings.__get__(scale.axis)
-        scale.setImageItem(image, insert_in=self.plot)
-
-    def _write_values(self, x: Array, y: Array, values: Array, middle: float) -> None:
-        for (line, place), value in np.ndenumerate(values):
-            if np.isfinite(value):
-                words = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-                text = pg.TextItem(words, "k" if value > middle else "w", anchor=(0.5, 0.5))
-                text.setPos(x[place], y[line])
-                self.plot.addItem(text, ignoreBounds=True)
-
-
-def _extent(centres: Array) -> tuple[float, float]:
-    step = (centres[-1] - centres[0]) / (len(centres) - 1) if len(centres) > 1 else 1.0
-    return centres[0] - step / 2, step * len(centres)

@@ -22,7 +22,7 @@ from orebox.base.errors import InputError
 from orebox.base.figures import Axis
 from orebox.base.record import Array
 from orebox.io.atomic import replacing
-from orebox_app.figures.table import cell_text
+from orebox_app.figures.numbers import cell_text
 from orebox_app.theme import SERIES, THEME
 from orebox_app.widgets import ask, file_to_write, tip
 

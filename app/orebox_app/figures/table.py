@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 from orebox.base.figures import Table
 from orebox.base.record import Array
 from orebox.io.csv import lines, write_csv
+from orebox_app.figures.numbers import column_format
 from orebox_app.jobs import Worker, explained
 from orebox_app.theme import THEME
 from orebox_app.widgets import Banner, column, file_to_write, holding, label, row, tip, tool
@@ -20,25 +21,11 @@ Role = Qt.ItemDataRole
 ROOT = QModelIndex()
 APPLY = "Use this"
 WIDEST_COLUMN = 420
+LONGEST_UNBROKEN = 8
+SCROLL_BAR_ROOM = 14
 ROWS_MEASURED = 40
 FILTER_FROM_ROWS = 12
 MOST_ROWS_COPIED = 20_000
-
-
-def cell_text(value: Any) -> str:
-    if value is None or value is pd.NA:
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, int | np.integer):
-        return f"{value:,}"
-    if isinstance(value, float | np.floating):
-        if np.isnan(value := float(value)):
-            return ""
-        if abs(value) >= 1e7 or (abs(value) >= 100 and value.is_integer()):
-            return f"{value:,.0f}"
-        return f"{value:,.1f}" if abs(value) >= 100 else f"{value + 0.0:.4g}"
-    return str(value)
 
 
 def arranged(frame: pd.DataFrame, words: str, by: int, ascending: bool) -> Array:
@@ -60,17 +47,30 @@ def arranged(frame: pd.DataFrame, words: str, by: int, ascending: bool) -> Array
     return rows[values.sort_values(ascending=ascending, kind="stable").index]
 
 
+def _in_two_lines(heading: str) -> str:
+    spaces = [at for at, letter in enumerate(heading) if letter == " "]
+    if len(heading) <= LONGEST_UNBROKEN or not spaces:
+        return heading
+    at = min(spaces, key=lambda at: abs(at - len(heading) / 2))
+    return f"{heading[:at]}\n{heading[at + 1 :]}"
+
+
 class FrameModel(QAbstractTableModel):
-    """Some rows of a frame, in some order. With `applies`, a first column offers each row."""
+    """Some rows of a frame, in some order. With `applies`, a first column offers each row.
+
+    While it is `narrow`, long headings take two lines.
+    """
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self.narrow = False
         self.show_rows(pd.DataFrame(), np.arange(0), False)
 
     def show_rows(self, frame: pd.DataFrame, rows: Array, applies: bool) -> None:
         self.beginResetModel()
         self.frame, self.rows, self.lead = frame, rows, int(applies)
         self._columns = [values.array for _, values in frame.items()]
+        self._formats = [column_format(values) for _, values in frame.items()]
         self._numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
         self.endResetModel()
 
@@ -83,10 +83,12 @@ class FrameModel(QAbstractTableModel):
     def text(self, line: int, place: int) -> str:
         if place < self.lead:
             return APPLY
-        return cell_text(self._columns[place - self.lead][self.rows[line]])
+        place -= self.lead
+        return self._formats[place](self._columns[place][self.rows[line]])
 
     def heading(self, place: int) -> str:
-        return "" if place < self.lead else str(self.frame.columns[place - self.lead])
+        name = "" if place < self.lead else str(self.frame.columns[place - self.lead])
+        return _in_two_lines(name) if self.narrow else name
 
     def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
         if role == Role.DisplayRole:
@@ -144,11 +146,18 @@ class TableView(QWidget):
         self.note.setText(table.note)
         self.filter.setVisible(len(table.frame) >= FILTER_FROM_ROWS or bool(self.filter.text()))
         self._show_rows(np.arange(len(table.frame)))
-        self._fit_columns()
+        self._fit_columns(narrow=False)
+        self._full_width = self.grid.horizontalHeader().length() + SCROLL_BAR_ROOM
+        self.resizeEvent(None)
         self._arrange()
 
     def sizeHint(self) -> QSize:
-        return QSize(self.grid.horizontalHeader().length() + 14, super().sizeHint().height())
+        return QSize(self._full_width, super().sizeHint().height())
+
+    def resizeEvent(self, event: object) -> None:
+        stretched = self.grid.horizontalHeader().stretchLastSection()
+        if (narrow := self._full_width > self.width() and not stretched) != self.model.narrow:
+            self._fit_columns(narrow)
 
     def write(self, path: Path) -> None:
         """Write the rows as they are shown, at full precision."""
@@ -204,15 +213,19 @@ class TableView(QWidget):
         shown = f"{len(rows):,} of " if len(rows) < total else ""
         self.count.setText(f"{shown}{total:,} rows" if total >= FILTER_FROM_ROWS else "")
 
-    def _fit_columns(self) -> None:
+    def _fit_columns(self, narrow: bool) -> None:
         model, metrics = self.model, self.grid.fontMetrics()
+        model.narrow = narrow
         count = model.rowCount()
         sampled = np.linspace(0, count - 1, min(count, ROWS_MEASURED)).astype(int)
         for place in range(model.columnCount()):
-            texts = [f"{model.heading(place)} ", *(model.text(line, place) for line in sampled)]
+            texts = [f"{part} " for part in model.heading(place).split("\n")]
+            texts += [model.text(line, place) for line in sampled]
             width = max(map(metrics.horizontalAdvance, texts)) + 22
             last = place == model.columnCount() - 1
             self.grid.setColumnWidth(place, width if last else min(width, WIDEST_COLUMN))
+            model.headerDataChanged.emit(Qt.Orientation.Horizontal, place, place)
+        self.grid.updateGeometries()
 
     def _click(self, index: QModelIndex) -> None:
         position = int(self.model.rows[index.row()])

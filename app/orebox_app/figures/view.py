@@ -7,7 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QTabWidget, QToolButton, QWidget
 
 from orebox.base.figures import Chart, Figure, HeatMap, StripLog, Table
-from orebox_app.figures.chart import ChartView, HeatMapView
+from orebox_app.figures.chart import ChartView
+from orebox_app.figures.heatmap import HeatMapView
 from orebox_app.figures.legend import Legend
 from orebox_app.figures.striplog import StripLogView
 from orebox_app.figures.table import TableView

@@ -51,14 +51,6 @@ def blank_words(blank: str, derived: Any) -> str:
     return blank if derived is None else f"{blank} ({in_words(derived)})"
 
 
-def spoken(option: Any) -> str:
-    """A fixed option, such as "minimum-curvature", as it reads in a list."""
-    words = re.sub(r"(?<=[a-z])[-_](?=[a-z])", " ", in_words(option))
-    return (
-        words if len(words) <= 3 and not isinstance(option, bool) else words[0].upper() + words[1:]
-    )
-
-
 def parse_number(text: str) -> float | int:
     text = text.strip().replace("−", "-")
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):

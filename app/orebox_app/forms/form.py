@@ -1,6 +1,6 @@
 """A form for any `Settings` class, with a row for each declared field."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import ValidationError
@@ -8,7 +8,14 @@ from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QLabel, QWidget
 
 from orebox.base.errors import InputError
-from orebox.base.settings import Settings, bare_type, presentation, problems
+from orebox.base.settings import (
+    Presentation,
+    Settings,
+    bare_type,
+    option_in_words,
+    presentation,
+    problems,
+)
 from orebox.base.source import Source
 from orebox.estimators.estimator import Estimator
 from orebox_app import widgets
@@ -152,7 +159,7 @@ def editor_for(annotation: Any, field: FieldInfo, context: Context, item: bool =
     kind, optional = bare_type(annotation)
     shown = presentation(field)
     blank = shown.blank if optional else None
-    if options := _options(kind, shown.choices, context):
+    if options := _options(kind, field, context):
         return ChoiceEditor(options, blank)
     if kind is bool:
         yes_no = {True: "Yes", False: "No"}
@@ -188,21 +195,23 @@ def _collection_editor(
         numeric = all(bare_type(member)[0] in (int, float) for member in members)
         return NumbersEditor(shown.parts or [""] * len(members), blank) if numeric else None
     member = bare_type(members[0])[0]
-    if options := _options(member, shown.choices, context):
+    if options := _options(member, field, context):
         return editors.TickEditor(options, blank)
     if member is Source:
         return FileEditor(field.title or "", many=True)
     if member in (int, float, str):
         line = LineEditor(editors.parse_words if member is str else editors.parse_numbers, blank)
         line.wide = True
+        if shown.blank != Presentation.blank:
+            line.line.setPlaceholderText(shown.blank)
         return line
     return ListEditor(lambda: editor_for(member, field, context, True), blank)
 
 
-def _options(kind: Any, choices: str | None, context: Context) -> Any:
+def _options(kind: Any, field: FieldInfo, context: Context) -> Callable[[], dict[Any, str]] | None:
     if get_origin(kind) is Literal:
-        return lambda: {option: editors.spoken(option) for option in get_args(kind)}
-    if kind is str and choices:
+        return lambda: {option: option_in_words(field, option) for option in get_args(kind)}
+    if kind is str and (choices := presentation(field).choices):
         return lambda: {option: option for option in context.choices(choices)}
     return None
 

@@ -10,6 +10,8 @@ from orebox.base.errors import InputError
 from orebox_app.forms.editors import Editor, LineEditor, as_text, parse_number
 from orebox_app.widgets import STRETCH, button, column, discard, holding, label, row, tool
 
+LONGEST_BESIDE_AUTO = 6
+
 
 class NumbersEditor(Editor):
     """A fixed count of numbers side by side. With `blank`, all of them empty is `None`."""
@@ -49,8 +51,12 @@ class NumbersEditor(Editor):
     def refresh(self, derived: Any = None) -> None:
         fits = isinstance(derived, tuple) and len(derived) == len(self.editors)
         self._derived = derived if fits else ()
+        texts = [
+            as_text(float(f"{part:.{4 if abs(part) < 100 else 9}g}")) for part in self._derived
+        ]
+        prefix = "Auto " * all(len(text) <= LONGEST_BESIDE_AUTO for text in texts)
         for index, editor in enumerate(self.editors):
-            words = f"Auto {as_text(float(f'{derived[index]:.7g}'))}" if fits else self._blank
+            words = prefix + texts[index] if fits else self._blank
             editor.line.setPlaceholderText("" if self._blank is None else words or "")
 
     def _part_edited(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QAction, QKeySequence
@@ -15,6 +16,7 @@ from orebox_app.window.startup import load_everything
 
 if TYPE_CHECKING:
     from orebox_app.window.main import MainWindow
+    from orebox_app.window.workspace import Workspace
 
 
 class Commands(dict[str, QAction]):
@@ -28,11 +30,21 @@ class Commands(dict[str, QAction]):
         self._edit_menu(bar.addMenu("&Edit"))
         self._run_menu(bar.addMenu("&Run"))
         self.view_menu = bar.addMenu("&View")
-        self._add(self.view_menu, "theme", "Switch light and dark", self._dialog("switch_theme"))
-        self._add(self.view_menu, "layout", "Reset the layout", self._in("reset_layout"))
+        self._add(
+            self.view_menu,
+            "theme",
+            "Switch light and dark",
+            lambda: _dialogs().switch_theme(window),
+        )
+        self._add(self.view_menu, "layout", "Reset the layout", lambda: self._space.reset_layout())
         self.view_menu.addSeparator()
-        self._add(bar.addMenu("&Plugins"), "plugins", "Manage plugins…", self._dialog("plugins"))
-        self._add(bar.addMenu("&Help"), "about", "About Orebox", self._dialog("about"))
+        self._add(
+            bar.addMenu("&Plugins"),
+            "plugins",
+            "Manage plugins…",
+            lambda: _dialogs().plugins(window),
+        )
+        self._add(bar.addMenu("&Help"), "about", "About Orebox", lambda: _dialogs().about(window))
         self._always = {"new", "folder", "open", "demo", "bench", "quit"}
         self._always |= {"preferences", "theme", "plugins", "about"}
 
@@ -42,9 +54,8 @@ class Commands(dict[str, QAction]):
         possible = {}
         if window.has_project:
             tables = project.result("tables")
-            estimable = project.key("blocks") is not None and (
-                tables is None or bool(tables.grades)
-            )
+            has_grades = session.given("tables") is not None and (tables is None or tables.grades)
+            estimable = bool(has_grades) and project.key("blocks") is not None
             possible = dict.fromkeys(self, True) | {
                 "undo": project.can_undo,
                 "redo": project.can_redo,
@@ -75,26 +86,33 @@ class Commands(dict[str, QAction]):
         add("save", "Save", files.save, "Ctrl+S", "save")
         add("save_as", "Save as…", files.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
-        add("export", "Export blocks…", self._out("blocks"), "Ctrl+E", "export")
-        add("export_labels", "Export blast-hole labels…", self._out("labels"), picture="export")
-        add("save_model", "Save the blast-hole model…", self._out("unit_model"))
-        add("report", "Write a report…", self._out("report"), "Ctrl+P", "report")
+        add("export", "Export blocks…", lambda: self._space.exports.blocks(), "Ctrl+E", "export")
+        add(
+            "export_labels",
+            "Export blast-hole labels…",
+            lambda: self._space.exports.labels(),
+            picture="export",
+        )
+        add("save_model", "Save the blast-hole model…", lambda: self._space.exports.unit_model())
+        add("report", "Write a report…", lambda: self._space.exports.report(), "Ctrl+P", "report")
         menu.addSeparator()
         add("close", "Close the project", files.close_project, "Ctrl+W")
         add("quit", "Quit", self._window.close, "Ctrl+Q")
 
     def _edit_menu(self, menu: QMenu) -> None:
-        session, add = self._window.session, partial(self._add, menu)
-        add("undo", "Undo", session.undo, "Ctrl+Z", "undo")
-        add("redo", "Redo", session.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
+        window, add = self._window, partial(self._add, menu)
+        add("undo", "Undo", window.session.undo, "Ctrl+Z", "undo")
+        add("redo", "Redo", window.session.redo, "Ctrl+Shift+Z; Ctrl+Y", "redo")
         menu.addSeparator()
-        add("preferences", "Preferences…", self._dialog("preferences"), "Ctrl+,")
+        add("preferences", "Preferences…", lambda: _dialogs().preferences(window), "Ctrl+,")
 
     def _run_menu(self, menu: QMenu) -> None:
         add = partial(self._add, menu)
-        add("run", "Run the selected step", self._in("run_selected"), "Ctrl+R", "run")
-        add("estimate", "Estimate blocks", self._in("estimate_blocks"), "Ctrl+B", "blocks")
-        add("update", "Update all", self._in("update_all"), "F5", "update")
+        add("run", "Run the selected step", lambda: self._space.run_selected(), "Ctrl+R", "run")
+        add(
+            "estimate", "Estimate blocks", lambda: self._space.estimate_blocks(), "Ctrl+B", "blocks"
+        )
+        add("update", "Update all", lambda: self._space.update_all(), "F5", "update")
         add("cancel", "Cancel", self._window.session.worker.cancel, "Ctrl+.")
 
     def _add(
@@ -115,18 +133,10 @@ class Commands(dict[str, QAction]):
         action.triggered.connect(lambda: command())
         menu.addAction(action)
 
-    def _in(self, method: str) -> Callable[[], Any]:
-        return lambda: getattr(self._window.workspace, method)()
-
-    def _out(self, method: str) -> Callable[[], Any]:
-        return lambda: getattr(self._window.workspace.exports, method)()
-
-    def _dialog(self, function: str) -> Callable[[], Any]:
-        def show() -> None:
-            load_everything()
-            getattr(import_module("orebox_app.window.dialogs"), function)(self._window)
-
-        return show
+    @property
+    def _space(self) -> "Workspace":
+        """Built when first asked for, so that the start page need not wait for it."""
+        return self._window.workspace
 
     def _list_recent(self) -> None:
         self._recent.clear()
@@ -136,3 +146,8 @@ class Commands(dict[str, QAction]):
             )
         if self._recent.isEmpty():
             self._recent.addAction("None yet").setEnabled(False)
+
+
+def _dialogs() -> ModuleType:
+    load_everything()
+    return import_module("orebox_app.window.dialogs")

@@ -1,12 +1,14 @@
 """The findings: a list of the rules that touched the data, beside the rows that they touched."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSplitter
 
 from orebox.base.figures import Table
 from orebox.base.findings import Finding, findings_table
+from orebox.project.wording import without_flags
 from orebox_app.figures.table import TableView
 from orebox_app.jobs import Worker
 from orebox_app.session import Session
@@ -46,9 +48,9 @@ class FindingsPanel(QSplitter):
         self._findings = findings
         self.rules.addItem("All findings")
         for finding in findings:
-            count = f" ({finding.count:,})" if finding.count > 1 else ""
             mark = icon("stale" if finding.severity == "warning" else "note")
-            QListWidgetItem(mark, finding.rule + count, self.rules).setToolTip(tip(str(finding)))
+            item = QListWidgetItem(mark, _heading(finding, findings), self.rules)
+            item.setToolTip(tip(without_flags(str(finding))))
         self.rules.setCurrentRow(0)
         self.counted.emit(len(findings))
 
@@ -62,10 +64,22 @@ class FindingsPanel(QSplitter):
             self.table.note.setText(frame["Message"].iloc[position])
 
 
+def _heading(finding: Finding, findings: Sequence[Finding]) -> str:
+    """A rule that recurs is told apart by its grade or its file."""
+    recurs = sum(other.rule == finding.rule for other in findings) > 1
+    which = (finding.grade or finding.file) if recurs else ""
+    count = f" ({finding.count:,})" if finding.count > 1 else ""
+    return finding.rule + (f": {which}" if which else "") + count
+
+
 def _table(findings: Sequence[Finding], one: bool) -> Table:
+    findings = [replace(each, message=without_flags(each.message)) for each in findings]
     frame = findings_table(findings).rename(columns=str.capitalize)
+    if one and (findings[0].rows is not None or findings[0].holes is not None):
+        places = frame[["File", "Row", "Hole"]]
+        return Table(findings[0].rule, places, findings[0].message)
     if one:
-        return Table(findings[0].rule, frame.drop(columns="Message"), findings[0].message)
+        return Table(findings[0].rule, frame[["File", "Count", "Message"]], findings[0].message)
     return Table(
         "Findings", frame, "Click a row for its reason and its hole." if findings else NOTHING
     )

@@ -35,15 +35,18 @@ class Guide(Banner):
             where = f"{STEPS[failure.step].title}: " if failure.step else ""
             text = shorten(where + failure.message, LONGEST_MESSAGE, placeholder="… See the log.")
             elsewhere = failure.step and failure.step != session.step_name
-            mend = [("Open its settings", partial(session.select, failure.step))] * bool(elsewhere)
+            mend = [self._open("Open its settings", failure.step)] * bool(elsewhere)
             self.tell(text, "error", [*mend, ("Close", session.dismiss_failure)])
         elif session.worker.busy:
-            text = "Working. You can look around and change settings meanwhile."
-            self.tell(text)
+            self.tell("Working. You can look around and change settings meanwhile.")
         elif stale := session.stale():
             titles = ", ".join(STEPS[name].title for name in stale[:3])
             more = f" and {len(stale) - 3} more" if len(stale) > 3 else ""
-            self.tell(f"Out of date: {titles}{more}.", "warning", [self._command("update")])
+            # A comparison or a search that is out of date need not hold up the blocks.
+            quicker = [self._command("estimate")] * ("blocks" in stale[:-1])
+            self.tell(
+                f"Out of date: {titles}{more}.", "warning", [self._command("update"), *quicker]
+            )
         else:
             text, actions = self._for_blast_holes() if self._is_bench() else self._for_blocks()
             self.tell(text, "info", actions)
@@ -66,12 +69,15 @@ class Guide(Banner):
         if not self._grades():
             return "These tables hold no grades. Add an assay table.", [self._command("tables")]
         if session.given("grade") is None and not self._done("grade"):
-            return "Next, choose the grade to estimate.", [("Choose a grade", self._choose_grade)]
+            return "Next, choose the grade to estimate, or first set any domains.", [
+                ("Choose a grade", self._choose_grade),
+                self._open("Domains", "domains"),
+            ]
         if not self._done("blocks"):
             return "Next, estimate the blocks, or set their size or the boxes first.", [
                 self._command("estimate"),
                 self._step("Draw the boxes", "variogram"),
-                ("Block size", partial(session.select, "grid")),
+                self._open("Block size", "grid"),
             ]
         if not self._done("validation"):
             text = "Click a block to see why it has its grade. Next, test it on held-out holes."
@@ -80,21 +86,24 @@ class Guide(Banner):
             if session.step_name == "tonnage":
                 text = "State the density and any missing unit in the settings, then run."
                 return text, [self._step("Run", "tonnage"), export]
-            text = "Next, work out tonnes and metal, or export the model."
-            return text, [("Grade and tonnage", partial(session.select, "tonnage")), export]
+            tonnage = self._open("Grade and tonnage", "tonnage")
+            if not self._done("swaths"):
+                text = "Next, check the blocks against the samples."
+                return text, [self._step("Swath plots", "swaths"), tonnage, export]
+            return "Next, work out tonnes and metal, or export the model.", [tonnage, export]
         return "Everything is up to date.", [export, self._command("report", "Report…")]
 
     def _for_blast_holes(self) -> Advice:
         session = self._session
         if session.given("readings") is None:
-            choose = ("Choose them", partial(session.select, "readings"))
+            choose = self._open("Choose them", "readings")
             text = "Start with the drilling readings and the blast-hole collars."
             return text, [choose] * (session.step_name != "readings")
         if not self._done("cleaned"):
             return "Next, read and clean the readings.", [self._step("Clean them", "cleaned")]
         if session.project.key("labels") is None or not self._has_logs():
             text = "Next, add the logged holes' collars and lithology, or use a trained model."
-            saved = ("Use a trained model", partial(session.select, "labels"))
+            saved = self._open("Use a trained model", "labels")
             return text, [self._command("tables", "Add logged holes…"), saved]
         if not self._done("labels"):
             text = "Next, learn the rock units from the logged holes, and label every blast hole."
@@ -115,6 +124,9 @@ class Guide(Banner):
 
     def _step(self, text: str, name: str) -> Action:
         return text, partial(self._run, name)
+
+    def _open(self, text: str, name: str) -> Action:
+        return text, partial(self._session.select, name)
 
     def _command(self, name: str, text: str = "") -> Action:
         return text or self._commands[name].text(), self._commands[name].trigger

@@ -10,7 +10,7 @@ from orebox.base.shapes import Ellipsoid, Shape
 from orebox.base.step import Step
 from orebox_app.jobs import Worker, explained
 from orebox_app.session import Session
-from orebox_app.window.derived import form_context
+from orebox_app.window.context import length_unit
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Layers(QObject):
     def refresh(self) -> None:
         """Mark or remove what is out of date, and fetch the first group that is missing."""
         session, estimate = self._session, self._session.project.plan.active
-        unit = form_context(session).unit("length") or None
+        unit = length_unit(session) or None
         if unit != self._unit:
             self._unit = unit
             self._scene.set_length_unit(unit)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QScrollArea, QToolButton, QWidge
 
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
+from orebox.base.settings import presentation
 from orebox.base.step import Step
 from orebox_app.forms.files import FileEditor
 from orebox_app.forms.form import Form, Invalid
@@ -26,7 +27,7 @@ from orebox_app.widgets import (
     set_look,
     tool,
 )
-from orebox_app.window.derived import derived_values, form_context
+from orebox_app.window.context import form_context
 from orebox_app.window.log import SCRIPTS, copy_script
 from orebox_app.window.toolbox import STATUS_WORDS
 
@@ -73,7 +74,7 @@ class StepForm(QWidget):
     def rebuild(self, name: str = "") -> None:
         self.name = name or self.name
         kind = STEPS[self.name]
-        self.form = Form(kind, form_context(self._session))
+        self.form = Form(kind, form_context(self._session, kind))
         self.form.edited.connect(self._edited)
         self._shown, self._touched = None, False
         self.title.setText(kind.title)
@@ -81,7 +82,9 @@ class StepForm(QWidget):
         page = column(label(summary, "muted"), spacing=8)
         page.setContentsMargins(10, 2, 10, 10)
         if more:
-            page.addWidget(Fold("More about this step", label(more, "muted")))
+            page.addWidget(fold := Fold("More about this step", label(more, "muted")))
+            fields = kind.model_fields.values()
+            fold.heading.setChecked(all(presentation(field).advanced for field in fields))
         for action in self._extras.get(self.name, []):
             extra = QToolButton()
             extra.setDefaultAction(action)
@@ -103,7 +106,9 @@ class StepForm(QWidget):
         if (given := session.given(self.name)) != self._shown:
             self._shown, self._touched = given, False
             self.form.set_value(given)
-        self.form.refresh(derived_values(session, self.name))
+        result = session.project.result(self.name)
+        derived = None if result is None else session.project.step(self.name).derived(result)
+        self.form.refresh(derived)
         status = session.status(self.name)
         self.use.setVisible(self.name in opt_in_steps())
         self.use.setChecked(given is not None)

@@ -13,7 +13,7 @@ from orebox_app.forms.editors import ChoiceEditor
 from orebox_app.session import Session
 from orebox_app.widgets import label, tool
 from orebox_app.window.commands import Commands
-from orebox_app.window.derived import form_context
+from orebox_app.window.context import choices
 
 
 class MainBar(QToolBar):
@@ -25,10 +25,9 @@ class MainBar(QToolBar):
         self.toggleViewAction().setVisible(False)
         self.addActions([commands[name] for name in ("open", "save", "tables", "undo", "redo")])
         self.addSeparator()
-        grades = form_context(session).choices
         self.estimate = self._choice("", 12, lambda: _named(session.project.plan.estimates))
         self.addWidget(self._estimate_menu())
-        self.grade = self._choice("Grade", 9, lambda: _named(grades("tables.grades")))
+        self.grade = self._choice("Grade", 9, lambda: _named(choices(session, "tables.grades")))
         self.method = self._choice("Method", 17, lambda: {k.name: k.title for k in ESTIMATORS})
         self.estimate.edited.connect(self._switch_estimate)
         self.grade.edited.connect(self._choose_grade)

@@ -128,6 +128,7 @@ class Workspace(QMainWindow):
         docks, wide = self.docks, self.window().width() >= WIDE_WINDOW
         areas = Area.LeftDockWidgetArea, Area.RightDockWidgetArea, Area.BottomDockWidgetArea
         for area, dock in zip(areas, docks.values(), strict=True):
+            dock.give_room_back()
             dock.setFloating(False)
             self.addDockWidget(area, dock)
             dock.show()

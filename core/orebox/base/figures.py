@@ -30,6 +30,7 @@ class Axis:
     label: str
     log: bool = False
     ticks: Sequence[tuple[float, str]] = ()
+    from_zero: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ class HeatMap:
     label: str
     best: tuple[float, float] | None = None
     note: str = ""
+    equal_axes: bool = False
 
 
 @dataclass(frozen=True)

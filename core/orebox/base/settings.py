@@ -1,5 +1,6 @@
 """Settings are declared once. Forms, flags, project files and the reference are derived."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
@@ -32,12 +33,11 @@ class Settings(BaseModel):
             if name not in fields or value != fields[name].default
         }
 
-    def described(self) -> dict[str, str]:
-        """Each field's title, with its value in words."""
-        fields = type(self).model_fields.items()
+    def described(self, derived: Mapping[str, Any] | None = None) -> dict[str, str]:
+        """Each field's title, with its value in words. `derived` is what blanks came to."""
         return {
-            field.title or name: field_in_words(field, getattr(self, name))
-            for name, field in fields
+            field.title or name: _described(field, getattr(self, name), (derived or {}).get(name))
+            for name, field in type(self).model_fields.items()
         }
 
     def in_words(self) -> str:
@@ -73,6 +73,7 @@ class Presentation:
     choices: str | None = None
     parts: tuple[str, ...] = ()
     blank: str = "Automatic"
+    labels: Mapping[Any, str] | None = None
 
 
 def setting(
@@ -87,6 +88,7 @@ def setting(
     choices: str | None = None,
     parts: tuple[str, ...] = (),
     blank: str = "Automatic",
+    labels: Mapping[Any, str] | None = None,
     **bounds: Any,
 ) -> Any:
     """Declare a field of a `Settings` class.
@@ -94,15 +96,34 @@ def setting(
     `flag` replaces the command-line flag made from the field's name. `hidden` keeps a field out
     of generated forms because a plot or dialog edits it. `choices` names the list to choose from
     as "step.attribute" of an earlier result. `parts` labels the members of a tuple. `blank` is
-    what a form shows for `None`, where that means something else, such as "No cap".
+    what a form shows for `None`, where that means something else, such as "No cap". `labels`
+    gives the words for those options of a `Literal` that do not speak for themselves.
     """
     field: Any = Field(default, title=title, description=help, **bounds)
-    field.metadata.append(Presentation(unit, flag, advanced, hidden, choices, parts, blank))
+    field.metadata.append(Presentation(unit, flag, advanced, hidden, choices, parts, blank, labels))
     return field
 
 
 def presentation(field: FieldInfo) -> Presentation:
     return next((item for item in field.metadata if isinstance(item, Presentation)), Presentation())
+
+
+def flag_name(name: str, field: FieldInfo) -> str:
+    return (presentation(field).flag or name).removeprefix("--").replace("_", "-")
+
+
+def option_in_words(field: FieldInfo, option: Any) -> str:
+    """A fixed option, such as "minimum-curvature", as it reads in a list. Units stay as typed."""
+    words = option.replace("-", " ").replace("_", " ") if isinstance(option, str) else ""
+    plain = words[0].upper() + words[1:] if len(words) > 3 and "/" not in words else str(option)
+    return (presentation(field).labels or {}).get(option, plain)
+
+
+def _described(field: FieldInfo, value: Any, derived: Any) -> str:
+    if isinstance(value, str) and presentation(field).labels:
+        return option_in_words(field, value)
+    came_to = f" ({in_words(derived)})" if value is None and derived is not None else ""
+    return field_in_words(field, value) + came_to
 
 
 def field_in_words(field: FieldInfo, value: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from orebox.base.settings import Settings
@@ -39,6 +40,17 @@ class Step(Settings, Generic[Result]):
         """False for an input that these settings make needless. It then arrives as `None`."""
         return True
 
+    def derived(self, result: Result) -> dict[str, Any]:
+        """What the automatic settings came to, by field, for the form and the report.
+
+        By default the result tells, through its `settings` or through fields of the same names.
+        """
+        if isinstance(settings := getattr(result, "settings", None), Settings):
+            return dict(settings)
+        names = [field.name for field in fields(result)] if is_dataclass(result) else []
+        values = {name: getattr(result, name) for name in names if name in type(self).model_fields}
+        return {name: value for name, value in values.items() if _is_plain(value)}
+
     def figures(self, *args: Any, **kwargs: Any) -> list[Figure]:
         """Tables and plots of the parameter `result`."""
         return []
@@ -50,3 +62,9 @@ class Step(Settings, Generic[Result]):
     def tracks(self, *args: Any, **kwargs: Any) -> list[Track]:
         """What the parameter `result` adds to the strip log of the parameter `hole`."""
         return []
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float | str | Settings)

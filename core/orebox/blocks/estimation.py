@@ -23,6 +23,7 @@ from orebox.blocks.grid import REACH_IN_SPACINGS, is_flat
 from orebox.blocks.lattice import Grid, Targets, check_count, roughly
 from orebox.blocks.model import BlockModel, gathered
 from orebox.blocks.rock import Rock, whole_block_errors
+from orebox.blocks.sections import richest_sections
 from orebox.blocks.tiles import Drilling, TileJob
 from orebox.blocks.topography import Ground
 from orebox.blocks.work import BlockWork
@@ -190,7 +191,11 @@ class BlockEstimation(Step[BlockModel]):
         if isinstance(result.grid, Grid):
             summary["Volume"] = sums["share"].to_numpy(float) * np.prod(result.grid.size)
         tally = pd.DataFrame(result.tally.items(), columns=["Outcome", noun])
-        return [Table(f"Estimates of {result.grade}", summary), Table("Estimated and blank", tally)]
+        return [
+            Table(f"Estimates of {result.grade}", summary),
+            *richest_sections(result),
+            Table("Estimated and blank", tally),
+        ]
 
     def shapes(self, result: BlockModel, domains: Domains) -> list[Shape]:
         table, proportions = result.named_table(), result.table.get("proportion")

@@ -151,6 +151,11 @@ class Gridding(Step[Grid | Targets]):
         nx, ny, nz = (int(min(number, 1e30)) for number in counts)
         return Grid(tuple(corner.tolist()), size, (nx, ny, nz), self.rotation)
 
+    def derived(self, result: Grid | Targets) -> dict[str, tuple[float, ...]]:
+        if isinstance(result, Targets):
+            return {}
+        return {"block_size": result.size, "origin": result.corner, "block_counts": result.counts}
+
     def figures(self, result: Grid | Targets) -> list[Figure]:
         rows = {"Points to estimate": f"{result.count:,}"}
         if isinstance(result, Grid):

@@ -121,6 +121,10 @@ class Training(Step[Trained]):
             raise InputError(f"No domain could be estimated. {reason}")
         return Trained(self, models, not self.allow_negative and bool(samples.values.min() >= 0))
 
+    def derived(self, result: Trained) -> dict[str, Any]:
+        first, *others = result.models.values()
+        return {} if others else {"method": first.settings}
+
     def figures(self, result: Trained) -> list[Figure]:
         used = {domain: _described(model.settings) for domain, model in result.models.items()}
         table = pd.DataFrame(used).rename_axis("Setting").reset_index()

@@ -81,7 +81,7 @@ def _histogram(title: str, samples: Samples) -> Chart:
     edges = histogram_edges(samples.values)
     bars = histogram_bars(samples.values, lengths_of(samples), edges)
     beyond = int((samples.values > edges[-1]).sum())
-    note = f"The last bar includes {beyond:,} higher samples, up to {samples.values.max():.4g}."
+    note = f"The last bar includes the {beyond:,} beyond it, up to {samples.values.max():.4g}."
     return Chart(title, Axis(samples.name), Axis("Share (%)"), [bars], note=note if beyond else "")
 
 

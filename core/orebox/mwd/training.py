@@ -30,7 +30,10 @@ class UnitTraining(Step[UnitModel]):
     group = "Blast holes"
 
     approach: Approach = setting(
-        "multivariate", "Approach", "Learn from all the channels, or from the APR signature alone."
+        "multivariate",
+        "Approach",
+        "Learn from all the channels, or from the adjusted penetration rate (APR) alone.",
+        labels={"multivariate": "All channels", "apr": "APR signature"},
     )
     channels: tuple[str, ...] = setting(
         (),

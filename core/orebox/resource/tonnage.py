@@ -76,6 +76,7 @@ class GradeTonnage(Step[Tonnage]):
         (),
         "Cut-offs",
         "The cut-offs for the table. With none, round ones span the grades.",
+        blank="Round numbers",
         unit="grade",
         max_length=MOST_CUTOFFS,
     )
@@ -155,7 +156,7 @@ class GradeTonnage(Step[Tonnage]):
         }
         if missing := [what for what, value in stated.items() if not value]:
             raise InputError(
-                f"Tonnes and metal wait until you state {'; '.join(missing)}. Do so under "
+                f"Tonnes and metal wait until you state {' and '.join(missing)}. Do so under "
                 f"'{self.title}': the estimates stay as they are."
             )
         clashes = {

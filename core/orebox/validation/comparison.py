@@ -26,6 +26,8 @@ from orebox.validation.ranking import SPREAD_NOTE, Contender, contest, ranked_ta
 from orebox.validation.scores import EXPLANATION, R_SQUARED
 from orebox.validation.splits import LABELS, Holdout
 
+MOST_NAMED = 5
+
 
 class Compared(Record):
     """For each element, its methods from best to worst."""
@@ -153,11 +155,13 @@ def _by_element(result: Compared) -> Table:
 
 
 def _charts(grade: str, contenders: list[Contender]) -> list[Figure]:
-    """Methods go by rank, since a dozen names do not fit along an axis."""
+    """Many methods go by rank, since a dozen names do not fit along an axis."""
     labels, table = _labels(contenders), _table(contenders)
     ranks = np.arange(1.0, len(contenders) + 1)
     axis = Axis("Rank", ticks=[(rank, f"{rank:g}") for rank in ranks])
     key = "; ".join(f"{rank}: {label}" for rank, label in enumerate(labels, 1)) + "."
+    if len(labels) <= MOST_NAMED:
+        axis, key = Axis("Method", ticks=list(zip(ranks, labels, strict=True))), ""
     by_fold = np.array([contender.fold_scores for contender in contenders])
     folds = Series("points", np.repeat(ranks, by_fold.shape[1]), by_fold.ravel(), "One fold")
     overall = Series("line", ranks, table[R_SQUARED].to_numpy(), "All folds")

@@ -47,10 +47,10 @@ class Holdout(Step[Result], Generic[Result]):
     split: Split = setting(
         "holes",
         "Hold out",
-        "holes: folds of whole holes, which is what a block model must get right. blocks: folds "
-        "of neighbouring holes, a harder test. random and sample-folds: the BoxRF paper's 70/30 "
-        "split and folds of single samples, which flatter every method. ga and ga-holes: a 70/30 "
-        "split of samples or of holes, evolved so that both parts share a mean and variance.",
+        "Whole holes test what a block model must get right, and spatial blocks are a harder "
+        "test. Splits of samples flatter every method. A GA (genetic algorithm) split gives both "
+        "parts the same mean and variance.",
+        labels=LABELS,
     )
     folds: int = setting(5, "Folds", "Each is held out in turn.", ge=2, le=100, advanced=True)
     repeats: int = setting(

@@ -34,7 +34,8 @@ def _limits(side: str) -> Any:
         (),
         f"Box {side}s",
         f"Limits of the {side} ranges to try: 50, 100, 300 tries 50 to 100 and 100 to 300. With "
-        "none, the paper's are scaled to the hole spacing.",
+        "none, they follow from the hole spacing.",
+        blank="From the hole spacing",
         unit="length",
     )
 

@@ -17,8 +17,8 @@ AXIS_NAMES = ("Major", "Middle", "Minor")
 COMPASS = ("East", "North", "Up")
 GAMMA_LABELS = {
     "grades": "Variogram",
-    "correlogram": "Variogram, from the correlogram",
-    "normal-scores": "Variogram, from normal scores",
+    "correlogram": "Gamma (correlogram)",
+    "normal-scores": "Gamma (normal scores)",
 }
 
 
@@ -104,7 +104,7 @@ def _chart(study: VariogramStudy, title: str, points: pd.DataFrame, axis: Array 
         )
     markers = [Marker("x", study.spacing, "Hole spacing")] if study.spacing <= lags[-1] else []
     note = f"{pairs.sum():,} pairs; larger points have more."
-    y = Axis(GAMMA_LABELS[study.view])
+    y = Axis(GAMMA_LABELS[study.view], from_zero=True)
     return Chart(_titled(study, title), Axis("Distance"), y, series, markers, note)
 
 
@@ -113,7 +113,7 @@ def _heat_map(study: VariogramStudy, plane: Plane, values: Array) -> HeatMap:
     x, y = (Axis(f"{COMPASS[axis]} offset") for axis in plane.axes[:2])
     note = "Grades are most continuous in the direction in which low values stretch farthest."
     title = _titled(study, f"Variogram map, {plane.name}")
-    return HeatMap(title, x, y, offsets, offsets, values, "Variogram", note=note)
+    return HeatMap(title, x, y, offsets, offsets, values, "Variogram", note=note, equal_axes=True)
 
 
 def _model_table(study: VariogramStudy) -> Table:

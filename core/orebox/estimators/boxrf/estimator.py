@@ -57,7 +57,8 @@ class BoxRF(BoxEstimator):
     combine: Literal["skew", "median", "mean"] = setting(
         "skew",
         "Combine trees by",
-        "Skew is the trees' median, moved toward the side where they crowd together.",
+        "The skewed median is the trees' median, moved toward the side where they crowd together.",
+        labels={"skew": "Skewed median"},
         advanced=True,
     )
     orphan_leaf: bool = setting(

@@ -1,7 +1,9 @@
 """The report's text and tables. Everything that came from the user is escaped."""
 
 import base64
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from html import escape
 from importlib.metadata import version
@@ -18,8 +20,11 @@ from orebox.io.atomic import replacing
 from orebox.project.plan import Node
 from orebox.project.project import Project
 from orebox.project.report.plots import png_of
+from orebox.project.wording import without_flags
 
 MOST_ROWS = 60
+SUMMARY = ("tonnage", "blocks", "validation", "swaths", "labels", "label_validation")
+FOR_THE_WINDOW = re.compile(r"\b(Drag|Click) [^.]*\. ?")
 
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1d2530; max-width: 1120px;
@@ -32,7 +37,7 @@ table { border-collapse: collapse; font-size: .9em; }
 th, td { padding: .25em .7em; border-bottom: 1px solid #dde2e8; text-align: left;
          vertical-align: top; overflow-wrap: break-word; }
 th { background: #f1f4f7; } .number { text-align: right; font-variant-numeric: tabular-nums; }
-figure { display: inline-block; vertical-align: top; width: 540px; max-width: 100%;
+figure { display: inline-block; vertical-align: top; width: 520px; max-width: 100%;
          margin: 0 12px 0 0; break-inside: avoid; } img { max-width: 100%; }
 """
 
@@ -45,7 +50,10 @@ def write_report(project: Project, path: str | Path, feedback: Feedback | None =
     sections["Source files"] = _table(_sources(project))
     sections["Findings"] = _findings(project)
     nodes = {project.plan.key_or_none(node): node for node in reversed(project.made())}
-    for index, node in enumerate(reversed([node for key, node in nodes.items() if key])):
+    reported = [node for key, node in reversed(nodes.items()) if key]
+    if summary := "".join(_summary(project, reported)):
+        sections = {"Summary": summary, **sections}
+    for index, node in enumerate(reported):
         project.plan = project.plan.with_estimate(node.estimate)
         stage = drawing.stage(index, len(nodes))
         sections[_heading(project, node)] = "".join(_step(project, node.name, stage))
@@ -74,6 +82,14 @@ def _heading(project: Project, node: Node) -> str:
     return f"{title}: {node.estimate}" if len(keys) > 1 else title
 
 
+def _summary(project: Project, nodes: list[Node]) -> Iterator[str]:
+    """The first table of each step that holds a conclusion."""
+    for node in (node for name in SUMMARY for node in nodes if node.name == name):
+        project.plan = project.plan.with_estimate(node.estimate)
+        tables = [figure for figure in project.figures(node.name) if isinstance(figure, Table)]
+        yield from (_figure(replace(table, title=_heading(project, node))) for table in tables[:1])
+
+
 def _sources(project: Project) -> pd.DataFrame:
     sources = sources_in([project.plan.shared, project.plan.estimates])
     rows = {(source.name, len(source.data), source.digest): None for source in sources}
@@ -82,7 +98,7 @@ def _sources(project: Project) -> pd.DataFrame:
 
 def _findings(project: Project) -> str:
     rows = [
-        (found.severity, found.rule, found.count, found.message, found.place)
+        (found.severity, found.rule, found.count, without_flags(found.message), found.place)
         for found in project.findings()
     ]
     table = pd.DataFrame(rows, columns=["Kind", "Rule", "Count", "What was done", "Where"])
@@ -93,7 +109,7 @@ def _findings(project: Project) -> str:
 def _step(project: Project, name: str, feedback: Feedback) -> Iterator[str]:
     step = project.step(name)
     yield _note(" ".join((type(step).__doc__ or "").split()))
-    if described := step.described():
+    if described := step.described(step.derived(project.result(name))):
         yield _table(pd.DataFrame(described.items(), columns=["Setting", "Value"]))
     for figure in project.figures(name):
         feedback.check()
@@ -123,11 +139,16 @@ def _table(frame: pd.DataFrame, most_rows: int | None = None) -> str:
 
 def _row(tag: str, styles: list[str], values: list[object]) -> str:
     cells = (
-        f"<{tag}{style}>{'' if pd.isna(value) is True else escape(in_words(value))}</{tag}>"
+        f"<{tag}{style}>{'' if pd.isna(value) is True else escape(_cell(value))}</{tag}>"
         for style, value in zip(styles, values, strict=True)
     )
     return f"<tr>{''.join(cells)}</tr>\n"
 
 
+def _cell(value: object) -> str:
+    return f"{value:,}" if type(value) is int else in_words(value)
+
+
 def _note(text: str) -> str:
+    text = FOR_THE_WINDOW.sub("", text)
     return f'<p class="note">{escape(text)}</p>' if text else ""

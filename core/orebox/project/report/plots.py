@@ -25,6 +25,8 @@ def png_of(figure: Chart | HeatMap) -> bytes:
         _heat_map(plot, figure)
     _axis(plot.xaxis, plot.set_xscale, figure.x)
     _axis(plot.yaxis, plot.set_yscale, figure.y)
+    if figure.equal_axes:
+        plot.set_aspect("equal", adjustable="datalim")
     if sum(len(text) + 2 for _, text in figure.x.ticks) > 70:
         canvas.autofmt_xdate(rotation=35)
     canvas.savefig(picture := io.BytesIO(), format="png", dpi=150)
@@ -45,8 +47,6 @@ def _chart(plot: Any, chart: Chart) -> None:
     drawn.pop("", None)
     if drawn:
         plot.legend(drawn.values(), [_plain(label) for label in drawn], fontsize=8)
-    if chart.equal_axes:
-        plot.set_aspect("equal", adjustable="datalim")
     plot.grid(color="#e6eaee")
     plot.set_axisbelow(True)
     plot.spines[["top", "right"]].set_visible(False)
@@ -91,7 +91,11 @@ def _axis(drawn: Any, set_scale: Any, axis: Axis) -> None:
     if axis.log:
         set_scale("log")
     else:
-        drawn.get_major_formatter().set_useOffset(False)
+        drawn.set_major_formatter(lambda value, _: f"{round(value, 12) + 0.0:,.10g}")
+        drawn.get_major_locator().set_params(nbins=6)
+    if axis.from_zero:
+        drawn.set_view_interval(0, drawn.get_view_interval()[1], ignore=True)
+        drawn.axes.autoscale(False, drawn.axis_name)
     if axis.ticks:
         drawn.set_ticks([at for at, _ in axis.ticks], [_plain(text) for _, text in axis.ticks])
     drawn.set_tick_params(labelsize=8)

@@ -1,0 +1,46 @@
+"""What forms and views learn from the project: lists to choose from, and units."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from orebox.base.step import Step
+from orebox.project.plan import Node
+from orebox_app.forms.editors import Context
+from orebox_app.session import Session
+
+
+def form_context(session: Session, kind: type[Step]) -> Context:
+    def unit(name: str) -> str:
+        return length_unit(session) if name == "length" else _grade_unit(session, kind)
+
+    return Context(partial(choices, session), unit)
+
+
+def choices(session: Session, name: str) -> Sequence[str]:
+    """The list that a setting names as "step.attribute"."""
+    step, _, attribute = name.partition(".")
+    return [str(item) for item in getattr(_latest(session, step), attribute, None) or ()]
+
+
+def length_unit(session: Session) -> str:
+    """As imported, or else as stated for the tonnes."""
+    sources = _latest(session, "tables"), _latest(session, "readings"), session.given("tonnage")
+    return next(filter(None, (getattr(source, "length_unit", None) for source in sources)), "")
+
+
+def _grade_unit(session: Session, kind: type[Step]) -> str:
+    """A step that all the estimates share has a unit only if their grades agree on one."""
+    plan, stated = session.project.plan, getattr(_latest(session, "tables"), "grade_units", {})
+    estimates = [plan.active] if kind.per_estimate else plan.estimates
+    grades = (getattr(plan.given(Node("grade", name)), "grade", None) for name in estimates)
+    first, *others = {stated.get(grade, "") for grade in grades}
+    return "" if others else first
+
+
+def _latest(session: Session, name: str) -> Any:
+    """A step's current result, or else its last one."""
+    project = session.project
+    last = project.outcomes.get(project.last_keys.get(project.plan.node(name), ""))
+    current = project.result(name)
+    return last.result if current is None and last else current
