@@ -1,7 +1,6 @@
 """Block models: the cost of the safety rules, growth with size, streaming, and writing CSV."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +23,8 @@ def noting(note, work, *arguments):
     note.write_text(str(work(*arguments)))
 
 
-def standard_project(folder, scale, block_size):
-    """The standard job as drillhole tables, on the grid of its targets."""
+def write_standard_job(folder, scale, block_size=(10, 10, 10)):
+    """Write the standard job as drillhole tables, and give the grid of its targets."""
     xyz, grades, holes, targets = standard_job(scale)
     down = xyz[1::45] - xyz[::45]
     tops = np.tile(np.arange(0, 225, 5), len(down))
@@ -38,39 +37,50 @@ def standard_project(folder, scale, block_size):
     assays = pd.DataFrame({"hole": holes, "from": tops, "to": tops + 5, "Cu": grades})
     write_csv(assays, folder / "assay.csv")
     counts = np.round((np.ptp(targets, axis=0) + 10) / block_size).astype(int)
-    return ob.Project(
-        ob.Tables(collar=folder / "collar.csv", assay=folder / "assay.csv"),
-        ob.Training(method="boxrf"),
-        ob.Gridding(
-            origin=(targets[0] - 5).tolist(), block_size=block_size, block_counts=counts.tolist()
-        ),
-    )
+    origin = (targets[0] - 5).tolist()
+    return ob.Gridding(origin=origin, block_size=block_size, block_counts=counts.tolist())
 
 
-def fit_and_fill(scale, repeats):
+def standard_project(folder, scale, block_size, method="boxrf"):
+    grid = write_standard_job(folder, scale, block_size)
+    tables = ob.Tables(collar=folder / "collar.csv", assay=folder / "assay.csv")
+    return ob.Project(tables, ob.Training(method=method), grid)
+
+
+def fit_and_fill(method, scale):
     """Seconds from samples to the finished block model."""
-    times = []
-    for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as folder:
-            project = standard_project(Path(folder), scale, (10, 10, 10))
-        project.run("samples")
-        times.append(best_time(lambda project=project: project.run("blocks"), repeats=1))
-    return min(times)
+    with tempfile.TemporaryDirectory() as folder:
+        project = standard_project(Path(folder), scale, (10, 10, 10), method)
+    project.run("samples")
+    return best_time(lambda: project.run("blocks"), repeats=1)
 
 
-def warmed_fit_and_fill(scale):
-    fit_and_fill(0.01, repeats=1)
-    return fit_and_fill(scale, repeats=3 if scale == 1 else 1)
+def warmed_fit_and_fill(method, scale):
+    fit_and_fill(method, 0.01)
+    return fit_and_fill(method, scale)
+
+
+def growth_row(method):
+    standard, _ = in_fresh_process(warmed_fit_and_fill, method.name, 1)
+    large, peak = in_fresh_process(warmed_fit_and_fill, method.name, 10)
+    work = f"{method.title}: 900,000 samples into 10M blocks"
+    return Row(work, large, "12 x the standard job", 12 * standard, 1, peak)
 
 
 def stream(name, block_size):
-    """Seconds to estimate the standard job's ground in these blocks, straight to a file."""
+    """Seconds to estimate the standard job's ground at these blocks' centres, to a file."""
     with tempfile.TemporaryDirectory() as folder:
         project = standard_project(Path(folder), 1, block_size)
+        project.set(ob.BlockEstimation(block_points=(1, 1, 1)))
         project.run("model")
-        started = time.perf_counter()
-        ob.export_blocks(project, Path(folder) / name)
-        return time.perf_counter() - started
+        return best_time(lambda: ob.export_blocks(project, Path(folder) / name), repeats=1)
+
+
+def stream_row(name):
+    tenth, _ = in_fresh_process(stream, name, (4, 5, 5))
+    seconds, peak = in_fresh_process(stream, name, (2, 2, 2.5))
+    work = f"BoxRF at the centres of 100M blocks, to {Path(name).suffix}"
+    return Row(work, seconds, "10 x the time for 10M", 10 * tenth, None, peak)
 
 
 def rules_row():
@@ -99,25 +109,8 @@ def csv_row(count=5_000_000):
 
 
 def rows():
-    standard, _ = in_fresh_process(warmed_fit_and_fill, 1)
-    large, peak = in_fresh_process(warmed_fit_and_fill, 10)
-    found = [
-        csv_row(),
-        rules_row(),
-        Row(
-            "900,000 samples into 10M blocks",
-            large,
-            "12 x the standard job",
-            12 * standard,
-            1,
-            peak,
-        ),
-    ]
-    for kind in ("csv", "parquet"):
-        seconds, peak = in_fresh_process(stream, f"blocks.{kind}", (2, 2, 2.5))
-        work = f"100M blocks streamed to .{kind}"
-        found.append(Row(work, seconds, "100 x the standard job", 100 * standard, None, peak))
-    return found
+    growth = [growth_row(ob.BoxRF), growth_row(ob.KrigedBoxRF)]
+    return [csv_row(), rules_row(), *growth, stream_row("blocks.csv"), stream_row("blocks.parquet")]
 
 
 if __name__ == "__main__":
