@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import orebox as ob
+from orebox.project import export
 
 distributed = pytest.importorskip("distributed")
 
@@ -39,6 +40,14 @@ def test_blocks_and_comparisons_are_identical_to_those_from_threads(feedback, sm
     here.run("comparison"), there.run("comparison", feedback)
     scores = [project.figures("comparison")[0].frame["R²"] for project in (here, there)]
     pd.testing.assert_series_equal(*scores, check_exact=True)
+
+
+def test_a_streamed_export_has_the_same_bytes(feedback, small_project, tmp_path, monkeypatch):
+    ob.export_blocks(small_project.copy(), tmp_path / "here.csv")
+    monkeypatch.setattr(export, "MOST_KEPT_BLOCKS", 0)
+    ob.export_blocks(streamed := small_project.copy(), tmp_path / "there.csv", feedback=feedback)
+    assert streamed.result("blocks") is None
+    assert (tmp_path / "here.csv").read_bytes() == (tmp_path / "there.csv").read_bytes()
 
 
 def test_the_work_is_sent_to_each_worker_once(feedback, tmp_path):
