@@ -86,6 +86,12 @@ def test_every_kind_of_dxf_surface(binary):
     assert read_mesh(source)["block"][..., 1].max() == 7_500_001.7
 
 
+@pytest.mark.parametrize("ending", [b"   \r\n", b"\r"])
+def test_dxf_with_padded_lines_or_other_line_ends(ending):
+    source = dxf(lambda drawing: forms.cube().scale(2, 3, 4).render_3dfaces(drawing.modelspace()))
+    assert volumes(Source.of("a.dxf", source.data.replace(b"\n", ending))) == {"0": 24}
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [

@@ -97,7 +97,9 @@ def _dxf(data: bytes) -> dict[str, Array]:
         if data.startswith(b"AutoCAD Binary DXF"):
             drawing = Drawing.load(binary_tags_loader(data))
         else:
-            drawing = recover.read(io.BytesIO(data))[0]
+            # ezdxf would not know the padded names of a fixed-width writer.
+            lines = b"\n".join(line.rstrip() for line in data.splitlines())
+            drawing = recover.read(io.BytesIO(lines))[0]
         for layer, face in _dxf_faces(drawing.modelspace(), "0"):
             parts[layer] += _fan([tuple(corner) for corner in face])
     except (DXFError, LookupError, RecursionError) as error:
