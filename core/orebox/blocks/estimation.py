@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import pandas as pd
@@ -48,10 +48,10 @@ class BlockEstimation(Step[BlockModel]):
     the ground, below the holes, outside the domains, or beside a long run of unsampled core.
     """
 
-    name: ClassVar[str] = "blocks"
-    title: ClassVar[str] = "Estimate blocks"
-    group: ClassVar[str] = "Estimate"
-    per_estimate: ClassVar[bool] = True
+    name = "blocks"
+    title = "Estimate blocks"
+    group = "Estimate"
+    per_estimate = True
 
     block_points: tuple[PointCount, PointCount, PointCount] = setting(
         (2, 2, 2),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import product
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -43,9 +43,9 @@ class Gridding(Step[Grid | Targets]):
     Instead of blocks, you can give a list of points to estimate.
     """
 
-    name: ClassVar[str] = "grid"
-    title: ClassVar[str] = "Block grid"
-    group: ClassVar[str] = "Estimate"
+    name = "grid"
+    title = "Block grid"
+    group = "Estimate"
 
     block_size: Lengths | None = setting(
         None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -44,9 +44,9 @@ class Topography(Step[Ground]):
     they have no surface unless you give one.
     """
 
-    name: ClassVar[str] = "topography"
-    title: ClassVar[str] = "Topography"
-    group: ClassVar[str] = "Estimate"
+    name = "topography"
+    title = "Topography"
+    group = "Estimate"
 
     surface: Source | None = setting(
         None,

@@ -72,7 +72,9 @@ class BlockWork:
                 "over the drilling."
             )
         if on_grid:
-            message = f"Each has its mean {self.grade}, taken over {len(self.job.offsets)} points."
+            points = len(self.job.offsets)
+            where = f"as a mean over {points} points in it" if points > 1 else "at its centre"
+            message = f"Each has {self.grade} {where}."
             feedback.report(Finding("Blocks estimated", message, count=estimated))
         for finding in (*blanks, raised_finding(self.raised, "estimates")):
             feedback.report(finding)

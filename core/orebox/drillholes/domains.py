@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -95,9 +95,9 @@ class Domaining(Step[Domains]):
     With neither a code nor wireframes, the deposit is one domain.
     """
 
-    name: ClassVar[str] = "domains"
-    title: ClassVar[str] = "Domains"
-    group: ClassVar[str] = "Data"
+    name = "domains"
+    title = "Domains"
+    group = "Data"
 
     domain_code: str | None = setting(
         None,

@@ -2,9 +2,10 @@
 
 from copy import copy
 from pathlib import Path
+from typing import cast
 
 from orebox.base.feedback import Feedback
-from orebox.blocks.estimation import MOST_HELD_BLOCKS
+from orebox.blocks.estimation import MOST_HELD_BLOCKS, BlockEstimation
 from orebox.blocks.lattice import Grid, Targets
 from orebox.blocks.work import BlockWork
 from orebox.project.plan import Node
@@ -34,7 +35,8 @@ def export_blocks(
     project = copy(project)
     grid = project.run("grid", feedback.part(0, 0.05))
     check_size(kind, grid, 0, blanks)
-    if works := _too_large_to_keep(project, grid, feedback.part(0.05, 0.3)):
+    preparing = feedback.part(0.05, 0.3)
+    if isinstance(grid, Grid) and (works := _too_large_to_keep(project, grid, preparing)):
         check_size(kind, grid, max(work.expected for work in works.values()), blanks)
         node = project.plan.node("resource")
         inputs = project.inputs(node, feedback.part(0.3, 0.35), without="each_blocks")
@@ -49,19 +51,18 @@ def export_blocks(
     write_blocks(parts, path, settings, project.run("tables").length_unit, feedback)
 
 
-def _too_large_to_keep(
-    project: Project, grid: Grid | Targets, feedback: Feedback
-) -> dict[str, BlockWork]:
+def _too_large_to_keep(project: Project, grid: Grid, feedback: Feedback) -> dict[str, BlockWork]:
     """Each estimate's work, or nothing if the project holds the blocks or has room for them."""
     plan, works = project.plan, dict[str, BlockWork]()
     nodes = [Node("blocks", estimate) for estimate in plan.estimates]
     held = all(plan.key(node) in project.outcomes for node in nodes)
-    if held or isinstance(grid, Targets) or grid.count * len(nodes) <= MOST_KEPT_BLOCKS:
+    if held or grid.count * len(nodes) <= MOST_KEPT_BLOCKS:
         return {}
     trial = feedback.quiet()
     for place, node in enumerate(nodes):
-        inputs = project.inputs(node, feedback.part(place / len(nodes), (place + 1) / len(nodes)))
-        works[node.estimate] = plan.step(node).prepare(**inputs, feedback=trial)
+        inputs = project.inputs(node, feedback.stage(place, len(nodes)))
+        step = cast(BlockEstimation, plan.step(node))
+        works[node.estimate] = step.prepare(**inputs, feedback=trial)
     if sum(work.expected for work in works.values()) <= MOST_KEPT_BLOCKS:
         return {}
     feedback.findings.extend(dict.fromkeys(trial.findings))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -31,9 +31,9 @@ class Assembly(Step[Resource]):
     P10 and P90.
     """
 
-    name: ClassVar[str] = "resource"
-    title: ClassVar[str] = "Density and classes"
-    group: ClassVar[str] = "Results"
+    name = "resource"
+    title = "Density and classes"
+    group = "Results"
 
     density: Density | None = setting(
         None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -49,9 +49,9 @@ class GradeTonnage(Step[Tonnage]):
     blocks. It needs the length unit, the grade's unit and a density.
     """
 
-    name: ClassVar[str] = "tonnage"
-    title: ClassVar[str] = "Grade and tonnage"
-    group: ClassVar[str] = "Results"
+    name = "tonnage"
+    title = "Grade and tonnage"
+    group = "Results"
 
     length_unit: Literal["m", "ft"] | None = setting(
         None,
@@ -109,7 +109,7 @@ class GradeTonnage(Step[Tonnage]):
         levels = np.union1d(cutoffs, round_cutoffs(first, CURVE_STEPS))
         shown, curves = [], []
         for place, column in enumerate(compared):
-            stage = feedback.part(place / len(compared), (place + 1) / len(compared))
+            stage = feedback.stage(place, len(compared))
             sums = totals(resource, grid, [column, *others.values()], levels, self.density, stage)
             table = self._in_units(sums, [grade, *others], length, units)
             table.insert(0, "Estimate", resource.titles[column])
