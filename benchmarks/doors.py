@@ -22,8 +22,9 @@ METHODS = {
     "boxrf": "estimate --method boxrf",
     "kriging": "estimate --method kriging",
 }
-# At ten times the size these take minutes, which a second door would only repeat.
-ONE_DOOR = ("estimate", "estimate --method kriging", "validate")
+# At ten times the size, these would double the length of the benchmark.
+ONE_DOOR = ("estimate", "estimate --method kriging")
+NO_DOOR = ("validate",)
 
 
 def deposit(size, folder):
@@ -81,7 +82,9 @@ def cells(size):
     """The small size goes first and twice, so that nothing is timed while it compiles."""
     with tempfile.TemporaryDirectory() as folder:
         for title, words, call in jobs(size, Path(folder)):
-            if size == "large" and title in ONE_DOOR:
+            if size == "large" and title in NO_DOOR:
+                yield title, "not run"
+            elif size == "large" and title in ONE_DOOR:
                 yield title, f"{command_seconds(words):.3g}"
             else:
                 python = best_time(call, 2 if size == "small" else 1)
