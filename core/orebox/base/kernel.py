@@ -21,8 +21,12 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 
 
 def vector_kernel(function: Callable[..., Any]) -> Any:
-    """A kernel whose sums may be reordered to vectorise. NaN and infinity keep their meaning."""
-    return kernel(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+    """A kernel whose sums may be reordered to vectorise. NaN and infinity keep their meaning.
+
+    It is inlined, because each caller's copy is reordered differently, and which copy a call
+    reached would otherwise depend on what had been loaded before.
+    """
+    return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
 class _CalleeAwareCache(FunctionCache):
