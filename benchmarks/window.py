@@ -39,7 +39,7 @@ while not window.has_workspace:
 print(time.time(), flush=True)
 """
 STALL_LIMIT, CANCEL_LIMIT = 0.1, 0.5
-JOBS = ("statistics", "variogram", "model", "blocks")
+JOBS = ("statistics", "variogram", "model", "blocks", "validation", "swaths")
 
 
 def rows():

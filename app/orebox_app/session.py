@@ -174,7 +174,7 @@ class Session(QObject):
 
         def work(feedback: Feedback) -> None:
             for index, name in enumerate(names):
-                project.run(name, feedback.part(index / len(names), (index + 1) / len(names)))
+                project.run(name, feedback.stage(index, len(names)))
 
         self._start(work, names, STEPS[names[-1]].title, then)
 

@@ -3,31 +3,28 @@
 import html
 import inspect
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDropEvent, QWheelEvent
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
-    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
-    QMessageBox,
     QPushButton,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from orebox_app.preferences import last_folder, remember_folder
 from orebox_app.theme import icon
 
 Action = tuple[str, Callable[[], Any]]
 STRETCH = None
+COMBO_MARGINS = 28
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
@@ -139,6 +136,13 @@ class Combo(QComboBox):
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
         super().showPopup()
 
+    def initStyleOption(self, option: Any) -> None:
+        """A choice too long for the box ends in an ellipsis, and not in half a letter."""
+        super().initStyleOption(option)
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, self.width() - COMBO_MARGINS
+        )
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
@@ -195,51 +199,3 @@ class Fold(QWidget):
     def _show(self, shown: bool) -> None:
         self.heading.setIcon(icon("down" if shown else "right"))
         self._content.setVisible(shown)
-
-
-def ask(parent: QWidget, question: str, detail: str, *answers: str) -> str | None:
-    """The answer chosen, of which the first is the default, or `None` for Cancel."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "Orebox", "", parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(f"{question}\n\n{detail}")
-    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    buttons[0].setProperty("role", "primary")
-    box.setDefaultButton(buttons[0])
-    box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
-    box.exec()
-    box.deleteLater()
-    pairs = zip(buttons, answers, strict=True)
-    return next((answer for pressed, answer in pairs if pressed is box.clickedButton()), None)
-
-
-def dropped_paths(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-
-
-def files_to_open(parent: QWidget, title: str, kinds: str = "", many: bool = True) -> list[Path]:
-    if many:
-        names, _ = QFileDialog.getOpenFileNames(parent, title, last_folder(), kinds)
-    else:
-        names = [QFileDialog.getOpenFileName(parent, title, last_folder(), kinds)[0]]
-    return [remember_folder(Path(name)) for name in names if name]
-
-
-def folder_to_open(parent: QWidget, title: str) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title, last_folder())
-    return remember_folder(Path(name)) if name else None
-
-
-def file_to_write(parent: QWidget, title: str, suggested: str, kind: str) -> Path | None:
-    """Ask where to write a file, which gets the suffix of the suggested name if it lacks it."""
-    stem, _, suffix = suggested.rpartition(".")
-    safe = "".join(letter if letter.isalnum() or letter in " -_." else "_" for letter in stem)
-    start = str(Path(last_folder()) / f"{safe}.{suffix}")
-    name, _ = QFileDialog.getSaveFileName(parent, title, start, f"{kind} (*.{suffix})")
-    if not name:
-        return None
-    path = Path(name)
-    if path.suffix.lower() != f".{suffix}":
-        path = path.with_name(f"{path.name}.{suffix}")
-        if path.exists() and not ask(parent, f"Replace {path.name}?", "It exists.", "Replace"):
-            return None
-    return remember_folder(path)

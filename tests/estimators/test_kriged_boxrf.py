@@ -94,7 +94,7 @@ def test_the_votes_explain_the_estimate(porphyry):
     explanation = model.explain(point)
     table = explanation.table
     assert len(explanation.boxes.centres) == len(table)
-    assert np.average(table["vote"], weights=table["weight"]) == pytest.approx(
+    assert np.average(table["Vote"], weights=table["Weight"]) == pytest.approx(
         model.predict([point])["estimate"][0], rel=0.02
     )
 

@@ -326,6 +326,35 @@ def test_without_opengl_it_explains_itself_and_still_exports(monkeypatch, user, 
     assert pd.read_parquet(tmp_path / "blocks.parquet")["Cu_pct"].notna().all()
 
 
+def test_blocks_go_to_the_preferred_scheduler_and_an_absent_one_is_named(estimated, user):
+    distributed = pytest.importorskip("distributed")
+    session = estimated.session
+    local = session.project.result("blocks").table["estimate"]
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+        Preferences(scheduler=cluster.scheduler_address).save()
+        session.apply(ob.Training(method="idw", allow_negative=True))
+        estimated.commands["estimate"].trigger()
+        settle(estimated, user)
+        assert session.project.result("blocks").table["estimate"].equals(local)
+        assert cluster.scheduler.n_tasks > 0
+    set_power(estimated, user, "6")
+    estimated.commands["estimate"].trigger()
+    settle(estimated, user)
+    assert "No Dask scheduler answers" in estimated.workspace.guide.message.text()
+
+
+def test_a_shared_step_claims_no_unit_when_the_grades_differ(estimated, user):
+    session, step_form = estimated.session, estimated.workspace.step_form
+    session.select("tonnage")
+    assert step_form.form.rows["cutoffs"].title.text() == "Cut-offs (%)"
+    session.adopt(session.project.plan.with_estimate("Molybdenum"))
+    session.apply(ob.GradeChoice(grade="Mo_ppm"))
+    assert step_form.form.rows["cutoffs"].title.text() == "Cut-offs"
+    session.select("samples")
+    assert step_form.form.rows["cap"].title.text() == "Cap (ppm)"
+
+
 def test_preferences_change_the_theme_and_are_kept(window, user):
     assert user.pixels(window).mean() > 200
     window.commands["preferences"].trigger()

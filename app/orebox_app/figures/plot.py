@@ -20,11 +20,12 @@ from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from orebox.base.errors import InputError
 from orebox.base.figures import Axis
+from orebox.base.numerals import cell_text, tick_text
 from orebox.base.record import Array
 from orebox.io.atomic import replacing
-from orebox_app.figures.numbers import cell_text
+from orebox_app.asking import ask, file_to_write
 from orebox_app.theme import SERIES, THEME
-from orebox_app.widgets import ask, file_to_write, tip
+from orebox_app.widgets import tip
 
 SPARE_HEIGHT = 12
 SHORTEST_TICK = 44
@@ -90,7 +91,7 @@ class NumberAxis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         numbers = [float(f"{10**value:.3g}") for value in values] if self.logMode else values
-        return [f"{round(number, 12) + 0.0:,.10g}" for number in numbers]
+        return list(map(tick_text, numbers))
 
 
 def plot_item(**options: Any) -> pg.PlotItem:

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QLineEdit
 
 from orebox.base.errors import InputError
 from orebox.base.source import Source
+from orebox_app.asking import dropped_paths, files_to_open, folder_to_open
 from orebox_app.forms.editors import Editor
 from orebox_app.jobs import Worker, explained
-from orebox_app.widgets import button, dropped_paths, files_to_open, folder_to_open, row, tip, tool
+from orebox_app.widgets import button, row, tip, tool
 
 
 class FileEditor(Editor):

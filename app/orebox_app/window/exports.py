@@ -15,9 +15,9 @@ from orebox.project.export import ExportSettings, export_blocks
 from orebox.project.project import Project
 from orebox.project.report import write_report
 from orebox.resource.formats import FORMATS, Format
+from orebox_app.asking import ask, file_to_write
 from orebox_app.forms.dialog import FormDialog
 from orebox_app.session import Session
-from orebox_app.widgets import ask, file_to_write
 from orebox_app.window.files import Files
 from orebox_app.window.workers import with_preferred_workers
 

@@ -8,12 +8,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
+from orebox_app.asking import dropped_paths
 from orebox_app.jobs import Worker
 from orebox_app.preferences import Preferences, store
 from orebox_app.scene.opengl import opengl_problem
 from orebox_app.session import Session
 from orebox_app.theme import THEME
-from orebox_app.widgets import column, dropped_paths, holding
+from orebox_app.widgets import column, holding
 from orebox_app.window.autosave import Autosave
 from orebox_app.window.commands import Commands
 from orebox_app.window.files import Files

@@ -147,7 +147,8 @@ def report_caveats(
 ) -> None:
     """Say what would make a reader misjudge the scores."""
     blank = held_out.table["blank"]
-    message = f"{blank.mean():.1%} of held-out samples got no estimate, and score as the mean."
+    share = f"{100 * blank.mean():.3g}%"
+    message = f"{share} of held-out samples got no estimate, and score as the mean."
     severity: Severity = "warning" if blank.mean() > 0.05 else "note"
     feedback.report(Finding("Blank estimates", message, severity, int(blank.sum())))
     message = "They are not scored, and none that is trained on comes from a held-out sample."

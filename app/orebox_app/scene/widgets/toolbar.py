@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QToolButton
 from orebox.base.errors import InputError
 from orebox.base.record import Array
 from orebox.io.atomic import replacing
+from orebox_app.asking import file_to_write
 from orebox_app.scene.camera import STANDARD_VIEWS
 from orebox_app.scene.first_section import section_along, section_through
 from orebox_app.scene.section import Section
@@ -20,7 +21,7 @@ from orebox_app.scene.widgets.bars import SectionBar
 from orebox_app.scene.widgets.canvas import Canvas
 from orebox_app.scene.widgets.gestures import ZOOM_PER_NOTCH, Gestures
 from orebox_app.scene.widgets.model import SceneModel
-from orebox_app.widgets import Banner, column, file_to_write, row, tip, tool
+from orebox_app.widgets import Banner, column, row, tip, tool
 
 VIEW_KEYS = "OPNESWU"
 SECTIONS = {

@@ -65,9 +65,8 @@ class KrigedForest(Model):
         order = np.argsort(-shares, kind="stable")
         order = order[: 1 + np.searchsorted(np.cumsum(shares[order]), EXPLAINED_WEIGHT)]
         boxes = near[order]
-        table = self._attributes(boxes).assign(
-            vote=votes[order] / weights[order], weight=shares[order]
-        )
+        table = self._attributes(boxes).set_axis(["Tree", "Samples", "Box mean"], axis=1)
+        table = table.assign(Vote=votes[order] / weights[order], Weight=shares[order])
         rows = np.unique(np.concatenate([self._members_of(box) for box in boxes]))
         summary = (
             f"The estimate of {votes.sum() / weights.sum():.4g} is the weighted mean of the votes "

@@ -2,8 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from datetime import date
 from html import escape
 from importlib.metadata import version
@@ -13,8 +12,8 @@ import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Chart, Figure, HeatMap, Table
+from orebox.base.numerals import column_format
 from orebox.base.registry import STEPS
-from orebox.base.settings import in_words
 from orebox.base.source import sources_in
 from orebox.io.atomic import replacing
 from orebox.project.plan import Node
@@ -22,7 +21,7 @@ from orebox.project.project import Project
 from orebox.project.report.plots import png_of
 from orebox.project.wording import without_flags
 
-MOST_ROWS = 60
+MOST_ROWS, MOST_SUMMARY_ROWS = 60, 15
 SUMMARY = ("tonnage", "blocks", "validation", "swaths", "labels", "label_validation")
 FOR_THE_WINDOW = re.compile(r"\b(Drag|Click) [^.]*\. ?")
 
@@ -37,7 +36,7 @@ table { border-collapse: collapse; font-size: .9em; }
 th, td { padding: .25em .7em; border-bottom: 1px solid #dde2e8; text-align: left;
          vertical-align: top; overflow-wrap: break-word; }
 th { background: #f1f4f7; } .number { text-align: right; font-variant-numeric: tabular-nums; }
-figure { display: inline-block; vertical-align: top; width: 520px; max-width: 100%;
+figure { display: inline-block; vertical-align: top; width: calc(50% - 12px); min-width: 380px;
          margin: 0 12px 0 0; break-inside: avoid; } img { max-width: 100%; }
 """
 
@@ -87,7 +86,9 @@ def _summary(project: Project, nodes: list[Node]) -> Iterator[str]:
     for node in (node for name in SUMMARY for node in nodes if node.name == name):
         project.plan = project.plan.with_estimate(node.estimate)
         tables = [figure for figure in project.figures(node.name) if isinstance(figure, Table)]
-        yield from (_figure(replace(table, title=_heading(project, node))) for table in tables[:1])
+        for table in tables[:1]:
+            yield f"<h3>{escape(_heading(project, node))}</h3>"
+            yield _table(table.frame, MOST_SUMMARY_ROWS) + _note(table.note)
 
 
 def _sources(project: Project) -> pd.DataFrame:
@@ -131,22 +132,17 @@ def _table(frame: pd.DataFrame, most_rows: int | None = None) -> str:
     """A listing too long to read is cut short; a table of results is not."""
     shown = frame.head(most_rows or (len(frame) if len(frame) <= 10 * MOST_ROWS else MOST_ROWS))
     styles = [' class="number"' if kind.kind in "iuf" else "" for kind in frame.dtypes]
-    lines = [_row("th", styles, list(frame.columns))]
-    lines += [_row("td", styles, row) for row in shown.astype(object).to_numpy().tolist()]
+    lines = [_row("th", styles, map(str, frame.columns))]
+    texts = [map(column_format(values), values) for _, values in shown.items()]
+    lines += [_row("td", styles, row) for row in zip(*texts, strict=True)]
     cut = f"The first {len(shown):,} of {len(frame):,} rows." if len(shown) < len(frame) else ""
     return f'<div class="wide"><table>{"".join(lines)}</table></div>{_note(cut)}'
 
 
-def _row(tag: str, styles: list[str], values: list[object]) -> str:
-    cells = (
-        f"<{tag}{style}>{'' if pd.isna(value) is True else escape(_cell(value))}</{tag}>"
-        for style, value in zip(styles, values, strict=True)
-    )
+def _row(tag: str, styles: list[str], texts: Iterable[str]) -> str:
+    pairs = zip(styles, texts, strict=True)
+    cells = (f"<{tag}{style}>{escape(text)}</{tag}>" for style, text in pairs)
     return f"<tr>{''.join(cells)}</tr>\n"
-
-
-def _cell(value: object) -> str:
-    return f"{value:,}" if type(value) is int else in_words(value)
 
 
 def _note(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from orebox.base.figures import Axis, Chart, HeatMap, Series
+from orebox.base.numerals import tick_text
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f7f7f", "#332288")
 GREY = "#6b7683"
@@ -91,8 +92,8 @@ def _axis(drawn: Any, set_scale: Any, axis: Axis) -> None:
     if axis.log:
         set_scale("log")
     else:
-        drawn.set_major_formatter(lambda value, _: f"{round(value, 12) + 0.0:,.10g}")
         drawn.get_major_locator().set_params(nbins=6)
+    drawn.set_major_formatter(lambda value, _: tick_text(value))
     if axis.from_zero:
         drawn.set_view_interval(0, drawn.get_view_interval()[1], ignore=True)
         drawn.axes.autoscale(False, drawn.axis_name)

@@ -1,4 +1,4 @@
-"""Values as they read in a table."""
+"""Values as they read in a table or on an axis, in the window and the report alike."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +24,10 @@ def cell_text(value: Any) -> str:
             return f"{value:,.0f}"
         return f"{value:,.1f}" if abs(value) >= 100 else f"{value + 0.0:.4g}"
     return str(value)
+
+
+def tick_text(number: float) -> str:
+    return f"{round(number, 12) + 0.0:,.10g}"
 
 
 def column_format(values: pd.Series) -> Callable[[Any], str]:
