@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from orebox.base.figures import Axis, Chart, Marker, Series
 from orebox.base.record import Array
+from orebox.base.rounding import significant
 from orebox_app.figures.plot import (
     Canvas,
     placed,
@@ -134,7 +135,7 @@ class ChartView(Canvas):
         if moved := marker.moved:
 
             def value() -> float:
-                return float(f"{10 ** line.value() if axis.log else line.value():.4g}")
+                return significant(10 ** line.value() if axis.log else line.value(), 4)
 
             across = marker.axis == "x"
             line.setCursor(Qt.CursorShape.SizeHorCursor if across else Qt.CursorShape.SizeVerCursor)

@@ -22,6 +22,7 @@ from orebox.base.errors import InputError
 from orebox.base.figures import Axis
 from orebox.base.numerals import cell_text, tick_text
 from orebox.base.record import Array
+from orebox.base.rounding import significant
 from orebox.io.atomic import replacing
 from orebox_app.asking import ask, file_to_write
 from orebox_app.theme import SERIES, THEME
@@ -90,7 +91,7 @@ class NumberAxis(pg.AxisItem):
         return [(step, [t for t in ticks if low <= t <= high]) for step, ticks in levels]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        numbers = [float(f"{10**value:.3g}") for value in values] if self.logMode else values
+        numbers = [significant(10**value, 3) for value in values] if self.logMode else values
         return list(map(tick_text, numbers))
 
 

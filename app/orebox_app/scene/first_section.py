@@ -3,9 +3,9 @@
 import numpy as np
 
 from orebox.base.record import Array
+from orebox.base.rounding import round_step
 from orebox.base.shapes import Cells
 from orebox_app.scene.compose import Composition
-from orebox_app.scene.rounding import round_step
 from orebox_app.scene.section import Section
 
 FEWEST_SLABS, MOST_SLABS = 8, 25

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from orebox.base.rounding import significant
 from orebox.base.settings import Triple
 from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Segments, Shape, Triangles
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Request
@@ -12,7 +13,6 @@ from orebox_app.scene.columns import TREE, Categories, in_natural_order
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.legend import Legend, legend_for
 from orebox_app.scene.mesh import IN_FRONT, IN_PLACE, ON_TOP
-from orebox_app.scene.rounding import significant
 from orebox_app.scene.state import LayerStyle, ViewState
 from orebox_resources.colours import SURFACES
 

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from orebox.base.record import Array
+from orebox.base.rounding import coordinate
 from orebox.base.settings import Settings
 from orebox.geometry.angles import direction
 from orebox_app.scene.camera import Number, Place
-from orebox_app.scene.rounding import coordinate
 
 AXIS_NAMES = ("Easting", "Northing", "Elevation")
 # A plane is moved back by this share of a box's depth, to be clear of the face that it lies on.

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
 from orebox.base.record import Array
+from orebox.base.rounding import significant
 from orebox.base.settings import Span
 from orebox.variogram.dragging import dragged, handle_points
 from orebox.variogram.model import Variogram
@@ -23,7 +24,7 @@ HANDLE_MARGIN = 0.96
 
 
 def rounded(length: float) -> float:
-    return float(f"{length:.3g}")
+    return significant(length, 3)
 
 
 class AxisPlot(Canvas):

@@ -13,6 +13,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Marker, Series, Table
 from orebox.base.findings import Finding, Severity
 from orebox.base.record import Array
+from orebox.base.rounding import significant
 from orebox.base.settings import setting
 from orebox.base.step import Step
 from orebox.drillholes.averaging import majority, mean_grades
@@ -117,7 +118,7 @@ class Compositing(Step[Composites]):
             "x",
             result.typical_length,
             "Composite length" if result.length else "Commonest length",
-            lambda position: self.replace(length=max(0.0, float(f"{position:.2g}"))),
+            lambda position: self.replace(length=max(0.0, significant(position, 2))),
         )
         across = Axis(f"Length ({tables.length_unit})" if tables.length_unit else "Length")
         note = "Drag the line to change the length. The last bar includes anything longer."

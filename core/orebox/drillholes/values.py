@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from orebox.base.errors import InputError
+from orebox.base.rounding import significant
 from orebox.io.names import listed, words
 from orebox.io.numbers import Mark, is_sentinel
 
@@ -135,7 +136,7 @@ def _negative_limits(rows: Rows, name: str, values: Array, unit: str | None, ste
 
 def _are_measured(sizes: Array, negative: Array) -> bool:
     """Laboratories have a few round limits, which recur. Measurements are neither."""
-    unround = sum(float(f"{size:.2g}") != float(f"{size:.6g}") for size in sizes[:1000])
+    unround = sum(significant(size, 2) != significant(size, 6) for size in sizes[:1000])
     many = unround > _MOST_LIMITS and len(sizes) > len(negative) / 1000
     all_different = len(sizes) == negative.sum() >= len(negative) / 10
     return bool(many or (all_different and unround > max(1, len(sizes) / 2)))

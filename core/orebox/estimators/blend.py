@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -34,8 +33,8 @@ class Blend(Estimator):
     Choose it for the last of the accuracy, at a few times the run time of Kriged BoxRF.
     """
 
-    name: ClassVar[str] = "blend"
-    title: ClassVar[str] = "Blend"
+    name = "blend"
+    title = "Blend"
 
     members: tuple[Method, ...] = setting(
         (KrigedBoxRF(), ExtraTrees(rotated=True)),

@@ -1,7 +1,5 @@
 """Inverse distance weighting, and the nearest neighbour as its simplest case."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from orebox.base.feedback import Feedback
@@ -34,8 +32,8 @@ class InverseDistance(Estimator):
     Distance is measured in the search ellipsoid, so a stretched search also stretches the weights.
     """
 
-    name: ClassVar[str] = "idw"
-    title: ClassVar[str] = "Inverse distance"
+    name = "idw"
+    title = "Inverse distance"
 
     power: float = setting(
         2.0, "Power", "A higher power gives more weight to the nearest samples.", ge=0, le=20
@@ -62,8 +60,8 @@ class NearestNeighbour(Estimator):
     it the usual check on the mean of another model.
     """
 
-    name: ClassVar[str] = "nearest"
-    title: ClassVar[str] = "Nearest neighbour"
+    name = "nearest"
+    title = "Nearest neighbour"
 
     search: Search = setting(Search(), "Search", "Where to look for the nearest sample.")
 

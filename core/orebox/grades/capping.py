@@ -9,6 +9,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Marker, Series, Table
 from orebox.base.findings import Finding
+from orebox.base.rounding import significant
 from orebox.base.settings import setting
 from orebox.base.shapes import Points, Shape
 from orebox.base.step import Step
@@ -135,7 +136,7 @@ class Capping(Step[Samples]):
 
     def _moved(self, samples: Samples, domain: str | None, position: float) -> "Capping":
         lowest = samples.values.min(where=samples.values > 0, initial=np.inf)
-        cap = float(f"{max(position, lowest):.3g}")
+        cap = significant(max(position, lowest), 3)
         lifted = max(position, cap) >= samples.values.max()
         if domain is None:
             return self.replace(cap=None if lifted else cap)

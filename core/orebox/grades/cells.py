@@ -5,6 +5,7 @@ import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array
+from orebox.base.rounding import significant
 from orebox.geometry.kdtree import nearest
 from orebox.grades.distribution import lengths_of
 from orebox.grades.folds import cell_numbers, has_holes
@@ -62,7 +63,7 @@ def wide_spacing(samples: Samples, height: float, feedback: Feedback) -> float:
         if size < 1.03 * before:
             break
         weights = cell_weights(samples, size, height, feedback)
-    return float(f"{size:.3g}")
+    return significant(size, 3)
 
 
 def cell_height(samples: Samples) -> float:

@@ -6,6 +6,7 @@ import pandas as pd
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Marker, Series, Table
 from orebox.base.record import Array, Record
+from orebox.base.rounding import significant
 from orebox.base.settings import setting
 from orebox.base.shapes import Points, Shape
 from orebox.base.step import Step
@@ -124,7 +125,7 @@ class Declustering(Step[Declustered]):
         ]
 
     def _moved(self, position: float) -> "Declustering":
-        return self.replace(cell_size=float(f"{position:.3g}") if position >= 1e-6 else None)
+        return self.replace(cell_size=significant(position, 3) if position >= 1e-6 else None)
 
 
 def _row(values: Array, lengths: Array, weights: Array) -> dict[str, float]:

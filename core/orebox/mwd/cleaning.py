@@ -8,6 +8,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, StripLog, Table, Track
 from orebox.base.findings import Finding
 from orebox.base.record import Array, Record, check_indices
+from orebox.base.rounding import significant
 from orebox.base.settings import setting
 from orebox.base.shapes import Shape
 from orebox.base.step import Step
@@ -90,7 +91,7 @@ class Cleaning(Step[CleanedReadings]):
         collar = COLLAR_DEPTH * metre if self.broken_collar is None else self.broken_collar
         rules = scrubbing.Rules(collar, self.spike_limit, self.rod_changes)
         faults = scrubbing.find_faults(readings, rules, feedback.part(0, 0.7))
-        length = self.cell_length or float(f"{max(readings.spacing, FINEST_CELL * metre):.4g}")
+        length = self.cell_length or significant(max(readings.spacing, FINEST_CELL * metre), 4)
         feedback.progress(0.7, "Resampling")
         profiles, cell_of = scrubbing.resampled(readings, faults, length)
         if profiles.values.columns.empty:

@@ -10,6 +10,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table
 from orebox.base.record import Record
+from orebox.base.rounding import significant
 from orebox.base.settings import Length, in_words, setting
 from orebox.drillholes.domains import Domains
 from orebox.estimators.boxrf import BoxRF
@@ -113,7 +114,7 @@ class Tuning(Holdout[Tuned]):
     def _sizes(self, samples: Samples) -> Options:
         given = self.try_lengths, self.try_widths, self.try_heights
         return {
-            side: list(pairwise(own or [float(f"{samples.spacing * n:.3g}") for n in spacings]))
+            side: list(pairwise(own or [significant(samples.spacing * n, 3) for n in spacings]))
             for (side, spacings), own in zip(HOLE_SPACINGS.items(), given, strict=True)
         }
 

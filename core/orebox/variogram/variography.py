@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -49,10 +48,10 @@ class Variography(Step[VariogramStudy]):
     The fit is the one that every method uses unless you edit it.
     """
 
-    name: ClassVar[str] = "variogram"
-    title: ClassVar[str] = "Variograms"
-    group: ClassVar[str] = "Estimate"
-    per_estimate: ClassVar[bool] = True
+    name = "variogram"
+    title = "Variograms"
+    group = "Estimate"
+    per_estimate = True
 
     domain: str | None = setting(
         None,

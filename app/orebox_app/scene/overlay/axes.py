@@ -3,11 +3,11 @@
 import numpy as np
 
 from orebox.base.record import Array
+from orebox.base.rounding import coordinate, round_values
 from orebox_app.scene.camera import Viewport
 from orebox_app.scene.mesh import BOX_CORNERS, BOX_EDGES
 from orebox_app.scene.overlay.pen import Pen, tag
 from orebox_app.scene.palette import Palette
-from orebox_app.scene.rounding import coordinate, round_values
 from orebox_app.scene.section import Section
 
 SUFFIXES = (" E", " N", "")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from orebox.base.record import Array
+from orebox.base.rounding import round_step, significant, written
 from orebox_app.scene.camera import Viewport
 from orebox_app.scene.mesh import BOX_EDGES, BOX_FACES, box_corners
 from orebox_app.scene.overlay.pen import Pen, circle, rectangle
 from orebox_app.scene.palette import Palette
-from orebox_app.scene.rounding import round_step, significant, written
 
 Ranges = tuple[tuple[float, float], ...]
 

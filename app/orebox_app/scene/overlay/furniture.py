@@ -4,13 +4,13 @@ import textwrap
 
 import numpy as np
 
+from orebox.base.rounding import round_step, written
 from orebox_app.scene.camera import Viewport
 from orebox_app.scene.compose import Composition
 from orebox_app.scene.overlay.axes import draw_axes
 from orebox_app.scene.overlay.legends import USUAL_WIDTH, draw_legends
 from orebox_app.scene.overlay.pen import LINE_PIXELS, Pen, circle, rectangle, tag
 from orebox_app.scene.palette import Palette
-from orebox_app.scene.rounding import round_step, written
 
 MOST_NAMES = 250
 NAME_CELL = (16, 15)

@@ -1,13 +1,13 @@
 """The legends, down the right-hand side."""
 
 from orebox.base.record import Array
+from orebox.base.rounding import written
 from orebox_app.scene.camera import Camera, Viewport
 from orebox_app.scene.columns import UNCERTAIN
 from orebox_app.scene.compose import Composition
 from orebox_app.scene.legend import SWATCHES, CategoryLegend, Legend, NumberLegend
 from orebox_app.scene.overlay.pen import LINE_PIXELS, Pen, rectangle
 from orebox_app.scene.palette import Palette
-from orebox_app.scene.rounding import written
 
 MARGIN, PADDING, SWATCH = 10, 9, 14
 RAMP_ROWS, LONGEST_NAME = 10, 22

@@ -3,13 +3,13 @@
 import numpy as np
 
 from orebox.base.record import Array
+from orebox.base.rounding import written
 from orebox_app.scene.camera import Viewport
 from orebox_app.scene.columns import HOLE
 from orebox_app.scene.compose import Composition, Found
 from orebox_app.scene.mesh import BOX_EDGES
 from orebox_app.scene.overlay.pen import Pen, circle, rectangle, tag
 from orebox_app.scene.palette import Palette
-from orebox_app.scene.rounding import written
 
 
 def place_in_words(position: Array) -> str:

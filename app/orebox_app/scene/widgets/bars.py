@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
+from orebox.base.rounding import significant
 from orebox_app.scene.adapters.request import Drawing, Request
-from orebox_app.scene.rounding import significant
 from orebox_app.scene.section import AXIS_NAMES
 from orebox_app.scene.widgets.fields import Choice, NumberField, Slider
 from orebox_app.scene.widgets.model import SceneModel

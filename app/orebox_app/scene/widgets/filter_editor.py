@@ -5,9 +5,9 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from orebox.base.rounding import written
 from orebox_app.scene.columns import HOLE, Categories, Column, Numbers
 from orebox_app.scene.layer import Layer
-from orebox_app.scene.rounding import written
 from orebox_app.scene.widgets.fields import Choice, NumberField, form
 from orebox_app.scene.widgets.latest import Latest
 from orebox_app.scene.widgets.model import SceneModel

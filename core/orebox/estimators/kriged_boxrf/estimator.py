@@ -1,7 +1,6 @@
 """The settings of Kriged BoxRF, and the growing of its forest."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -27,8 +26,8 @@ class KrigedBoxRF(BoxEstimator):
     Choose it first: it needs no settings, and is made for the ground between holes.
     """
 
-    name: ClassVar[str] = "kriged-boxrf"
-    title: ClassVar[str] = "Kriged BoxRF"
+    name = "kriged-boxrf"
+    title = "Kriged BoxRF"
 
     trees: int = setting(8, "Trees", "How many times boxes are laid over the ground.", ge=1, le=200)
     variogram: Variogram | None = setting(

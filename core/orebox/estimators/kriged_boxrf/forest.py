@@ -1,7 +1,6 @@
 """A fitted Kriged BoxRF."""
 
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -32,7 +31,7 @@ class KrigedForest(Model):
     members: Array
     weights: Array
 
-    chunk_size: ClassVar[int] = 8192
+    chunk_size = 8192
 
     def __post_init__(self) -> None:
         count = len(self.trees)

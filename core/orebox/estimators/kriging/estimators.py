@@ -1,7 +1,6 @@
 """The kriging estimators and their fitted model."""
 
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 
@@ -43,8 +42,8 @@ class OrdinaryKriging(Kriging):
     efficiency.
     """
 
-    name: ClassVar[str] = "kriging"
-    title: ClassVar[str] = "Ordinary kriging"
+    name = "kriging"
+    title = "Ordinary kriging"
 
 
 class SimpleKriging(Kriging):
@@ -54,8 +53,8 @@ class SimpleKriging(Kriging):
     high grades far.
     """
 
-    name: ClassVar[str] = "simple-kriging"
-    title: ClassVar[str] = "Simple kriging"
+    name = "simple-kriging"
+    title = "Simple kriging"
 
     mean: float | None = setting(
         None, "Mean", "The domain's mean grade. Automatic: the declustered mean.", unit="grade"

@@ -1,7 +1,7 @@
 """LS-SVR's settings, and the choices made from them: frame, tuning and way of solving."""
 
 import os
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +10,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
 from orebox.base.record import Array
+from orebox.base.rounding import significant
 from orebox.base.settings import Length, setting
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.lssvr.exact import gigabytes
@@ -40,8 +41,8 @@ class LSSVR(Estimator):
     on held-out holes, and does not pass exactly through the samples.
     """
 
-    name: ClassVar[str] = "lssvr"
-    title: ClassVar[str] = "LS-SVR"
+    name = "lssvr"
+    title = "LS-SVR"
 
     kernel: KernelName = setting(
         "rbf",
@@ -188,7 +189,7 @@ class LSSVR(Estimator):
         if self._given_width or self.kernel != "rbf":
             return np.array([self._given_width] if self._given_width else SCALES)
         sigmas = SIGMAS_IN_SPACINGS * samples.spacing * np.cbrt(abs(np.linalg.det(frame)))
-        return np.unique(self.sigmas or [float(f"{sigma:.2g}") for sigma in sigmas])
+        return np.unique(self.sigmas or [significant(sigma, 2) for sigma in sigmas])
 
     def _is_exact(self, count: int) -> bool:
         if count > MOST_SAMPLES:

@@ -1,7 +1,6 @@
 """A fitted LS-SVR, and the tuning that chose its settings."""
 
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -57,7 +56,7 @@ class LSSVRModel(Model):
     terms: KernelTerms
     surface: ErrorSurface | None
 
-    chunk_size: ClassVar[int] = 8192
+    chunk_size = 8192
 
     def __post_init__(self) -> None:
         check_shape(self.origin, 3)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from orebox.base.errors import InputError
+from orebox.base.rounding import significant
 from orebox.base.settings import Lengths, Settings, Triple, setting
 from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
@@ -123,7 +124,7 @@ class Search(Settings):
 def _ranges(samples: Samples, correlated: Lengths) -> Lengths:
     shape = np.maximum(np.divide(correlated, max(correlated)), 1 / FLATTEST)
     reach = max(_least_reach(samples) / shape.min(), *correlated)
-    major, middle, minor = (float(f"{length:.3g}") for length in shape * reach)
+    major, middle, minor = (significant(length, 3) for length in shape * reach)
     return major, middle, minor
 
 

@@ -1,4 +1,4 @@
-"""Round numbers for axes, legends and handles."""
+"""Round numbers for derived settings, axes, legends and handles."""
 
 import math
 
