@@ -94,11 +94,12 @@ def install(extra: str) -> None:
             venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     except (subprocess.CalledProcessError, SystemExit):
         sys.exit("Python's venv module is incomplete. On Debian: sudo apt-get install python3-venv")
-    for command in (
+    commands: list[list[str | Path]] = [
         [PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"],
         [PYTHON, "-m", "compileall", "-q", "core", "app", "resources"],
         [PYTHON, "-m", "orebox_app", "warm-up"],
-    ):
+    ]
+    for command in commands:
         if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
             sys.exit("Set-up failed, for the reason above. Mend that, and run this again.")
     stamp.write_text(wanted)

@@ -152,7 +152,7 @@ class AxisPlot(Canvas):
         handle.setZValue(20)
         handle.setCursor(Qt.CursorShape.SizeAllCursor if index else Qt.CursorShape.SizeVerCursor)
         handle.setToolTip(f"Structure {index}: drag its range and sill" if index else "The nugget")
-        handle.sigPositionChanged.connect(lambda: handle.moving and self._move_handle(index))
+        handle.sigPositionChanged.connect(lambda: self._move_handle(index))
         handle.sigPositionChangeFinished.connect(self._drop_handle)
         self.plot.addItem(handle)
         return handle
@@ -163,8 +163,8 @@ class AxisPlot(Canvas):
         return np.minimum(handle_points(variogram, self._direction), corner)
 
     def _move_handle(self, index: int) -> None:
-        before = self._before_drag = self._before_drag or self._variogram
-        if before:
+        if self.handles[index].moving and (before := self._before_drag or self._variogram):
+            self._before_drag = before
             start, to = self._resting_places(before)[index], self.handles[index].pos()
             stretch = max(to.x(), self._least_length) / start[0] if index else 1.0
             self.model_moved.emit(

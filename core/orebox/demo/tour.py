@@ -14,6 +14,7 @@ QUICK_SETTINGS: dict[str, dict] = {
     "model": {"method": "boxrf"},
     "grid": {"block_size": (50, 50, 40)},
     "comparison": {"methods": ["boxrf", "idw"]},
+    "tuning": {"try_trees": [3], "try_min_samples": [3], "try_reuse": [2]},
     "resource": {"density": 2.6},
 }
 
