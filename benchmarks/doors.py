@@ -23,7 +23,7 @@ METHODS = {
     "kriging": "estimate --method kriging",
 }
 # At ten times the size, these would double the length of the benchmark.
-ONE_DOOR = ("estimate", "estimate --method kriging")
+ONE_DOOR = tuple(METHODS.values())
 NO_DOOR = ("validate",)
 
 
@@ -59,7 +59,7 @@ def jobs(size, folder):
             ["estimate", *given, *grid_flags, "--method", method],
             lambda method=method: ob.export_blocks(project(ob.Training(method=method)), out),
         )
-    finished = project(ob.Training(method="boxrf"))
+    finished = project(ob.Training(method="boxrf"), ob.BlockEstimation(block_points=(1, 1, 1)))
     finished.run("resource")
     ob.save_project(finished, saved)
     yield "run", ["run", saved, "--out", out], lambda: ob.export_blocks(ob.open_project(saved), out)
