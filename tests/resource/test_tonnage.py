@@ -157,7 +157,10 @@ def test_methods_share_one_model_and_one_plot():
     assert list(run.run("resource").table)[:2] == ["Cu", "Cu_nearest"]
     run.run("tonnage")
     _, tonnes, grades = run.figures("tonnage")
-    assert [series.label for series in grades.series] == ["Estimate 1 (idw)", "Check (nearest)"]
+    assert [series.label for series in grades.series] == [
+        "Estimate 1 (Inverse distance)",
+        "Check (Nearest neighbour)",
+    ]
     assert all((np.diff(series.y) <= 0).all() for series in tonnes.series)
 
 

@@ -54,7 +54,8 @@ def in_words(value: Any) -> str:
         case float():
             return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
         case tuple() | list():
-            return ", ".join(map(in_words, value)) or "none"
+            parts = [in_words(part) for part in value]
+            return ("; " if any("," in part for part in parts) else ", ").join(parts) or "none"
         case dict():
             return "; ".join(f"{key}: {in_words(part)}" for key, part in value.items()) or "none"
         case Settings():

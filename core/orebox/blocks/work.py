@@ -13,6 +13,7 @@ from orebox.blocks.model import BlockModel, as_table
 from orebox.blocks.tiles import Fate, Part, TileJob
 from orebox.estimators.driver import raised_finding
 
+NOTABLE_SHARE = 0.25
 BLANKS = {
     Fate.TOO_FAR: (
         "Too far from a sample",
@@ -85,8 +86,15 @@ class BlockWork:
         counts = self.fates + Counter({Fate.TOO_FAR: places - self.fates.total()})
         facts = {"grade": self.grade, "reach": in_words(job.reach), "trees": job.least_trees}
         facts["own"] = " of their domain" if job.rock.domains.names else ""
+        # The other rules trim the model's edges. This one takes tonnes from inside it.
+        gutted = counts[Fate.UNSAMPLED] > NOTABLE_SHARE * counts[Fate.ESTIMATED]
         return [
-            Finding(rule, f"Left blank: {reason.format(**facts)}.", count=counts[fate])
+            Finding(
+                rule,
+                f"Left blank: {reason.format(**facts)}.",
+                "warning" if gutted and fate is Fate.UNSAMPLED else "note",
+                counts[fate],
+            )
             for fate, (rule, reason) in BLANKS.items()
             if counts[fate]
         ]

@@ -85,7 +85,7 @@ class Capping(Step[Samples]):
         ]
         table = pd.DataFrame(rows).replace({"Cap": np.inf}, np.nan)
         charts = [self._probability_chart(grade, result, None)]
-        if grade.domains is not None:
+        if grade.domains is not None and (len(domains) > 1 or self.domain_caps):
             charts += [
                 self._probability_chart(before[name], after[name], name)
                 for name in domains[:MOST_DOMAIN_CHARTS]

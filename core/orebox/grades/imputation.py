@@ -125,8 +125,8 @@ class Imputation(Step[Imputed]):
 
     def figures(self, result: Imputed) -> list[Figure]:
         figures: list[Figure] = [
-            Table("Samples with flags", result.flagged_table()),
             Table("Imputed grades", _summary(result)),
+            Table("Samples with flags", result.flagged_table()),
         ]
         if len(result.trials):
             figures.append(self._trial_table(result.trials))

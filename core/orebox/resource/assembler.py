@@ -13,6 +13,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
 from orebox.base.record import Array
+from orebox.base.registry import ESTIMATORS
 from orebox.blocks.model import GEOMETRY, BlockModel, Blocks, aligned, free_name
 from orebox.drillholes.domains import MOST_DOMAINS
 from orebox.resource.classes import Classifier
@@ -106,7 +107,10 @@ class Assembler:
             pd.DataFrame(columns, copy=False),
             first.divided,
             {titles[name]: model.grade for name, model in graded.items()},
-            {titles[name]: f"{name} ({model.method})" for name, model in graded.items()},
+            {
+                titles[name]: f"{name} ({ESTIMATORS[model.method].title})"
+                for name, model in graded.items()
+            },
             roles,
         )
 
