@@ -1,0 +1,151 @@
+"""Write images/*.png from the real window on the simulated demo: `python -m docs.screenshots`.
+
+It does what first-model.md says, on a virtual display if there is no other.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageQt
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QCursor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from orebox.demo import TABLES, write_demo
+from orebox_app.jobs import Worker
+from orebox_app.preferences import Preferences
+from orebox_app.window.main import MainWindow
+from orebox_app.window.startup import application
+
+IMAGES = Path(__file__).with_name("images")
+SIZE = (1500, 900)
+
+
+class Tour:
+    def __init__(self):
+        self.window = MainWindow()
+        self.window.showNormal()
+        self.window.resize(*SIZE)
+        self.session, self.space = self.window.session, self.window.workspace
+
+    def wait(self):
+        """Until two looks in a row find nothing at work."""
+        quiet = 0
+        while quiet < 2:
+            loop = QEventLoop()
+            QTimer.singleShot(200, loop.quit)
+            loop.exec()
+            busy = any(part.busy for part in [*self.window.findChildren(Worker), self.space.scene])
+            quiet = 0 if busy else quiet + 1
+        assert self.session.failure is None, self.session.failure
+
+    def picture(self, name, widget=None):
+        QCursor.setPos(0, 0)
+        self.wait()
+        image = ImageQt.fromqpixmap((widget or self.window).grab()).convert("RGB")
+        in_256_colours(image).save(IMAGES / f"{name}.png", optimize=True)
+
+    def follow(self, advice):
+        self.wait()
+        self.space.guide.buttons[advice].click()
+        self.wait()
+
+    def field(self, step, name):
+        self.session.select(step)
+        return self.space.step_form.form.rows[name].editor
+
+    def show_figure(self, title):
+        self.wait()
+        tabs = self.space.figures.tabs
+        tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index(title))
+
+    def press(self, keys, times=1):
+        """A key of the 3D view, whose shortcuts need a window manager to give it the focus."""
+        actions = self.space.scene.canvas.glass.actions()
+        action = next(action for action in actions if action.shortcut().toString() == keys)
+        for _ in range(times):
+            action.trigger()
+            self.wait()
+
+    def switch_off(self, layer):
+        layers = self.space.scene.layer_panel.list
+        layers.findItems(layer, Qt.MatchFlag.MatchExactly)[0].setCheckState(Qt.CheckState.Unchecked)
+
+
+def in_256_colours(image):
+    """Vivid pixels count many times over, or the background would take the legend's colours."""
+    pixels = np.asarray(image).reshape(-1, 3)
+    vivid = np.unique(pixels[np.ptp(pixels, axis=1) > 40], axis=0)
+    weighted = np.vstack([pixels, np.resize(vivid, pixels.shape)]).reshape(-1, image.width, 3)
+    return Image.fromarray(weighted).quantize(256, kmeans=4).crop((0, 0, *image.size))
+
+
+def choose(editor, text):
+    editor.combo.setCurrentIndex(index := editor.combo.findText(text))
+    editor.combo.activated.emit(index)
+
+
+def type_in(editor, text):
+    QTest.keyClicks(editor.line, text)
+    QTest.keyClick(editor.line, Qt.Key.Key_Return)
+
+
+def first_model(tour, folder):
+    space = tour.space
+    tour.window.files.open_tables([folder / f"{name}.csv" for name in TABLES], new=True)
+    tour.wait()
+    dialog = QApplication.activeModalWidget()
+    choose(dialog.rules.rows["length_unit"].editor, "m")
+    tour.picture("import", dialog)
+    dialog.confirm.click()
+    tour.wait()
+
+    choose(space.bar.grade, "Cu_pct")
+    tour.wait()
+    type_in(tour.field("samples", "cap"), "2")
+    space.run_selected()
+    tour.picture("cap")
+    space.update_all()
+
+    tour.follow("Draw the boxes")
+    tour.switch_off("Variogram ellipsoid")
+    tour.press("Left", times=3)
+    tour.picture("boxes")
+
+    tour.follow("Estimate blocks")
+    tour.follow("Validate")
+    tour.press("O")
+    tour.press("Home")
+    tour.press("+")
+    tour.show_figure("True against estimated")
+    tour.picture("window")
+
+    tour.follow("Swath plots")
+    tour.show_figure("Swath along east")
+    tour.press("Shift+N")
+    tour.press("+")
+    tour.picture("section")
+
+
+def main():
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        display = ["xvfb-run", "-a", "-s", "-screen 0 1920x1200x24"]
+        os.execvp(display[0], [*display, sys.executable, "-m", "docs.screenshots"])
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["OREBOX_HOME"] = scratch
+        write_demo(folder := Path(scratch, "demo"))
+        application()
+        Preferences(theme="light").save()
+        tour = Tour()
+        first_model(tour, folder)
+        tour.window.files.save_to(Path(scratch, "demo.orebox"), tour.window.close)
+        tour.wait()
+
+
+if __name__ == "__main__":
+    main()
