@@ -70,6 +70,7 @@ settings = {
 report = {"traces": seen(run("traces", **tables)["OUTPUT"], "hole")}
 
 feedback, progress = QgsProcessingFeedback(), []
+feedback.setProgress(1)
 feedback.progressChanged.connect(progress.append, DIRECT)
 blocks = run("estimate_boxrf", feedback, **tables, **settings, FIRST_HIT=False, BENCHES="benches")
 report["blocks"], report["progress"] = seen(blocks["OUTPUT"], "Cu_pct"), progress
