@@ -25,6 +25,28 @@ def test_none_by_default():
     assert (domains.names, domains.intervals, domains.point_domains) == ((), None, None)
 
 
+@pytest.mark.parametrize(
+    ("logged", "settings", "expected"),
+    [
+        ([(0.5, 20, "A"), (21, 40, "B")], {}, [[0, 21, "A"], [21, 40, "B"]]),
+        (
+            [(0, 20, "A"), (21, 40, "A")],
+            {"outside_domain": "W"},
+            [[0, 20, "A"], [20, 21, "W"], [21, 40, "A"]],
+        ),
+        (
+            [(0, 5, "V"), (6, 9, "V")],
+            {},
+            [[0, 5, "V"], [5, 6, "Unlogged"], [6, 9, "V"], [9, 40, "Unlogged"]],
+        ),
+    ],
+)
+def test_short_gaps_in_a_whole_log_join_their_neighbour(logged, settings, expected):
+    log = table("lith.csv", [("H0", *row) for row in logged], ["hole", "from", "to", "Rock"])
+    tables = holes([(0, 0, 100)]).replace(lithology=log)
+    assert runs(ob.Project(tables, ob.Domaining(domain_code="Rock", **settings))) == expected
+
+
 def test_codes_are_grouped_and_unlogged_ground_is_kept():
     project = domained(domain_code="rock", domain_groups={"QMP*": "Porphyry", "ox": "", "BX": "B"})
     assert runs(project) == [[10, 30, "Porphyry"], [30, 34, "Unlogged"], [34, 40, "AND"]]

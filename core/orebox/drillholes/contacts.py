@@ -21,6 +21,8 @@ MARKER_STEP = 2.0
 MOST_MARKERS = 1_000_000
 MARKER_INSET = 0.005
 TOUCHING = 1e-6
+SHORT_GAP = 2.0
+WELL_LOGGED = 0.9
 
 
 def logged_runs(log: pd.DataFrame, collars: pd.DataFrame, unlogged: str) -> pd.DataFrame:
@@ -33,6 +35,20 @@ def logged_runs(log: pd.DataFrame, collars: pd.DataFrame, unlogged: str) -> pd.D
     )
     gaps = gaps[gaps["to"] - gaps["from"] > TOUCHING]
     return _joined(_in_order(pd.concat([log, gaps], ignore_index=True)))
+
+
+def without_short_gaps(runs: pd.DataFrame, unlogged: str) -> tuple[pd.DataFrame, Array]:
+    """The runs with each short gap joined to the run above, or below at a collar, and their holes.
+
+    Where only some rocks were logged, such as veins, a gap means something, and stays.
+    """
+    lengths, gaps = runs["to"] - runs["from"], runs["domain"] == unlogged
+    totals = pd.DataFrame({"logged": lengths * ~gaps, "all": lengths})
+    totals = totals.groupby(runs["hole"]).transform("sum")
+    short = gaps & (lengths <= SHORT_GAP) & (totals["logged"] >= WELL_LOGGED * totals["all"])
+    kept = runs["domain"].mask(short).groupby(runs["hole"])
+    mended = runs.assign(domain=kept.ffill().fillna(kept.bfill()))
+    return _joined(mended), runs["hole"][short].to_numpy(object)
 
 
 def crossed_runs(

@@ -19,7 +19,13 @@ from orebox.base.settings import setting
 from orebox.base.shapes import Shape, Triangles
 from orebox.base.source import Source
 from orebox.base.step import Step
-from orebox.drillholes.contacts import crossed_runs, logged_runs, markers
+from orebox.drillholes.contacts import (
+    SHORT_GAP,
+    crossed_runs,
+    logged_runs,
+    markers,
+    without_short_gaps,
+)
 from orebox.drillholes.wireframes import read_wireframes
 from orebox.geometry.kdtree import KDTree, build_tree, nearest
 from orebox.geometry.solids import Solid, Solids
@@ -164,6 +170,15 @@ class Domaining(Step[Domains]):
         if len(drillholes.collars):
             log["domain"] = grouped[: len(log)]
             runs = logged_runs(log, drillholes.collars, grouped[-1])
+            if not self.outside_domain and grouped[-1] == UNLOGGED:
+                runs, holes = without_short_gaps(runs, UNLOGGED)
+                message = (
+                    f"Each is {SHORT_GAP:g} long or less, and was given to the domain above it. "
+                    "Name a 'Domain for the rest' to keep them apart."
+                )
+                feedback.report(
+                    Finding("Short gaps in the log", message, count=len(holes), holes=holes)
+                )
             along, owners = markers(runs, drillholes.positions)
             places = np.vstack([places, along])
             labels = np.append(labels, runs["domain"].to_numpy(object)[owners])
