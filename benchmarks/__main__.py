@@ -14,6 +14,7 @@ TOPICS = [
     "blocks",
     "scene",
     "window",
+    "doors",
 ]
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ def cells(size):
 if __name__ == "__main__":
     sizes = sys.argv[1:] or list(SIZES)
     columns = [dict(cells(size)) for size in sizes]
-    print("Seconds from files to files, as a fresh command / in a warm Python.\n")
+    print("\nSeconds from files to files, as a fresh command / in a warm Python.\n")
     print("| Command |", *(f"{SIZES[size]} |" for size in sizes))
     print("|---" * (len(sizes) + 1) + "|")
     for title in columns[0]:
