@@ -1,4 +1,4 @@
-"""Run every benchmark, or those named, each in its own process: `python -m benchmarks [NAME ...]`."""
+"""Run each benchmark in its own process: `python -m benchmarks [NAME ...]`."""
 
 import subprocess
 import sys
