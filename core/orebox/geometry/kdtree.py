@@ -54,7 +54,9 @@ def compact_chunks(xyz: Array, size: int) -> list[Array]:
     stride = max(1, size // 128)
     # A regular stride could fall in step with the rows of a grid.
     sample = xyz[np.random.default_rng(0).integers(len(xyz), size=len(xyz) // stride)]
-    order, offsets = _route(build_tree(sample, size // stride), np.require(xyz, np.float64, ["C", "W"]))
+    order, offsets = _route(
+        build_tree(sample, size // stride), np.require(xyz, np.float64, ["C", "W"])
+    )
     return [
         piece
         for chunk in np.split(order, offsets[1:-1])

@@ -27,7 +27,7 @@ class Tree(NamedTuple):
 
 
 class Growth(NamedTuple):
-    """A tree part grown. Branches start at the samples of `shuffled` that are available, in turn."""
+    """A tree part grown. Branches start at each available sample of `shuffled` in turn."""
 
     uses: Array
     shuffled: Array
