@@ -53,6 +53,10 @@ def rows():
         Row("Every step and the 3D view are loaded", loaded, "a bare pyvistaqt window", bare),
         Row(f"Longest stall on the standard job ({job})", stall, "the limit", STALL_LIMIT, 1),
         Row("Slowest cancel of a block estimate", cancel, "the limit", CANCEL_LIMIT, 1),
+        *(
+            Row(f"Statistics to swaths in the window, {name}", ours, "the same in Python", python)
+            for name, (ours, python) in waits["jobs"].items()
+        ),
     ]
 
 
@@ -77,29 +81,33 @@ def _start_times(code, repeats=3):
 
 
 def _standard_project(folder):
-    import numpy as np
-    import pandas as pd
+    from benchmarks.blocks import standard_project
 
+    return standard_project(folder, 1, (10, 10, 10), "kriged-boxrf")
+
+
+def _small_project(folder):
     import orebox as ob
-    from benchmarks.harness import standard_job
+    from benchmarks.harness import DATA
 
-    xyz, grades, holes, _ = standard_job()
-    east, north, up = (xyz[1::45] - xyz[::45]).T / 5
-    tops = np.tile(np.arange(0, 225, 5), len(east))
-    collars = pd.DataFrame(xyz[::45] - 2.5 * np.column_stack([east, north, up]), columns=[*"xyz"])
-    angles = {
-        "azimuth": np.degrees(np.arctan2(east, north)) % 360,
-        "dip": np.degrees(np.arcsin(up)),
-    }
-    frames = {
-        "collar": collars.assign(hole=holes[::45], depth=225),
-        "survey": pd.DataFrame({"hole": holes[::45], "depth": 0, **angles}),
-        "assay": pd.DataFrame({"hole": holes, "from": tops, "to": tops + 5, "Cu_pct": grades}),
-    }
-    for name, frame in frames.items():
-        frame.to_csv(folder / f"{name}.csv", index=False)
-    tables = ob.Tables(**{name: folder / f"{name}.csv" for name in frames})
-    return ob.Project(tables, ob.GradeChoice(grade="Cu_pct"), ob.Gridding(block_size=(10, 10, 10)))
+    return ob.Project(ob.Tables(files=sorted((DATA / "wolfpass").glob("Wolfpass_*"))))
+
+
+def _waits(window, make_project, folder):
+    """The seconds for the steps of the main job, with drawing, and for the same in Python."""
+    from benchmarks.harness import best_time
+
+    def in_python():
+        project = make_project(folder)
+        return best_time(lambda: [project.run(name) for name in JOBS], 1)
+
+    def in_window(name):
+        _stall(window, lambda: window.session.select(name))
+        _stall(window, window.workspace.run_selected)
+
+    python = in_python()
+    window.session.take(make_project(folder))
+    return best_time(lambda: list(map(in_window, JOBS)), 1), python
 
 
 def _stall(window, action, seconds=None):
@@ -159,7 +167,10 @@ def main():
     }
     stalls |= {name: _stall(window, action) for name, action in actions.items()}
     cancel = max(_cancel_time(window, n + 1, after) for n, after in enumerate([0.2, 0.7, 1.5, 3]))
-    print(json.dumps({"stalls": stalls, "cancel": cancel}), flush=True)
+    window.setUpdatesEnabled(True)
+    projects = {"Wolfpass": _small_project, "the standard job": _standard_project}
+    jobs = {name: _waits(window, project, folder) for name, project in projects.items()}
+    print(json.dumps({"stalls": stalls, "cancel": cancel, "jobs": jobs}), flush=True)
 
 
 if __name__ == "__main__":
