@@ -11,8 +11,8 @@ import pyvista as pv
 
 from benchmarks.harness import Row, best_time
 from orebox.base.shapes import Cells
+from orebox.display.section import Section
 from orebox_app.scene.compose import compose
-from orebox_app.scene.geometry.section import Section
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.renderer import actor_of
 from orebox_app.scene.scene import Scene

@@ -4,6 +4,7 @@ lazy from orebox.base.cluster import Cluster
 lazy from orebox.base.errors import Cancelled, InputError
 lazy from orebox.base.feedback import Feedback
 lazy from orebox.base.findings import Finding, findings_table
+lazy from orebox.base.formula import Calculation
 lazy from orebox.base.question import Question
 lazy from orebox.base.record import Record
 lazy from orebox.base.registry import ESTIMATORS, STEPS
@@ -68,7 +69,6 @@ lazy from orebox.project.report import write_report
 lazy from orebox.project.storage import open_project, save_project
 lazy from orebox.resource.assembly import Assembly
 lazy from orebox.resource.classes import ClassRule
-lazy from orebox.resource.formula import Calculation
 lazy from orebox.resource.reporting.grade_tonnage import GradeTonnage
 lazy from orebox.simulation.planning import DrillPlanning, PlannedHole
 lazy from orebox.simulation.simulation import Simulation

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import orebox as ob
+from orebox.base.formula import calculate
+from orebox.base.text.table_text import cell_text
 from orebox.geometry.angles import axes
-from orebox.resource.formula import calculate
 from orebox_app.cli.main import main
 from tests.blocks.sites import box, holes, project, stl, table, veined
 
@@ -89,11 +90,11 @@ def figure(run, title):
 def test_the_statement_keeps_inferred_apart_and_unclassified_out(tmp_path):
     run = classed()
     stated = figure(run, "Resource statement")
-    assert stated.frame.to_numpy().tolist() == [
-        ["Measured", 160_000, 1.23, 1980],
-        ["Indicated", 240_000, 1.23, 2960],
-        ["Measured + Indicated", 400_000, 1.23, 4940],
-        ["Inferred", 160_000, 1.2, 2000],
+    assert stated.frame.map(cell_text).to_numpy().tolist() == [
+        ["Measured", "160,000", "1.23", "1,980"],
+        ["Indicated", "240,000", "1.23", "2,960"],
+        ["Measured + Indicated", "400,000", "1.23", "4,940"],
+        ["Inferred", "160,000", "1.2", "2,000"],
     ]
     assert "2.5 t/m³" in stated.note and "not a resource: Unclassified" in stated.note
     assert figure(run, "By bench").frame["Tonnes"].tolist() == [WHOLE] + [WHOLE / 4] * 4
@@ -117,6 +118,45 @@ def test_a_calculated_column_carries_the_cutoff_and_another_is_the_density():
     )
 
 
+def test_tonnes_are_grouped_by_a_calculated_code():
+    run = classed(calculated=["Zone='Oxide' if z > 90 else 'Fresh'"])
+    run.set(ob.GradeTonnage(**STATED, group_by=["zone"]))
+    found = figure(run, "By Zone").frame.set_index(["Zone", "Class"])["Tonnes"]
+    assert found["Oxide", "Total"] == WHOLE / 4 and found["Fresh", "Indicated"] == 180_000
+    run.set(ob.GradeTonnage(**STATED, group_by=["rock"]))
+    with pytest.raises(ob.InputError, match="no code 'rock'"):
+        run.run("tonnage")
+
+
+def test_a_cutoff_on_a_formula_recovers_what_the_same_cutoff_on_its_grade_does():
+    run, found = project(None, ob.Assembly(calculated=["NSR($/t)=40 * Cu"])), {}
+    for grade, cutoff in ("Cu", 1.8), ("NSR", 72):
+        chosen = {"cutoff_grade": grade, "cutoffs": (cutoff,), "other_grade_units": {"Cu": "%"}}
+        run.set(ob.GradeTonnage(length_unit="m", density=2.5, **chosen))
+        found[grade] = figure(run, "Recoverable resources").frame.iloc[0]
+    assert 0.2 * WHOLE < found["NSR"]["Tonnes"] < 0.8 * WHOLE
+    assert found["NSR"]["Tonnes"] == pytest.approx(found["Cu"]["Tonnes"], rel=1e-3)
+    assert found["NSR"]["NSR ($/t)"] == pytest.approx(40 * found["Cu"]["Cu (%)"], rel=1e-3)
+
+
+def test_a_density_calculated_on_samples_from_iron_and_the_log_gives_the_tonnes():
+    logs = [(f"H{n}", *row) for n in range(16) for row in [(0, 20, "Cap"), (20, 40, "BIF")]]
+    tables = holes(Fe=lambda x, y, z: 50.0).replace(
+        lithology=table("lithology.csv", logs, ["hole", "from", "to", "rock"]),
+        calculated=[
+            "Rho(t/m3)=2 + 0.04 * Fe if rock == 'BIF' else 2",
+            "Deep='Y' if depth > 9 else 'N'",
+        ],
+    )
+    run = project(tables, ob.Compositing(length=8), ob.GradeTonnage(**STATED | {"density": None}))
+    first = run.run("composites").table.head(5)
+    assert first["Rho"].tolist() == [2, 2, 3, 4, 4] and "".join(first["Deep"]) == "NYYYY"
+    assert run.run("tonnage").table["Tonnes"][0] == pytest.approx(80 * 80 * 40 * 3, rel=0.01)
+    run.adopt(run.plan.with_estimate("Density"))
+    run.set(ob.GradeChoice(grade="Rho"))
+    assert run.run("resource").grade_names == ["Fe"]
+
+
 COLUMNS = pd.DataFrame({"Cu %": [1.0, 0, 2], "Au": [3, 1, np.nan], "domain": ["A", "B", "A"]})
 
 
@@ -126,6 +166,8 @@ COLUMNS = pd.DataFrame({"Cu %": [1.0, 0, 2], "Au": [3, 1, np.nan], "domain": ["A
         ("[Cu %] + Au^2 / 2", [5.5, 0.5, np.nan]),
         ("max(Au if known(Au) else 0, [Cu %])", [3, 1, 2]),
         ("Au / [Cu %] if domain == 'A' and 0 < [Cu %] < 2 else -1", [3, -1, -1]),
+        ("5 if Au > 2 else 4", [5, 4, np.nan]),
+        ("5 if known(Au) and Au > 2 or domain == 'b' else 4", [5, 5, 4]),
     ],
 )
 def test_formulas(formula, expected):
@@ -137,6 +179,8 @@ def test_formulas(formula, expected):
     [
         ("Ag * 2", "no column 'Ag'"),
         ("Au / [Cu %]", "divides by zero, or has no value, in 1 rows"),
+        ("1 if domain == 'C' else 2", "never 'C', only A, B"),
+        ("'Ore' if Au > 2 else 0", "both numbers and texts"),
         ("Au +", "Cannot read"),
         ("domain * 2", "Cannot read"),
         ("Au.real", "Cannot read"),
@@ -163,3 +207,4 @@ def test_the_command_line_reports_within_a_solid_to_a_workbook(tmp_path, monkeyp
     assert first["Tonnes"] == pytest.approx(28_800, rel=0.01)
     assert first["Twice (%)"] == pytest.approx(2 * first["Cu (%)"])
     assert "Resource statement" in sheets[1].title
+    assert sheets[1]["B2"].value == 28_800 and "within pit.stl" in sheets[1]["A4"].value

@@ -8,12 +8,12 @@ import pytest
 import pyvista as pv
 
 from orebox.base.shapes import Cells, Cuboids, Labels, Points, Triangles
+from orebox.display.section import Section
 from orebox.geometry.angles import axes
 from orebox_app.scene.adapters.request import Budget
 from orebox_app.scene.compose import compose
 from orebox_app.scene.geometry.camera import Camera, Viewport
 from orebox_app.scene.geometry.picking import Pointer
-from orebox_app.scene.geometry.section import Section
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.scene import Scene
 from orebox_app.scene.state import ViewState

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orebox_app.scene.columns import summed_up
-from orebox_app.scene.legend import legend_for, ramp_colours, rgb
-from orebox_app.scene.state import LegendStyle
+from orebox.display.columns import summed_up
+from orebox.display.legend import LegendStyle, legend_for, ramp_colours, rgb
 from orebox_resources.colours import NO_VALUE, RAMPS
 
 ALL = slice(None)

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orebox_app.scene.columns import summed_up
+from orebox.display.columns import summed_up
+from orebox.display.legend import LegendStyle, legend_for, rgb
 from orebox_app.scene.geometry.camera import Viewport
-from orebox_app.scene.legend import legend_for, rgb
 from orebox_app.scene.overlay.map_elements import draw_map_elements
 from orebox_app.scene.overlay.readout import measured_in_words
 from orebox_app.scene.palette import LIGHT
-from orebox_app.scene.state import LegendStyle
 
 SECTION = {"section": {"azimuth": 0, "dip": 0, "position": 2015, "thickness": 10}}
 

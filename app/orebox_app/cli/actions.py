@@ -55,7 +55,8 @@ def show(parser: Parser, step: str, words: list[str], before: str | None = None)
         )
         if options.out and Path(options.out).suffix.lower() == ".xlsx":
             chosen = [_titled(tables + earlier, options.table)] if options.table else tables
-            write_workbook({table.title: table.frame for table in chosen}, options.out)
+            notes = {table.title: table.note for table in chosen}
+            write_workbook({table.title: table.frame for table in chosen}, options.out, notes)
         elif options.out:
             write_csv(_titled(tables + earlier, options.table).frame, options.out)
     for table in earlier:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableView, QWidget
 
 from orebox.base.figures import Table
 from orebox.base.record import Array
-from orebox.base.text.table_text import column_format
+from orebox.base.text.table_text import column_format, holds_numbers
 from orebox.io.writers.csv import lines, write_csv
 from orebox_app.jobs import Worker, explained
 from orebox_app.prompts import file_to_write
@@ -73,7 +73,7 @@ class FrameModel(QAbstractTableModel):
         self.frame, self.rows, self.lead = frame, rows, int(applies)
         self._columns = [values.array for _, values in frame.items()]
         self._formats = [column_format(values) for _, values in frame.items()]
-        self._numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+        self._numeric = [holds_numbers(values) for _, values in frame.items()]
         self.endResetModel()
 
     def rowCount(self, parent: Any = ROOT) -> int:
@@ -163,10 +163,10 @@ class TableView(QWidget):
 
     def write(self, path: Path) -> None:
         """Write the rows as they are shown, at full precision."""
-        frame, rows = self.model.frame, self.model.rows
+        frame, rows, notes = self.model.frame, self.model.rows, {path.stem: self.note.text()}
         self._writer.start(
             lambda _: (
-                write_workbook({path.stem: frame.iloc[rows]}, path)
+                write_workbook({path.stem: frame.iloc[rows]}, path, notes)
                 if path.suffix.lower() == ".xlsx"
                 else write_csv(frame.iloc[rows], path)
             ),

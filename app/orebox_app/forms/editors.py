@@ -18,10 +18,12 @@ from orebox_app.widgets import Combo, Fold, column, label, literal, row
 
 @dataclass(frozen=True)
 class Context:
-    """What a form may ask of the project: a list by "step.attribute", and a unit's symbol."""
+    """What a form may ask of the project: a list by "step.attribute", a unit's symbol, and a
+    job that fetches the table which its formulas work on."""
 
     choices: Callable[[str], Sequence[str]] = lambda name: ()
     unit: Callable[[str], str] = lambda name: ""
+    columns: Callable[[], Callable[[Any], Any]] = lambda: lambda feedback: None
 
 
 class Unfilled(InputError):

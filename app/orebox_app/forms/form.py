@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 from PySide6.QtWidgets import QLabel, QWidget
 
 from orebox.base.errors import InputError
+from orebox.base.formula import Calculation
 from orebox.base.settings import (
     Names,
     Presentation,
@@ -26,10 +27,12 @@ from orebox_app.forms.editors import ChoiceEditor, Context, Editor, LineEditor, 
 from orebox_app.forms.files import FileEditor
 from orebox_app.forms.groups import ListEditor, MappingEditor, NumbersEditor, PairEditor
 from orebox_app.forms.nested import MethodEditor, OptionalForm, VariantEditor
+from orebox_app.forms.preview import CalculationsEditor
 from orebox_app.preferences import Preferences
 from orebox_app.widgets import column, holding, label, row, say, set_look, tip
 
 LONGEST_SIDE_LABEL = 22
+LONG_TEXT = 100
 
 
 class Invalid(InputError):
@@ -189,7 +192,9 @@ def editor_for(annotation: Any, field: FieldInfo, context: Context, item: bool =
     if kind is str and shown.suggest:
         return editors.NameEditor(partial(_suggested, shown.suggest, context), blank)
     if kind in (int, float, str):
-        return LineEditor(str if kind is str else editors.parse_number, blank)
+        line = LineEditor(str if kind is str else editors.parse_number, blank)
+        line.wide = any(getattr(own, "max_length", 0) > LONG_TEXT for own in field.metadata)
+        return line
     if kind is Source:
         return FileEditor(field.title or "", optional=optional)
     if kind is Estimator and not optional:
@@ -224,6 +229,8 @@ def _collection_editor(
     member = bare_type(members[0])[0]
     if options := _options(member, field, context):
         return editors.TickEditor(options, blank)
+    if member is Calculation:
+        return CalculationsEditor(lambda: Form(member, context), context)
     if member is Source:
         return FileEditor(field.title or "", many=True)
     if member in (int, float, str):

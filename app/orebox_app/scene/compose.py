@@ -10,14 +10,14 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Triangles
+from orebox.display.columns import HOLE
+from orebox.display.legend import Legend
 from orebox_app.scene.adapters import blocks, boxes, holes, solids
 from orebox_app.scene.adapters.request import Drawing, Request
-from orebox_app.scene.columns import HOLE
 from orebox_app.scene.geometry.camera import STANDARD_VIEWS, Camera
 from orebox_app.scene.geometry.mesh import ON_TOP, Mesh
 from orebox_app.scene.geometry.picking import Pointer
 from orebox_app.scene.layer import Layer
-from orebox_app.scene.legend import Legend
 from orebox_app.scene.scene import Scene, requests_of
 
 ADAPTERS: dict[type, Callable[[Any, Request], Drawing]] = {

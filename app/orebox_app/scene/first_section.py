@@ -5,8 +5,8 @@ import numpy as np
 from orebox.base.record import Array
 from orebox.base.shapes import Cells
 from orebox.base.text.rounding import round_step
+from orebox.display.section import Section
 from orebox_app.scene.compose import Composition
-from orebox_app.scene.geometry.section import Section
 
 FEWEST_SLABS, MOST_SLABS = 8, 25
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Shape, Triangles
-from orebox_app.scene.columns import Column, is_numeric, summed_up
+from orebox.display.columns import Column, is_numeric, summed_up
 from orebox_app.scene.geometry.grid import Grid
 from orebox_app.scene.state import ONE_COLOUR, LayerStyle
 

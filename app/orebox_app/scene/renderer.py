@@ -11,9 +11,9 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLight, vtkPolyDataMapper
 
 from orebox.base.record import Array
+from orebox.display.legend import rgb
 from orebox_app.scene.geometry.camera import Viewport
 from orebox_app.scene.geometry.mesh import ON_TOP, Mesh
-from orebox_app.scene.legend import rgb
 from orebox_app.scene.palette import LIGHT, Palette
 
 # From over the right shoulder, so that a block's three visible faces differ. With these shares, a

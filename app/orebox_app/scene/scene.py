@@ -7,11 +7,11 @@ from functools import cached_property
 from orebox.base.settings import Triple
 from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Segments, Shape, Triangles
 from orebox.base.text.rounding import significant
+from orebox.display.columns import TREE, Categories, in_natural_order
+from orebox.display.legend import Legend, legend_for
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Request
-from orebox_app.scene.columns import TREE, Categories, in_natural_order
 from orebox_app.scene.geometry.mesh import IN_FRONT, IN_PLACE, ON_TOP
 from orebox_app.scene.layer import Layer
-from orebox_app.scene.legend import Legend, legend_for
 from orebox_app.scene.state import LayerStyle, ViewState
 from orebox_resources.colours import SURFACES
 

@@ -1,15 +1,13 @@
 """All that the user has chosen about the view, as plain models. `None` leaves it to the data."""
 
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from pydantic import Field
 
-from orebox.base.settings import Settings
-from orebox_app.scene.geometry.camera import Camera, Number
-from orebox_app.scene.geometry.section import Section
-
-Colour = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
-Scale = Literal["linear", "log", "classes"]
+from orebox.base.settings import Number, Settings
+from orebox.display.legend import Colour, LegendStyle
+from orebox.display.section import Section
+from orebox_app.scene.geometry.camera import Camera
 
 ONE_COLOUR = ""
 
@@ -27,15 +25,6 @@ class LayerStyle(Settings):
     cutoff_by: str | None = None
     hidden: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     limits: dict[str, tuple[Number | None, Number | None]] = Field(default_factory=dict)
-
-
-class LegendStyle(Settings):
-    ramp: str | None = None
-    scale: Scale | None = None
-    low: Number | None = None
-    high: Number | None = None
-    breaks: tuple[Number, ...] = ()
-    colours: dict[str, Colour] = Field(default_factory=dict)
 
 
 class ViewState(Settings):

@@ -11,8 +11,8 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
 from orebox.base.shapes import Cells, Cuboids, Shape
+from orebox.display.columns import HOLE
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, SOFTWARE_BUDGET
-from orebox_app.scene.columns import HOLE
 from orebox_app.scene.compose import Found
 from orebox_app.scene.geometry.mesh import box_corners
 from orebox_app.scene.highlights import highlights_of

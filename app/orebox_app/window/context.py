@@ -1,20 +1,26 @@
 """What forms and views learn from the project: lists to choose from, and units."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from orebox.base.feedback import Feedback
 from orebox.base.step import Step
 from orebox.project.plan import Node
 from orebox_app.forms.editors import Context
 from orebox_app.session import Session
+lazy from orebox.project.formula_columns import formula_columns
 
 
 def form_context(session: Session, kind: type[Step]) -> Context:
     def unit(name: str) -> str:
         return length_unit(session) if name == "length" else _grade_unit(session, kind)
 
-    return Context(partial(choices, session), unit)
+    def columns() -> Callable[[Feedback], Any]:
+        project = session.snapshot()
+        return lambda _: formula_columns(project, kind.name)
+
+    return Context(partial(choices, session), unit, columns)
 
 
 def choices(session: Session, name: str) -> Sequence[str]:
@@ -47,8 +53,4 @@ def _grade_unit(session: Session, kind: type[Step]) -> str:
 
 
 def _latest(session: Session, name: str) -> Any:
-    """A step's current result, or else its last one."""
-    project = session.project
-    last = project.outcomes.get(project.last_keys.get(project.plan.node(name), ""))
-    current = project.result(name)
-    return last.result if current is None and last else current
+    return session.project.latest(session.project.plan.node(name))

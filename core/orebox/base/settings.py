@@ -200,3 +200,8 @@ Length = Annotated[float, Field(gt=0)]
 Span = Annotated[tuple[Length, Length], AfterValidator(_ascending)]
 Lengths = tuple[Length, Length, Length]
 Triple = tuple[float, float, float]
+
+LARGEST = 1e15
+# Whatever is typed or stored, sums and products of these stay finite.
+Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Place = tuple[Number, Number, Number]

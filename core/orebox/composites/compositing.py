@@ -15,7 +15,6 @@ from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.base.step import Step
 from orebox.base.text.rounding import significant
-from orebox.composites.averaging import majority, mean_grades
 from orebox.composites.composites import Composites, metal_balance
 from orebox.composites.cutting import (
     Residual,
@@ -24,6 +23,7 @@ from orebox.composites.cutting import (
     sampled_runs,
     split_at_contacts,
 )
+from orebox.drillholes.averaging import majority, mean_grades
 from orebox.drillholes.columns import frame, stacked, titled
 from orebox.drillholes.database import POSITION_COLUMNS, Database, Intervals, interleaved
 from orebox.drillholes.desurvey import Drillholes

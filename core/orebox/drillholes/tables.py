@@ -1,6 +1,7 @@
 """The first step: the user's tables, read and checked."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import pandas as pd
 
@@ -8,9 +9,12 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
+from orebox.base.formula import Calculation
 from orebox.base.mentions import mention
+from orebox.base.settings import setting
 from orebox.base.source import Source
 from orebox.base.step import Step
+from orebox.drillholes.calculated import with_column
 from orebox.drillholes.columns import titled
 from orebox.drillholes.database import Database
 from orebox.drillholes.importer import import_database
@@ -44,6 +48,14 @@ class Tables(ImportSettings, Step[Database]):
     group = "Data"
     version = 2
 
+    calculated: tuple[Calculation, ...] = setting(
+        (),
+        "Calculated columns",
+        "Formulas over the samples' grades, codes, hole and depth. Each is then composited and "
+        "estimated like any other. As text: NAME(UNIT)=FORMULA.",
+        flag="calculate-samples",
+    )
+
     def run(self, feedback: Feedback) -> Database:
         reading = feedback.part(0, 0.4, "Reading tables")
         total = len(self.files) + sum(getattr(self, role) is not None for role in NAMED_ROLES)
@@ -52,7 +64,8 @@ class Tables(ImportSettings, Step[Database]):
             lambda source: read_tables(source, next(shares), self.encoding), feedback
         )
         check_choices(layouts, self)
-        return import_database(layouts, self, feedback.part(0.4, 1, "Checking tables"))
+        tables = import_database(layouts, self, feedback.part(0.4, 1, "Checking tables"))
+        return reduce(with_column, self.calculated, tables)
 
     def layouts(
         self, read: Callable[[Source], list[TextTable]], feedback: Feedback

@@ -35,7 +35,7 @@ SCHEMA = {
     "combined model": _kind(
         "Resource",
         "grid cells table divided boxes grades titles roles estimates proportions "
-        "automatic_density class_rule test calculated",
+        "automatic_density class_rule test calculated formulas",
     ),
     "confidence test": _kind("ConfidenceTest", "life tolerance confidence"),
     # Reported tables

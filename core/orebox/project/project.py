@@ -106,6 +106,11 @@ class Project:
         outcome = self.outcome(self.plan.node(name))
         return outcome.result if outcome else None
 
+    def latest(self, node: Node) -> Any:
+        """The current result, or else the last one: for lists and previews, never for figures."""
+        outcome = self.outcome(node) or self.outcomes.get(self.last_keys.get(node, ""))
+        return outcome.result if outcome else None
+
     def earlier_release(self, node: Node) -> str | None:
         """The release that made the current result, if this one would make another."""
         outcome = self.outcome(node)

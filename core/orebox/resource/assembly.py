@@ -9,6 +9,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
+from orebox.base.formula import Calculation
 from orebox.base.mentions import mention
 from orebox.base.settings import setting
 from orebox.base.shapes import Shape
@@ -24,8 +25,7 @@ from orebox.estimators.training import Training
 from orebox.grades.samples import WHOLE_DEPOSIT, Samples
 from orebox.io.names import find_name, listed
 from orebox.resource.classes import Classifier, ClassRule
-from orebox.resource.density import Densities, Density, measurements
-from orebox.resource.formula import Calculation
+from orebox.resource.density import Densities, Density, density_columns, is_plausible, measurements
 from orebox.resource.proposal import Proposal, by_confidence, by_spacing
 from orebox.resource.resource import Assembler, Resource
 from orebox.simulation.confidence import (
@@ -67,8 +67,8 @@ class Assembly(Step[Resource]):
     density_estimate: str | None = setting(
         None,
         "Estimated density",
-        "The name of an estimate whose grade is the density, or of that column.",
-        blank="None",
+        "The name of an estimate whose grade is the density, or of that column. Automatic: any "
+        "such estimate, unless a density is stated.",
         suggest="tables.grades",
     )
     measured_density: bool = setting(
@@ -79,7 +79,7 @@ class Assembly(Step[Resource]):
     calculated: tuple[Calculation, ...] = setting(
         (),
         "Calculated columns",
-        "Formulas over the model's columns and x, y and z. Any of them can carry the cut-off. As "
+        "Formulas over the blocks' columns and x, y and z. Any of them can carry the cut-off. As "
         "text: NAME(UNIT)=FORMULA.",
         flag="--calculate",
     )
@@ -165,7 +165,7 @@ class Assembly(Step[Resource]):
         simulation: SimulationResult | None = None,
     ) -> Assembler:
         """The work of `run`, for a caller that takes it tile by tile."""
-        measured = self._density_source(each_samples)
+        measured = self._density_source(each_samples, tables)
         graded = [samples for name, samples in each_samples.items() if name != measured]
         if not graded:
             raise InputError("The only estimate is the density. Add an estimate of a grade.")
@@ -220,10 +220,16 @@ class Assembly(Step[Resource]):
             return by_confidence(test, simulation.panels)
         return by_spacing(test, simulation.panels, samples)
 
-    def _density_source(self, each_samples: dict[str, Samples]) -> str | None:
-        if not self.density_estimate:
-            return None
+    def _density_source(self, each_samples: dict[str, Samples], tables: Database) -> str | None:
         estimates = {samples.name: name for name, samples in reversed(each_samples.items())}
+        if not self.density_estimate:
+            fit = [
+                estimates[name]
+                for name in density_columns(tables)
+                if name in estimates and is_plausible(each_samples[estimates[name]])
+            ]
+            stated = self.density or self.domain_densities or not self.measured_density
+            return fit[0] if fit and len(estimates) > 1 and not stated else None
         estimates |= {name: name for name in each_samples}
         if found := find_name(self.density_estimate, estimates):
             return estimates[found]

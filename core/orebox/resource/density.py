@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
+from orebox.base.formula import DENSITY_UNIT
 from orebox.base.record import Array
 from orebox.blocks.model import Blocks
 from orebox.domains.domains import NO_DOMAIN, Domains
@@ -26,6 +27,10 @@ def _plausible(density: float) -> float:
     if not LIGHTEST <= density <= HEAVIEST:
         raise ValueError("Give the density in tonnes per cubic metre, such as 2.7")
     return density
+
+
+def is_plausible(measured: Samples) -> bool:
+    return bool(LIGHTEST <= np.median(measured.values) <= HEAVIEST)
 
 
 Density = Annotated[float, AfterValidator(_plausible)]
@@ -53,7 +58,8 @@ class Densities:
         """A stated density comes before the mean of the measurements."""
         usual = dict.fromkeys(domains, np.nan)
         if measured is not None:
-            if not LIGHTEST <= (typical := float(np.median(measured.values))) <= HEAVIEST:
+            if not is_plausible(measured):
+                typical = np.median(measured.values)
                 raise InputError(
                     f"{measured.name} is about {typical:.4g}, which is not a density in tonnes per "
                     "cubic metre. Convert it, or choose another estimate."
@@ -88,9 +94,15 @@ class Densities:
         return usual if estimated is None else np.where(estimated > 0, estimated, usual)
 
 
+def density_columns(tables: Database) -> list[str]:
+    """One that the user calculated comes before any that is known by its name."""
+    calculated = [name for name in tables.grades if tables.grade_units.get(name) == DENSITY_UNIT]
+    return [*reversed(calculated), *filter(is_density, tables.grades)]
+
+
 def measurements(tables: Database, drillholes: Drillholes, domains: Domains) -> Samples | None:
     """The first column of densities, from the raw intervals, since specimens are short."""
-    for name in filter(is_density, tables.grades):
+    for name in density_columns(tables):
         parts = (
             []
             if tables.points is None or name not in tables.points

@@ -10,6 +10,7 @@ import pandas as pd
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.findings import Finding
+from orebox.base.formula import DENSITY_UNIT, Calculation, calculate, columns_in
 from orebox.base.record import Array
 from orebox.base.registry import ESTIMATORS
 from orebox.blocks.model import GEOMETRY, BlockModel, Blocks, aligned, free_name
@@ -18,7 +19,6 @@ from orebox.grid.grid import Grid
 from orebox.grid.sub_blocks import SubBlocks
 from orebox.resource.classes import Classifier
 from orebox.resource.density import HEAVIEST, LIGHTEST, Densities
-from orebox.resource.formula import DENSITY_UNIT, Calculation, calculate
 from orebox.simulation.confidence import ConfidenceTest
 lazy from orebox.simulation.result import SimulationResult
 lazy from orebox.validation.uncertainty import UncertaintyResult
@@ -36,7 +36,8 @@ class Resource(Blocks):
     `estimates` names the estimate behind each column of them, and `proportions` gives the column
     of its own proportions, if the ground that was assayed for it differs from the first's.
     `class_rule` says how the classes were drawn, and `test` is the user's for confidence.
-    `calculated` has the unit, if any, of each column that a formula made.
+    `calculated` has the unit, if any, of each column that a formula made, and `formulas` the
+    formula.
     """
 
     grades: dict[str, str]
@@ -48,6 +49,26 @@ class Resource(Blocks):
     class_rule: str = ""
     test: ConfidenceTest | None = None
     calculated: dict[str, str] = field(default_factory=dict)
+    formulas: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def codes(self) -> list[str]:
+        return list(self.table.select_dtypes("category"))
+
+    @property
+    def grade_names(self) -> list[str]:
+        return list(dict.fromkeys(self.grades.values()))
+
+    def formula_columns(self, rows: Array | slice = slice(None)) -> pd.DataFrame:
+        """All that a formula can use."""
+        return self.table.iloc[rows].assign(**dict(zip("xyz", self.centres(rows).T, strict=True)))
+
+    def estimates_behind(self, column: str) -> list[str]:
+        """The columns of estimates that a column is, or is calculated from."""
+        if column not in self.formulas:
+            return [column] * (column in self.estimates)
+        used = columns_in(self.formulas[column], [*self.table, *"xyz"])
+        return list(dict.fromkeys(own for name in used for own in self.estimates_behind(name)))
 
     def scaled(self, shares: Array) -> Resource:
         """With only these shares of each row counting."""
@@ -228,11 +249,10 @@ class Assembler:
 
 def _with_column(resource: Resource, calculation: Calculation) -> Resource:
     name, table, unit = calculation.name, resource.table, calculation.unit
-    values = calculate(
-        calculation.formula, table.assign(**dict(zip("xyz", resource.centres().T, strict=True)))
-    )
+    values = calculate(calculation.formula, resource.formula_columns())
+    coded = isinstance(values, pd.Categorical)
     if unit == DENSITY_UNIT:
-        if not ((values >= LIGHTEST) & (values <= HEAVIEST)).all():
+        if coded or not ((values >= LIGHTEST) & (values <= HEAVIEST)).all():
             raise InputError(
                 f"'{calculation.formula}' gives some blocks no density, or one that no rock has."
             )
@@ -243,9 +263,12 @@ def _with_column(resource: Resource, calculation: Calculation) -> Resource:
         )
     if name in table or name in GEOMETRY:
         raise InputError(f"The model has a column '{name}' already. Give the formula another name.")
+    formulas = resource.formulas | {name: calculation.formula}
+    resource = replace(resource, table=table.assign(**{name: values}), formulas=formulas)
+    if coded:
+        return resource
     return replace(
         resource,
-        table=table.assign(**{name: values}),
         grades=resource.grades | {name: name},
         titles=resource.titles | {name: f"{name} = {calculation.formula}"},
         calculated=resource.calculated | {name: unit},

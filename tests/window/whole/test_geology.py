@@ -4,8 +4,8 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QToolButton
 
 import orebox as ob
+from orebox.display.section import Section
 from orebox.domains import logged
-from orebox_app.scene.geometry.section import Section
 from tests.domains.deposits import beds, drilled, pattern
 from tests.window.whole.actions import settle
 

@@ -91,3 +91,23 @@ def test_a_plugin_step_gets_its_form_figures_and_layer(monkeypatch, user, reques
     assert "Richest samples" in [layer.shape.name for layer in space.scene.model.scene.layers]
     user.click_cell(table.grid, 1, 0)
     assert space.inspector.title.text() == "Hole DH12"
+
+
+def test_formulas_on_samples_and_blocks_are_previewed_as_they_are_typed(estimated, user):
+    for step, name in ("resource", "Double"), ("tables", "Twice"):
+        estimated.session.select(step)
+        editor = estimated.workspace.step_form.form.rows["calculated"].editor
+        editor.add.click()
+        (form,) = editor.items
+        user.wait_for(form.picker.count)
+        line = form.rows["formula"].editor.line
+        user.qtbot.keyClicks(line, "2 + 0 * ")
+        user.choose(form.picker, "Cu_pct")
+        assert "from 2 to 2" in form.preview.text()
+        user.qtbot.keyClicks(line, "x")
+        assert "no column 'Cu_pctx'" in form.preview.text()
+        user.type(line, "2 * Cu_pct")
+        user.type(form.rows["name"].editor.line, name)
+    estimated.session.run("tables")
+    settle(estimated, user)
+    assert estimated.workspace.bar.grade.combo.findText("Twice") >= 0

@@ -8,12 +8,12 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.shapes import Cells
+from orebox.display.section import HAIR, Section
 from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.adapters.sub_blocks import ShownSubBlocks
 from orebox_app.scene.geometry.grid import Grid
 from orebox_app.scene.geometry.mesh import BEHIND, BOX_CORNERS, BOX_FACES, EDGE_COLOUR, Mesh
 from orebox_app.scene.geometry.picking import Hit, Pointer
-from orebox_app.scene.geometry.section import HAIR, Section
 lazy from orebox_app.scene.adapters.faces import between, exposed_sides, face_corners
 
 

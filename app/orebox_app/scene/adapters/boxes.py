@@ -4,9 +4,9 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.shapes import Cuboids
+from orebox.display.columns import BRANCH, TREE
 from orebox_app.scene.adapters.request import Drawing, Request
 from orebox_app.scene.adapters.solids import face_picker
-from orebox_app.scene.columns import BRANCH, TREE
 from orebox_app.scene.geometry.mesh import (
     BOX_EDGES,
     BOX_FACES,

@@ -6,11 +6,11 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.shapes import Labels, Points, Segments
+from orebox.display.columns import HOLE, UNCERTAIN
+from orebox.display.legend import CategoryLegend
 from orebox_app.scene.adapters.request import Drawing, Request
-from orebox_app.scene.columns import HOLE, UNCERTAIN
 from orebox_app.scene.geometry.mesh import EDGE_COLOUR, IN_PLACE, ON_TOP, Mesh, thinned
 from orebox_app.scene.geometry.picking import Hit, Pointer, nearest_line
-from orebox_app.scene.legend import CategoryLegend
 
 # A wide line takes about as long to draw as this many faces.
 FACES_PER_LINE = 5

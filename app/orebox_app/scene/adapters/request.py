@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from orebox.base.record import Array
-from orebox_app.scene.columns import TREE, Categories, Numbers
+from orebox.display.columns import TREE, Categories, Numbers
+from orebox.display.legend import Legend, NumberLegend, rgb
+from orebox.display.section import Section
 from orebox_app.scene.geometry.mesh import IN_PLACE, Mesh
 from orebox_app.scene.geometry.picking import Hit, Pointer
-from orebox_app.scene.geometry.section import Section
 from orebox_app.scene.layer import Layer
-from orebox_app.scene.legend import Legend, NumberLegend, rgb
 from orebox_app.scene.state import LayerStyle
 from orebox_resources.colours import NO_VALUE
 

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from orebox.base.record import Array
+from orebox.display.section import HAIR
 from orebox_app.scene.adapters.request import Request
 from orebox_app.scene.geometry.grid import Grid
 from orebox_app.scene.geometry.mesh import BEHIND, BOX_CORNERS, BOX_FACES, Mesh
 from orebox_app.scene.geometry.picking import Hit, Pointer
-from orebox_app.scene.geometry.section import HAIR
 lazy from orebox_app.scene.adapters.faces import exposed_sides
 
 

@@ -2,19 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from orebox.base.record import Array
-from orebox.base.settings import Settings
+from orebox.base.settings import LARGEST, Place, Settings
 from orebox.geometry.angles import direction
-
-LARGEST = 1e15
-# Whatever is typed or stored, sums and products of these stay finite.
-Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
-Place = tuple[Number, Number, Number]
 
 LEAST_HEIGHT, MOST_HEIGHT = 1e-3, 1e9
 FRAMED_SHARE = 0.82

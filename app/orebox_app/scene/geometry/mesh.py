@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from orebox.base.record import Array
-from orebox_app.scene.geometry.section import Section
+from orebox.display.section import Section
 
 # A box's corner n is at the low or high end of side k by bit k of n.
 BOX_CORNERS = np.array([[n & 1, n >> 1 & 1, n >> 2] for n in range(8)])

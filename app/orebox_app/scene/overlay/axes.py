@@ -5,9 +5,9 @@ import numpy as np
 from orebox.base.record import Array
 from orebox.base.text.numerals import coordinate
 from orebox.base.text.rounding import round_values
+from orebox.display.section import Section
 from orebox_app.scene.geometry.camera import Viewport
 from orebox_app.scene.geometry.mesh import BOX_CORNERS, BOX_EDGES
-from orebox_app.scene.geometry.section import Section
 from orebox_app.scene.overlay.pen import Pen, tag
 from orebox_app.scene.overlay.room import Room
 from orebox_app.scene.palette import Palette

@@ -2,10 +2,10 @@
 
 from orebox.base.record import Array
 from orebox.base.text.numerals import numeral
-from orebox_app.scene.columns import UNCERTAIN
+from orebox.display.columns import UNCERTAIN
+from orebox.display.legend import SWATCHES, CategoryLegend, Legend, NumberLegend
 from orebox_app.scene.compose import Composition
 from orebox_app.scene.geometry.camera import Camera, Viewport
-from orebox_app.scene.legend import SWATCHES, CategoryLegend, Legend, NumberLegend
 from orebox_app.scene.overlay.pen import LINE_PIXELS, Pen, rectangle
 from orebox_app.scene.palette import Palette
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.base.text.numerals import numeral
-from orebox_app.scene.columns import HOLE
+from orebox.display.columns import HOLE
 from orebox_app.scene.compose import Composition, Found
 from orebox_app.scene.geometry.camera import Viewport
 from orebox_app.scene.geometry.mesh import BOX_EDGES

@@ -7,10 +7,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from orebox.base.text.rounding import significant
+from orebox.display.columns import BRANCH, TREE
+from orebox.display.section import AXIS_NAMES
 from orebox_app.scene.adapters.request import Drawing, Request
-from orebox_app.scene.columns import BRANCH, TREE
 from orebox_app.scene.geometry.mesh import ON_TOP
-from orebox_app.scene.geometry.section import AXIS_NAMES
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.scene import numbered
 from orebox_app.scene.widgets.fields import Choice, Counter, NumberField, Slider

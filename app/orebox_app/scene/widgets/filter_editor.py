@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from orebox.base.text.numerals import numeral
-from orebox_app.scene.columns import HOLE, Categories, Column, Numbers
+from orebox.display.columns import HOLE, Categories, Column, Numbers
 from orebox_app.scene.layer import Layer
 from orebox_app.scene.widgets.background import BackgroundTask
 from orebox_app.scene.widgets.fields import Choice, NumberField, form

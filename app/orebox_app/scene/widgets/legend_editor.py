@@ -4,9 +4,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from orebox.display.legend import CategoryLegend, Legend, LegendStyle, NumberLegend
 from orebox_app.forms.editors import parse_numbers
-from orebox_app.scene.legend import CategoryLegend, Legend, NumberLegend
-from orebox_app.scene.state import LegendStyle
 from orebox_app.scene.widgets.fields import (
     Choice,
     NumberField,

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QMenu, QToolButton
 
 from orebox.base.errors import InputError
 from orebox.base.record import Array
+from orebox.display.section import Section
 from orebox.io.atomic import replacing
 from orebox_app.prompts import file_to_write
 from orebox_app.scene.first_section import section_along, section_through
 from orebox_app.scene.geometry.camera import STANDARD_VIEWS
-from orebox_app.scene.geometry.section import Section
 from orebox_app.scene.widgets.bars import SectionBar
 from orebox_app.scene.widgets.canvas import Canvas
 from orebox_app.scene.widgets.gestures import ZOOM_PER_NOTCH, Gestures

@@ -9,12 +9,12 @@ import pandas as pd
 from orebox.base.record import Array
 from orebox.base.settings import REQUIRED, Settings, setting
 from orebox.base.shapes import Segments
+from orebox.display.columns import HOLE
 from orebox.domains.contacts import spread
 from orebox.domains.intervals import Assignment
 from orebox.geology.guides import Guide
 from orebox_app.figures.striplog import StripCanvas, StripLogView
 from orebox_app.forms.dialog import FormDialog
-from orebox_app.scene.columns import HOLE
 from orebox_app.session import Session
 from orebox_app.widgets import Banner
 from orebox_app.window.context import choices, form_context

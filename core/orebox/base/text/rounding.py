@@ -1,6 +1,7 @@
 """Round numbers for derived settings, axes, legends and handles."""
 
 import math
+from decimal import Decimal
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from orebox.base.record import Array
 
 def significant(value: float, digits: int = 2) -> float:
     return float(f"{value:.{digits}g}")
+
+
+def to_figures(value: float, digits: int) -> Decimal | float:
+    """Rounded, and written with just so many figures: 1.20 to three, and 1.2 to two."""
+    return Decimal(f"{Decimal(f'{value:.{digits - 1}e}'):f}") if math.isfinite(value) else value
 
 
 def round_step(most: float) -> float:

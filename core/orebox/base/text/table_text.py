@@ -1,6 +1,7 @@
 """Values as they read in a table, in the window and the report alike."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,17 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if isinstance(value, int | np.integer):
+    if isinstance(value, int | np.integer | Decimal):
         return f"{value:,}"
     if isinstance(value, float | np.floating):
         number = float(value)
         return "" if np.isnan(number) else numeral(number, decimals=int(abs(number) < 1e7))
     return str(value)
+
+
+def holds_numbers(values: pd.Series) -> bool:
+    """A `Decimal` is a number that has been rounded for the reader."""
+    return values.dtype.kind in "iuf" or pd.api.types.infer_dtype(values.head(100)) == "decimal"
 
 
 def column_format(values: pd.Series) -> Callable[[Any], str]:

@@ -69,8 +69,10 @@ def write_geoeas(runs: Iterable[tuple[int, pd.DataFrame]], path: str | Path, tit
             file.write(waiting.read(size))
 
 
-def write_workbook(tables: dict[str, pd.DataFrame], path: str | Path) -> None:
-    """A sheet for each table. Text stays text, whatever it starts with."""
+def write_workbook(
+    tables: dict[str, pd.DataFrame], path: str | Path, notes: dict[str, str] | None = None
+) -> None:
+    """A sheet for each table, with any note below. Text stays text, whatever it starts with."""
     if (rows := max(map(len, tables.values()))) >= SHEET_ROWS:
         raise InputError(f"A sheet cannot hold {rows:,} rows. End the file's name with .csv.")
     options = {"strings_to_formulas": False, "strings_to_urls": False}
@@ -83,3 +85,5 @@ def write_workbook(tables: dict[str, pd.DataFrame], path: str | Path) -> None:
             name = re.sub(r"[][:*?/\\']", " ", f"{number} {title}")[:SHEET_NAME_LETTERS]
             frame.to_excel(book, sheet_name=name, index=False, freeze_panes=(1, 0))
             book.sheets[name].autofit()
+            if note := (notes or {}).get(title):
+                book.sheets[name].write_string(len(frame) + 2, 0, note)

@@ -1,7 +1,6 @@
 """The step that sums tonnes, grade and metal above each cut-off."""
 
-from dataclasses import replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,12 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure
 from orebox.base.findings import Finding
+from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.base.source import Source
 from orebox.base.step import Step
-from orebox.blocks.checks import against_samples, by_distance, report_gaps, volumes
-from orebox.blocks.model import BlockModel, free_name
+from orebox.blocks.checks import against_samples, report_gaps, volumes
+from orebox.blocks.model import BlockModel
 from orebox.blocks.proportions import Rock
 from orebox.domains.domains import Domains
 from orebox.grades.declustering import DeclusteringResult, declustering_weights
@@ -27,19 +27,15 @@ from orebox.resource.density import Density
 from orebox.resource.reporting.constraint import Constraint, read_bounds
 from orebox.resource.reporting.recoverable import (
     Mining,
-    Units,
-    benches_of,
     recoverable,
 )
+from orebox.resource.reporting.tabulation import Tabulation
 from orebox.resource.reporting.tonnage import DISTANCES, MEANS, VOLUMES, Tonnage
 from orebox.resource.reporting.totals import (
-    CUTOFF_TOLERANCE,
     TOTAL,
-    block_masses,
     round_cutoffs,
-    totals,
 )
-from orebox.resource.reporting.units import CUBIC_METRES, TONNES, GradeUnit, MassUnit, metal_in
+from orebox.resource.reporting.units import GradeUnit, MassUnit, Units
 from orebox.resource.resource import Resource
 lazy from orebox.drillholes.database import Database
 lazy from orebox.simulation.result import SimulationResult
@@ -48,7 +44,6 @@ TABLE_STEPS = 12
 CURVE_STEPS = 120
 MOST_CUTOFFS = 200
 MOST_NEAR = 10_000
-WHOLLY_COVERED = 0.995
 
 
 class GradeTonnage(Step[Tonnage]):
@@ -95,7 +90,7 @@ class GradeTonnage(Step[Tonnage]):
         None,
         "Cut-off on",
         "The grade or calculated column that the cut-offs apply to. Automatic: the first grade.",
-        suggest="tables.grades",
+        suggest="resource.grade_names",
     )
     stated_cutoff: float | None = setting(
         None,
@@ -115,6 +110,12 @@ class GradeTonnage(Step[Tonnage]):
     below: Source | None = setting(None, "Only below", "A surface, such as today's pit floor.")
     above: Source | None = setting(None, "Only above", "A surface, such as an open pit shell.")
     by_bench: bool = setting(False, "By bench", "Add a table with a row for each level of blocks.")
+    group_by: tuple[str, ...] = setting(
+        (),
+        "Also group by",
+        "Add a table for each of these codes of the blocks. A calculated column can make one.",
+        choices="resource.codes",
+    )
     other_grade_units: dict[str, str] = setting(
         {},
         "Units of other grades",
@@ -147,82 +148,56 @@ class GradeTonnage(Step[Tonnage]):
         if not isinstance(grid := resource.grid, Grid):
             raise InputError("Points have no volume. Estimate a grid of blocks to get tonnes.")
         grade = self._grade(resource)
-        length, units = self._units(grade, resource, tables, feedback)
+        units = Units(*self._units(grade, resource, tables, feedback), self.mass_unit)
         resource = self._constrained(resource, domains, outline, feedback.part(0, 0))
-        compared = [column for column, own in resource.grades.items() if own == grade]
-        others = {own: column for column, own in reversed(resource.grades.items()) if own != grade}
-        others = dict(reversed(others.items()))
-        first = resource.table[compared[0]].to_numpy()
-        cutoffs = np.unique(self.cutoffs) if self.cutoffs else round_cutoffs(first, TABLE_STEPS)
+        sums = Tabulation(resource, grid, grade, self._density(resource), units)
+        cutoffs, stated_at, levels = self._cutoffs(resource.table[sums.column].to_numpy())
+        every = sums.by_estimate(levels, feedback.part(0, 0.2))
+        table, curves, stated = _parts(every, sums.axes[0], cutoffs, stated_at)
+        checks, mined = self._groups(sums, cutoffs, feedback.part(0.2, 0.2)), None
+        behind = {own: resource.estimates[own] for own in resource.estimates_behind(sums.column)}
+        for column, name in list(behind.items())[:1]:
+            blocks, samples = each_blocks[name], each_samples[name]
+            distances = resource.table[resource.distance_column(column)]
+            weighted = (each_declustering or {}).get(name)
+            checks |= {
+                VOLUMES: volumes(blocks, domains, units.length),
+                DISTANCES: sums.by_distance(distances, cutoffs[0], samples.spacing),
+                MEANS: _means(blocks, samples, weighted, feedback.part(0.2, 0.3)),
+            }
+        if self.recoverable and _can_be_simulated(sums, feedback):
+            stage = feedback.part(0.3, 1, "Simulating")
+            each = {each_samples[name].name: each_samples[name] for name in behind.values()}
+            mining = Mining.of(simulation, each, grid, domains, stage.part(0, 0.7))
+            model = resource, grid, sums.columns, sums.masses, domains.enclosed
+            mined = recoverable(mining, *model, cutoffs, levels, units, stage.part(0.7, 1))
+        checks = {title: own for title, own in checks.items() if own is not None}
+        terms = self._terms(sums, stated_at)
+        return Tonnage(table, curves, sums.axes, self._note(sums), checks, mined, stated, terms)
+
+    def derived(self, result: Tonnage) -> dict[str, Any]:
+        cutoff, _, grade = result.axes
+        unit = cutoff.removeprefix("Cut-off (").removesuffix(")")
+        stated = () if result.stated is None else result.stated[cutoff]
+        return {
+            "cutoff_grade": grade.removesuffix(f" ({unit})"),
+            "grade_unit": unit,
+            "stated_cutoff": next(iter(stated), None),
+        }
+
+    def _cutoffs(self, grades: Array) -> tuple[Array, float, Array]:
+        """Those of the table, of the statement, and of the curves."""
+        cutoffs = np.unique(self.cutoffs) if self.cutoffs else round_cutoffs(grades, TABLE_STEPS)
         stated_at = cutoffs[0] if self.stated_cutoff is None else self.stated_cutoff
         cutoffs = np.union1d(cutoffs, stated_at)
-        levels = np.union1d(cutoffs, round_cutoffs(first, CURVE_STEPS))
-        shown, curves, density = [], [], self._density(resource)
-        for place, column in enumerate(compared):
-            stage = feedback.part(0, 0.2).stage(place, len(compared))
-            sums = totals(resource, grid, [column, *others.values()], levels, density, stage)
-            table = self._in_units(sums, [grade, *others], length, units)
-            table.insert(0, "Estimate", resource.titles[column])
-            whole = sums["whole_domain"] & sums["whole_class"]
-            shown.append(table[sums["cutoff"].isin(cutoffs) & (whole | (sums["volume"] > 0))])
-            curves.append(table[whole])
-        stated = shown[0][(shown[0]["Domain"] == TOTAL) & (shown[0].iloc[:, 3] == stated_at)]
-        unused = [role.title() for role in ("domain", "class") if sums[f"whole_{role}"].all()]
-        table, curve = (
-            pd.concat(parts, ignore_index=True).drop(columns=unused) for parts in (shown, curves)
-        )
-        axes = (
-            f"Cut-off ({units[grade]})",
-            self.mass_unit.capitalize(),
-            f"{grade} ({units[grade]})",
-        )
-        checks, mined = {}, None
-        if name := resource.estimates.get(column := compared[0]):
-            blocks, samples = each_blocks[name], each_samples[name]
-            chosen = (each_declustering or {}).get(name)
-            stage = feedback.part(0.2, 0.3)
-            weights = chosen.weights if chosen else declustering_weights(samples, stage)
-            means = against_samples(blocks, samples, weights)
-            report_gaps(means.set_index("Domain")["Gap (%)"], grade, feedback)
-            passed = resource.table[column] >= cutoffs[0] - CUTOFF_TOLERANCE * abs(cutoffs[0])
-            masses = block_masses(resource, grid, density) * resource.shares(column)
-            rows = resource.table.loc[passed, [column, resource.distance_column(column)]]
-            bands = by_distance(
-                rows.iloc[:, 1], masses[passed], rows[column], samples.spacing, length
-            )
-            checks = {
-                VOLUMES: volumes(blocks, domains, length),
-                DISTANCES: self._bands_in_units(bands, grade, length, units[grade]),
-                MEANS: means.round({"Gap (%)": 1}),
-            }
-            if self.recoverable:
-                stage = feedback.part(0.3, 1, "Simulating")
-                mined = recoverable(
-                    Mining.of(simulation, samples, grid, domains, stage.part(0, 0.7)),
-                    resource,
-                    grid,
-                    {grade: column} | others,
-                    masses,
-                    domains.enclosed,
-                    cutoffs,
-                    levels,
-                    Units(length, units, self.mass_unit),
-                    stage.part(0.7, 1),
-                )
-        if self.by_bench:
-            columns = [compared[0], *others.values()]
-            sums = totals(
-                _by_bench(resource, grid), grid, columns, cutoffs, density, feedback.part(1, 1)
-            )
-            benches = self._in_units(sums, [grade, *others], length, units)
-            benches = benches[sums["whole_class"] & (sums["volume"] > 0)]
-            checks["By bench"] = benches.drop(columns="Class").rename(
-                columns={"Domain": "Bench floor"}
-            )
-        checks = {title: own for title, own in checks.items() if own is not None}
-        terms = f"At a cut-off of {stated_at:g} {units[grade]} {grade}. {self._terms(resource)}"
-        note = self._note(resource, length, bool(others))
-        return Tonnage(table, curve, axes, note, checks, mined, stated, terms)
+        return cutoffs, stated_at, np.union1d(cutoffs, round_cutoffs(grades, CURVE_STEPS))
+
+    def _groups(self, sums: Tabulation, cutoffs: Array, feedback: Feedback) -> dict[str, Any]:
+        tables = {"By bench": sums.by_bench(cutoffs, feedback)} if self.by_bench else {}
+        for code in self.group_by:
+            table = sums.by_code(code, cutoffs, feedback)
+            tables[f"By {table.columns[0]}"] = table
+        return tables
 
     def _constrained(
         self, resource: Resource, domains: Domains, outline: Outline, feedback: Feedback
@@ -258,7 +233,14 @@ class GradeTonnage(Step[Tonnage]):
         ]
         return " and ".join(parts)
 
-    def _terms(self, resource: Resource) -> str:
+    def _terms(self, sums: Tabulation, cutoff: float) -> str:
+        unit, formula = sums.units.grades[sums.grade], sums.resource.formulas.get(sums.column)
+        defined = f", where {sums.grade} = {formula}" if formula else ""
+        return (
+            f"At a cut-off of {cutoff:g} {unit} {sums.grade}{defined}. {self._basis(sums.resource)}"
+        )
+
+    def _basis(self, resource: Resource) -> str:
         density = f"{self.density:g} t/m³" if self._density(resource) else "the block model's"
         if not self._density(resource) and (own := resource.column("density")) is not None:
             density += (
@@ -277,7 +259,7 @@ class GradeTonnage(Step[Tonnage]):
         return None if own else self.density
 
     def _grade(self, resource: Resource) -> str:
-        grades = list(dict.fromkeys(resource.grades.values()))
+        grades = resource.grade_names
         if grade := find_name(self.cutoff_grade or grades[0], grades):
             return grade
         raise InputError(
@@ -326,59 +308,48 @@ class GradeTonnage(Step[Tonnage]):
             feedback.report(Finding("Two densities", message, "warning"))
         return str(length), units
 
-    def _in_units(
-        self, sums: pd.DataFrame, grades: list[str], length: str, units: dict[str, str]
-    ) -> pd.DataFrame:
-        tonnes = sums["mass"] * CUBIC_METRES[length]
-        columns = {
-            "Domain": sums["domain"],
-            "Class": sums["class"],
-            f"Cut-off ({units[grades[0]]})": sums["cutoff"],
-            f"Volume ({length}³)": sums["volume"],
-            self.mass_unit.capitalize(): tonnes / TONNES[self.mass_unit],
-        }
-        for place, grade in enumerate(grades):
-            covered = sums[f"mass {place}"]
-            columns[f"{grade} ({units.get(grade, 'unit not stated')})"] = sums[place] / covered
-            if units.get(grade) in get_args(GradeUnit):
-                metal = metal_in(units[grade], self.mass_unit)
-                contained = sums[place] * CUBIC_METRES[length] * metal.per_tonne
-                columns[f"{grade} metal ({metal.unit})"] = contained
-            if (covered < WHOLLY_COVERED * sums["mass"]).iloc[0]:
-                columns[f"{grade} known in (%)"] = 100 * covered / sums["mass"]
-        return pd.DataFrame(columns)
-
-    def _bands_in_units(
-        self, bands: pd.DataFrame, grade: str, length: str, unit: str
-    ) -> pd.DataFrame:
-        metal, size = metal_in(unit, self.mass_unit), CUBIC_METRES[length]
-        columns = {
-            "Distance to a sample": bands["band"],
-            self.mass_unit.capitalize(): bands["mass"] * size / TONNES[self.mass_unit],
-            f"{grade} ({unit})": bands["metal"] / bands["mass"],
-            f"{grade} metal ({metal.unit})": bands["metal"] * size * metal.per_tonne,
-            "Share of the metal (%)": 100 * bands["metal"] / bands["metal"].sum(),
-        }
-        return pd.DataFrame(columns).reset_index(drop=True)
-
-    def _note(self, resource: Resource, length: str, others: bool) -> str:
+    def _note(self, sums: Tabulation) -> str:
+        roles = sums.resource.roles
         return (
-            f"Blocks at or above each cut-off. Lengths are in {length}. {self._terms(resource)}"
-            + " Cut blocks count by their proportions." * ("proportion" in resource.roles)
-            + " Another grade and its metal are for the part in which it is known." * others
+            f"Blocks at or above each cut-off. Lengths are in {sums.units.length}. "
+            + self._basis(sums.resource)
+            + " A total over the classes is not a resource: see the statement." * ("class" in roles)
+            + " Cut blocks count by their proportions." * ("proportion" in roles)
+            + " Another grade and its metal are for the part in which it is known."
+            * (len(sums.columns) > 1)
         )
 
     def figures(self, result: Tonnage) -> list[Figure]:
         return result.figures()
 
 
-def _by_bench(resource: Resource, grid: Grid) -> Resource:
-    """With each row's bench in place of its domain."""
-    codes, floors = benches_of(resource, grid)
-    benches = pd.Categorical.from_codes(codes, floors)
-    name = free_name("bench", resource.table, "block_{}")
-    return replace(
-        resource,
-        table=resource.table.assign(**{name: benches}),
-        roles=resource.roles | {"domain": name},
-    )
+def _parts(
+    every: pd.DataFrame, cutoff: str, cutoffs: Array, stated_at: float
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The rows of the table, of the curves and of the statement."""
+    totalled = every[["Domain", "Class"]] == TOTAL
+    first = every["Estimate"] == every["Estimate"].iloc[0]
+    stated = every[first & totalled["Domain"] & (every[cutoff] == stated_at)]
+    every = every.drop(columns=totalled.columns[totalled.all()])
+    table, curves = every[every[cutoff].isin(cutoffs)], every[totalled.all(axis=1)]
+    return table.reset_index(drop=True), curves.reset_index(drop=True), stated
+
+
+def _means(
+    blocks: BlockModel, samples: Samples, chosen: DeclusteringResult | None, feedback: Feedback
+) -> pd.DataFrame:
+    weights = chosen.weights if chosen else declustering_weights(samples, feedback)
+    means = against_samples(blocks, samples, weights)
+    report_gaps(means.set_index("Domain")["Gap (%)"], blocks.grade, feedback)
+    return means.round({"Gap (%)": 1})
+
+
+def _can_be_simulated(sums: Tabulation, feedback: Feedback) -> bool:
+    behind = set(sums.resource.estimates_behind(sums.column))
+    if not (possible := bool(behind) and behind <= set(sums.columns.values())):
+        message = (
+            f"Only a grade's first estimate is simulated, and {sums.grade} is not calculated from "
+            "those, so it has no recoverable tables."
+        )
+        feedback.report(Finding("No recoverable resources", message))
+    return possible

@@ -1,18 +1,19 @@
 """The tonnes, grade and metal that mining should recover, with their ranges."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Series
+from orebox.base.formula import evaluate
 from orebox.base.record import Array, Record
 from orebox.domains.domains import Domains
 from orebox.grades.samples import Samples
 from orebox.grid.grid import Grid, times
 from orebox.resource.reporting.totals import CUTOFF_TOLERANCE, TOTAL
-from orebox.resource.reporting.units import CUBIC_METRES, TONNES, MassUnit, metal_in
+from orebox.resource.reporting.units import CUBIC_METRES, TONNES, GradeUnit, Units, metal_in
 from orebox.resource.resource import Resource
 from orebox.simulation.checks import band
 from orebox.simulation.fields.field import SimulatedField
@@ -64,20 +65,20 @@ class Mining(NamedTuple):
     def of(
         cls,
         simulation: SimulationResult | None,
-        samples: Samples,
+        each: dict[str, Samples],
         grid: Grid,
         domains: Domains,
         feedback: Feedback,
     ) -> Mining:
-        """As the simulation was set up, or else with the defaults and for one grade alone."""
+        """As the simulation was set up, or else with the defaults and for these grades."""
         settings = Simulation(realisations=QUICK_REALISATIONS)
         if simulation:
             kept = "mining_block", "grade_control", "match_estimate"
             settings = settings.replace(**{name: getattr(simulation, name) for name in kept})
-        if simulation and samples.name in simulation.field.grades:
+        if simulation and set(each) <= set(simulation.field.grades):
             field = simulation.field
         else:
-            field = settings.fitted({samples.name: samples}, domains, feedback)
+            field = settings.fitted(each, domains, feedback)
         return cls(field, settings.mining(grid), settings.match_estimate)
 
     def in_words(self, length: str) -> str:
@@ -89,12 +90,6 @@ class Mining(NamedTuple):
             f"of {times(size)} {length}, selected {selected}. "
             "'Simulate' sets these. The range is from P10 to P90."
         )
-
-
-class Units(NamedTuple):
-    length: str
-    grades: dict[str, str]
-    mass: MassUnit
 
 
 def recoverable(
@@ -110,7 +105,12 @@ def recoverable(
     feedback: Feedback,
 ) -> Recoverable:
     """`columns` has each grade's estimates, the cut-off's first. The curves are at `levels`."""
-    columns = {grade: own for grade, own in columns.items() if grade in mining.field.grades}
+    drawn_columns = {own for grade, own in columns.items() if grade in mining.field.grades}
+    columns = {
+        grade: own
+        for grade, own in columns.items()
+        if (behind := set(resource.estimates_behind(own))) and behind <= drawn_columns
+    }
     estimates = {grade: resource.table[own].to_numpy() for grade, own in columns.items()}
     solids = resource.column("domain") if enclosed else None
     places = Places.of(resource.centres(), masses, estimates, solids)
@@ -127,10 +127,12 @@ def recoverable(
     grades = {
         grade: np.where(np.isnan(own[:, np.newaxis]), np.nan, simulated[grade])
         for grade, own in some.estimates.items()
+        if grade in simulated
     }
     factors = matching(some, grades)
     report_mismatch(factors, some.names, mining.match_estimate, feedback)
     matched(grades, factors if mining.match_estimate else {}, some.domains)
+    grades = _with_formulas(grades, columns, resource, rows)
 
     def table(title: str, codes: Array, names: list[Any], at: Array) -> pd.DataFrame:
         feedback.check()
@@ -152,6 +154,24 @@ def recoverable(
         whole.drop(columns="Part"),
         mining.in_words(units.length),
     )
+
+
+def _with_formulas(
+    grades: dict[str, Array], columns: dict[str, str], resource: Resource, rows: Array
+) -> dict[str, Array]:
+    """Every one of `columns`, with each formula worked out on each realisation of these rows."""
+    if columns.keys() <= grades.keys():
+        return grades
+    table, shape = resource.formula_columns(rows), next(iter(grades.values())).shape
+    found = {grade: grades.get(grade, np.empty(shape)) for grade in columns}
+    for realisation in range(shape[1]):
+        for grade, values in grades.items():
+            table[columns[grade]] = values[:, realisation]
+        for name, formula in resource.formulas.items():
+            table[name] = evaluate(formula, table)
+        for name in columns.keys() - grades.keys():
+            found[name][:, realisation] = table[name].replace([np.inf, -np.inf], np.nan)
+    return found
 
 
 def benches_of(resource: Resource, grid: Grid) -> tuple[Array, list[float]]:
@@ -179,7 +199,7 @@ def _in_units(sums: Recovery, cutoffs: Array, units: Units) -> pd.DataFrame:
             mean = metal.sum(axis=2) / known.sum(axis=2)
             grades = np.where(known > 0, metal / known, mean[..., np.newaxis])
         add(f"{grade} ({units.grades.get(grade, 'unit not stated')})", grades, mean)
-        if grade in units.grades:
+        if units.grades.get(grade) in get_args(GradeUnit):
             contained = metal_in(units.grades[grade], units.mass)
             add(f"{grade} metal ({contained.unit})", metal * size * contained.per_tonne)
     return pd.DataFrame(columns)

@@ -1,10 +1,12 @@
 """A resource statement as the reporting codes ask: by class, rounded, and with no grand total."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
 from orebox.base.figures import Table
-from orebox.base.text.rounding import significant
+from orebox.base.text.rounding import to_figures
 from orebox.resource.reporting.totals import TOTAL
 from orebox.simulation.confidence import CLASSES
 
@@ -29,12 +31,10 @@ def statement(rows: pd.DataFrame, mass: str, terms: str) -> Table:
     elif left := [name for name in numbers.index if name not in (*CLASSES, TOTAL)]:
         note += f" Left out, as not a resource: {', '.join(left)}."
     table = [{"Class": name} | _rounded(own, mass, name) for name, own in found.items()]
-    frame = pd.DataFrame(table)
-    whole = [name for name in frame.columns[1:] if frame[name].min() >= 100]
-    return Table(TITLE, frame.astype(dict.fromkeys(whole, "Int64")), note)
+    return Table(TITLE, pd.DataFrame(table), note)
 
 
-def _rounded(parts: pd.DataFrame, mass: str, name: str) -> dict[str, float]:
+def _rounded(parts: pd.DataFrame, mass: str, name: str) -> dict[str, Decimal | float]:
     figures = INFERRED_FIGURES if name == INFERRED else FIGURES
 
     def combined(column: str) -> float:
@@ -43,4 +43,4 @@ def _rounded(parts: pd.DataFrame, mass: str, name: str) -> dict[str, float]:
         known = parts[parts[column].notna()]
         return np.average(known[column], weights=known[mass]) if len(known) else np.nan
 
-    return {column: significant(combined(column), figures) for column in parts}
+    return {column: to_figures(combined(column), figures) for column in parts}

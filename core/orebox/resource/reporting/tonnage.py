@@ -72,8 +72,8 @@ class Tonnage(Record):
             ),
         ]
         if mined:
-            metal = next(name for name in self.curves if " metal (" in name)
-            figures.insert(3, chart("Metal above cut-off", metal, metal))
+            for metal in [name for name in mined.curves if " metal (" in name][:1]:
+                figures.insert(3, chart("Metal above cut-off", metal, metal))
             tables = {"Recoverable resources": mined.table, "Recoverable by bench": mined.benches}
             figures += [
                 Table(title, _in_whole_numbers(own, mass), mined.note)

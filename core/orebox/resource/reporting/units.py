@@ -13,6 +13,12 @@ CUBIC_METRES = {"m": 1.0, "ft": 0.3048**3}
 TONNES = {"tonnes": 1.0, "short tons": SHORT_TON}
 
 
+class Units(NamedTuple):
+    length: str
+    grades: dict[str, str]
+    mass: MassUnit
+
+
 class Metal(NamedTuple):
     """The unit of contained metal, and how much of it a tonne holds at a grade of 1."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from orebox.base.record import Array
+from orebox_resources.colours import CLASSES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,8 +55,13 @@ def summed_up(series: pd.Series) -> Column:
 
 
 def in_natural_order(names: set[str]) -> tuple[str, ...]:
-    """Sorted so that 2 comes before 10."""
-    return tuple(sorted(names, key=lambda name: (re.sub(r"\d+", _padded, name), name)))
+    """Sorted so that 2 comes before 10, and resource classes come first, from the surest."""
+    ranks = {name: rank for rank, name in enumerate(CLASSES)}
+
+    def key(name: str) -> tuple[int, str, str]:
+        return ranks.get(name.lower(), len(ranks)), re.sub(r"\d+", _padded, name), name
+
+    return tuple(sorted(names, key=key))
 
 
 def _padded(digits: re.Match[str]) -> str:

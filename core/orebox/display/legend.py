@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
+from pydantic import Field
 
 from orebox.base.record import Array
+from orebox.base.settings import Number, Settings
 from orebox.base.text.rounding import round_step, round_values, significant
-from orebox_app.scene.columns import Categories, Column, Numbers, in_natural_order
-from orebox_app.scene.state import LegendStyle, Scale
+from orebox.display.columns import Categories, Column, Numbers, in_natural_order
 from orebox_resources.colours import (
     CATEGORIES,
     CLASSES,
@@ -25,6 +27,19 @@ SKEWED = 5
 WIDEST_LOG_RANGE = 200
 # Values of both signs are centred on zero, unless one side reaches this many times as far.
 LOPSIDED = 4
+
+
+Colour = Annotated[str, Field(pattern="^#[0-9a-fA-F]{6}$")]
+Scale = Literal["linear", "log", "classes"]
+
+
+class LegendStyle(Settings):
+    ramp: str | None = None
+    scale: Scale | None = None
+    low: Number | None = None
+    high: Number | None = None
+    breaks: tuple[Number, ...] = ()
+    colours: dict[str, Colour] = Field(default_factory=dict)
 
 
 def rgb(colours: Sequence[str]) -> Array:

@@ -4,10 +4,9 @@ import numpy as np
 from pydantic import Field
 
 from orebox.base.record import Array
-from orebox.base.settings import Settings
+from orebox.base.settings import Number, Place, Settings
 from orebox.base.text.numerals import coordinate
 from orebox.geometry.angles import direction
-from orebox_app.scene.geometry.camera import Number, Place
 lazy from orebox.drillholes.columns import counting
 
 AXIS_NAMES = ("Easting", "Northing", "Elevation")

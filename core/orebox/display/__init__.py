@@ -1,0 +1,1 @@
+"""Legends and sections, which the 3D view, the report and the sheets share."""
