@@ -120,10 +120,8 @@ def test_grades_are_the_parents_or_the_sub_blocks_own(method):
 )
 def test_a_flat_or_upright_vein_between_the_sub_cells_keeps_its_volume(low, high):
     run, sides = split(box(low, high)), np.subtract(high, low)
-    # An upright vein is shared out by whole stacks of sub-cells.
-    half_a_stack = 2.5 * 2.5 * sides[2] / 2
     found = volume(run.run("blocks").to_frame())
-    assert found == pytest.approx(sides.prod(), rel=0.01, abs=half_a_stack)
+    assert found == pytest.approx(sides.prod(), rel=0.01)
     assert counts(run)["Sub-blocks shared out"] == 1
 
 
@@ -173,9 +171,15 @@ def test_the_topography_splits_blocks_with_no_domains():
 def test_unsampled_core_keeps_its_share_of_each_sub_block():
     tables = holes(Cu=lambda x, y, z: 5.0 if z % 10 < 2 else np.nan)
     frame = split(tables=tables).run("blocks").to_frame()
-    places = np.random.default_rng(0).uniform((10, 15, 60), (70, 65, 100), (30_000, 3))
-    assayed = (in_lens(places) & (places[:, 2] % 10 < 2)).mean() * 60 * 50 * 40
-    assert volume(frame) == pytest.approx(assayed, rel=0.1)
+    places = np.random.default_rng(0).uniform((10, 15, 60), (70, 65, 100), (60_000, 3))
+    places = places[in_lens(places)]
+    # Four holes cut the lens. Where the core beside it is outside, they give their assayed share.
+    beside = np.column_stack([places[:, :2] // 20 * 20 + 10, places[:, 2]])
+    cut, assayed = in_lens(beside), places[:, 2] % 10 < 2
+    core = np.column_stack([np.full((400, 2), 30), np.arange(60.05, 100, 0.1)])
+    share = np.mean(core[in_lens(core), 2] % 10 < 2)
+    expected = HULL.volume * np.where(cut, assayed, share).mean()
+    assert volume(frame) == pytest.approx(expected, rel=0.03)
     partial = split(tables=tables, sub_blocks=None).run("blocks")
     assert volume(frame) == pytest.approx(1000 * partial.shares().sum(), rel=0.02)
     assert frame[SIDES].prod(axis=1).sum() <= 1.01 * HULL.volume

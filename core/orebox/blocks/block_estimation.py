@@ -27,7 +27,7 @@ from orebox.blocks.cutting import (
 from orebox.blocks.model import BlockModel, gathered
 from orebox.blocks.proportions import Rock
 from orebox.blocks.sections import richest_sections
-from orebox.blocks.splitting import MOST_VOLUME_ERROR, SplitRock, best_stagger, solid_errors
+from orebox.blocks.splitting import CENTRES, MOST_VOLUME_ERROR, SplitRock, best_stagger, solid_errors
 from orebox.blocks.support import Support
 from orebox.blocks.tally import BlockWork
 from orebox.blocks.tiles import BOX, Drilling, TileJob
@@ -240,7 +240,7 @@ class BlockEstimation(Step[BlockModel]):
                 "instead, so a flat contact looks ragged. Smaller sub-blocks follow it better."
             )
             feedback.report(Finding("Sub-blocks shared out", message))
-        stagger = best_stagger(rock.domains, grid) if errors else None
+        stagger = best_stagger(rock.domains, grid) if errors else CENTRES
         return SplitRock(**vars(rock), stagger=stagger, own_grades=own_grades)
 
     def _averaging(

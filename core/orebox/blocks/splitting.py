@@ -1,6 +1,7 @@
 """Splitting the blocks that are cut into sub-blocks, each wholly in one domain or in the air."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,31 +17,79 @@ from orebox.grid.sub_blocks import SubBlocks
 
 GOLDEN = 0.6180339887
 TRIAL_LINES, TRIAL_POINTS = 20_000, 600_000
-STAGGERS = (0.5 + np.arange(12) * GOLDEN) % 1
 # Under 1%, by more than the trial that measures it can err.
 MOST_VOLUME_ERROR = 0.007
 
 
 @dataclass(frozen=True)
-class SplitRock(Rock):
-    """A sub-cell belongs where its centre lies.
+class Stagger:
+    """Which point of a sub-cell says where it belongs: with no `start`, its centre.
 
-    With a `stagger`, a point elsewhere in it decides, and those points cover a sub-cell evenly. A
-    contact along the grid is then shared between the sub-cells on it, and keeps its volume.
-    With `own_grades`, each sub-block is a piece. Otherwise a parent has one for each domain.
+    Otherwise the points cover a sub-cell evenly, so that a contact along the grid is shared between
+    the sub-cells on it. Each stack of those has some `lines`, which take its parents in turn.
     """
 
-    stagger: float | None = None
+    start: float | None = None
+    lines: int = 1
+
+    def places(self, stacks: Array) -> tuple[Array, Array]:
+        """For columns of stacks, their lines, and each stack's share of the way up a sub-cell."""
+        if self.start is None:
+            return stacks + 0.5, np.full(stacks.size // 2, 0.5)
+        phases = (self.start + (stacks * EVEN_STEPS).sum(axis=-1)) % 1
+        stacks = stacks.repeat(self.lines, axis=1)
+        turns = np.arange(stacks.shape[1])[:, np.newaxis] % self.lines
+        across = (self.start + (stacks[..., ::-1] * self.lines + turns) * GOLDEN) % 1
+        return stacks + across, phases.ravel()
+
+    def along(self, rock: Rock, grid: Grid, stacks: Array, low: float, high: float) -> Stacks:
+        fine, (places, phases) = grid.finest, self.places(stacks)
+        spans, weights = rock.along(fine, places, low, high, 1, phases.repeat(self.lines))
+        spans = _in_sub_cells(spans, low, fine)
+        lines = spans.lines
+        if self.lines > 1:
+            base = round((fine.corner[2] - low) / fine.size[2])
+            spans, rows, layers = spans.layered(base, grid.splits[2])
+            stack, turn = np.divmod(spans.lines, self.lines)
+            kept = np.flatnonzero(layers % self.lines == turn)
+            kept = kept[np.lexsort([spans.lows[kept], stack[kept]])]
+            lines, weights = spans.lines[kept], weights[rows[kept]]
+            spans = replace(spans, lines=stack).take(kept)
+        shifts = 0.5 - phases[spans.lines]
+        shifted = replace(spans, lows=spans.lows + shifts, highs=spans.highs + shifts)
+        held = spans if grid.is_tilted else shifted.snapped(0, 1)
+        return Stacks(spans, held, weights, lines, fine.in_plan(places).reshape(-1, 2))
+
+
+class Stacks(NamedTuple):
+    """Up stacks of sub-cells and counted in those: the `true` spans, and the sub-cells `held` by
+    each. A span has its assayed share in `weights`, and was found on one of the `lines` in `plan`.
+    """
+
+    true: Spans
+    held: Spans
+    weights: Array
+    lines: Array
+    plan: Array
+
+
+CENTRES = Stagger()
+STAGGERS = [Stagger((0.5 + own * GOLDEN) % 1, lines) for lines in (1, 4) for own in range(8)]
+
+
+@dataclass(frozen=True)
+class SplitRock(Rock):
+    """With `own_grades`, each sub-block is a piece. Otherwise a parent has one for each domain."""
+
+    stagger: Stagger = CENTRES
     own_grades: bool = False
 
     def in_tile(self, grid: Grid, tile: int) -> Pieces:
         corners, low, high = tile_columns(grid, tile)
-        splits, fine = grid.splits, grid.finest
+        splits, step = grid.splits, grid.finest.size[2]
         within = np.indices(splits[1::-1]).reshape(2, -1)[::-1].T
-        places, phases = _deciding(corners[:, np.newaxis] * splits[:2] + within, self.stagger)
-        spans, weights = self.along(fine, places, low, high, 1, phases)
-        spans, step = _in_sub_cells(spans, low, fine), fine.size[2]
-        held = spans if grid.is_tilted else _snapped(spans, phases)
+        stacks = corners[:, np.newaxis] * splits[:2] + within
+        spans, held, weights, lines, plan = self.stagger.along(self, grid, stacks, low, high)
         boxes = SubBlocks.along(held.labelled(held.labels - AIR), len(corners), splits)
         keys = boxes.parents * (len(self.domains.names) + 2) + boxes.labels
         _, firsts, owners = np.unique(
@@ -56,7 +105,8 @@ class SplitRock(Rock):
             spans.labelled(np.arange(len(spans)))
         )
         own = np.flatnonzero(spans.labels[rows] == domains[owners[inside.labels]])
-        inside, weights = inside.labelled(owners[inside.labels]).take(own), weights[rows[own]]
+        inside = replace(inside, lines=lines[rows], labels=owners[inside.labels]).take(own)
+        weights = weights[rows[own]]
         true, assayed = (
             np.bincount(inside.labels, inside.lengths * each, len(firsts)) for each in (1, weights)
         )
@@ -64,12 +114,12 @@ class SplitRock(Rock):
         shares = shares.round(PROPORTION_DECIMALS) if self.assayed_share else 1.0 * (shares >= 0.5)
         kept = np.flatnonzero((assayed < cells - 1e-3)[inside.labels] & (weights > 0))
         inside = replace(inside, lows=low + inside.lows * step, highs=low + inside.highs * step)
-        cuts = Cuts(fine.in_plan(places).reshape(-1, 2), inside.take(kept), weights[kept])
+        cuts = Cuts(plan, inside.take(kept), weights[kept])
         sub_blocks = replace(boxes, labels=owners)
         return Pieces(boxes.parents[firsts], domains, volumes, volumes * shares, cuts, sub_blocks)
 
 
-def solid_errors(domains: Domains, grid: Grid, stagger: float | None = None) -> pd.Series:
+def solid_errors(domains: Domains, grid: Grid, stagger: Stagger = CENTRES) -> pd.Series:
     """By what share the grid's sub-cells would overstate each domain's solids."""
     rock, fine = Rock(None, None, domains), grid.finest
     solids = domains.solids.members if isinstance(domains, Wireframes) else ()
@@ -82,9 +132,7 @@ def solid_errors(domains: Domains, grid: Grid, stagger: float | None = None) -> 
         places = first[:2] + (last - first)[:2] * ((0.5 + trials[:, None] * EVEN_STEPS) % 1)
         low, high = fine.corner[2] + np.array([first[2], last[2]]) * fine.size[2]
         true, _ = rock.along(fine, places[:, None], low, high, 1, trials * GOLDEN % 1)
-        deciding, phases = _deciding(np.floor(places[:, None]), stagger)
-        held = _in_sub_cells(rock.along(fine, deciding, low, high, 1, phases)[0], low, fine)
-        held = held if grid.is_tilted else _snapped(held, phases)
+        held = stagger.along(rock, grid, np.floor(places[:, None]), low, high).held
         for row, own in enumerate([_in_sub_cells(true, low, fine), held]):
             area = np.prod((last - first)[:2]) / len(trials)
             volumes[row] += area * np.bincount(own.labels, own.lengths, volumes.shape[1])
@@ -92,29 +140,16 @@ def solid_errors(domains: Domains, grid: Grid, stagger: float | None = None) -> 
     return (pd.Series(volumes[1, :-1], names) / volumes[0, :-1] - 1).dropna()
 
 
-def best_stagger(domains: Domains, grid: Grid) -> float:
+def best_stagger(domains: Domains, grid: Grid) -> Stagger:
     """A small solid meets too few sub-cells for every stagger to keep its volume."""
     errors = {}
-    for stagger in STAGGERS.tolist():
+    for stagger in STAGGERS:
         errors[stagger] = solid_errors(domains, grid, stagger).abs().to_numpy().max(initial=0)
         if errors[stagger] <= MOST_VOLUME_ERROR:
             break
     return min(errors, key=errors.__getitem__)
 
 
-def _deciding(stacks: Array, stagger: float | None) -> tuple[Array, Array]:
-    """For stacks of sub-cells, each one's line and the share of the way up a sub-cell."""
-    if stagger is None:
-        return stacks + 0.5, np.full(stacks.size // 2, 0.5)
-    across = (stagger + stacks[..., ::-1] * GOLDEN) % 1
-    return stacks + across, ((stagger + (stacks * EVEN_STEPS).sum(axis=-1)) % 1).ravel()
-
-
 def _in_sub_cells(spans: Spans, low: float, fine: Grid) -> Spans:
     step = fine.size[2]
     return replace(spans, lows=(spans.lows - low) / step, highs=(spans.highs - low) / step)
-
-
-def _snapped(spans: Spans, phases: Array) -> Spans:
-    shifts = 0.5 - phases[spans.lines]
-    return replace(spans, lows=spans.lows + shifts, highs=spans.highs + shifts).snapped(0, 1)
