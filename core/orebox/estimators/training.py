@@ -33,16 +33,32 @@ MOST_POOLED = 0.7
 
 
 class Pooled(Record):
-    """A model of all the samples together, and the variance of the grades in each domain."""
+    """A model of several domains' samples together, and the variance of the grades in each."""
 
     model: Model
     variances: dict[str, float]
 
-    def weights(self, shares: Array, between: Array, within: Array) -> Array:
-        """None where the unit is certain, and less where the units' grades are distinct."""
-        doubt = 1 - np.sum(shares**2, axis=1)
-        alike = within / (between.clip(0) + within).clip(1e-300)
-        return np.minimum(2 * doubt, MOST_POOLED) * np.sqrt(alike.clip(0, 1))
+    def changes(
+        self, geology: Domains, xyz: Array, shares: Array, weights: Array, grades: Array
+    ) -> Array:
+        """What draws its domains' part of each expected grade toward the model: nothing where the
+        unit is certain, and less where the units' grades are distinct. Sheets keep theirs."""
+        pooled = np.ones(len(geology.names), bool)
+        pooled[geology.thin] = False
+        part, own = weights @ pooled, _in_proportion(weights * pooled)
+        mean = np.sum(own * grades, axis=1)
+        between = np.sum(own * (grades - mean[:, np.newaxis]) ** 2, axis=1)
+        within = own @ [self.variances.get(name, 0) for name in geology.names]
+        doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2, axis=1)
+        alike = within / (between + within).clip(1e-300)
+        pulls = part * np.minimum(2 * doubt, MOST_POOLED) * np.sqrt(alike)
+        rows = np.flatnonzero(pulls > 0)
+        pulls[rows] *= np.nan_to_num(self.model.evaluate(xyz[rows])["estimate"] - mean[rows])
+        return pulls
+
+
+def _in_proportion(shares: Array) -> Array:
+    return shares / shares.sum(axis=1, keepdims=True).clip(1e-300)
 
 
 class TrainedModel(Record):
@@ -120,30 +136,23 @@ class TrainedModel(Record):
             for number, unit in enumerate(shares.T[:-1]):
                 unit[unit > 0] *= assayed(number, xyz[unit > 0])
         likeliest, counted = geology.likeliest(shares), shares[:, :-1].sum(axis=1)
-        shares = shares[:, :-1] * (likeliest < len(geology.names))[:, np.newaxis]
-        shares /= shares.sum(axis=1, keepdims=True).clip(1e-300)
+        shares = _in_proportion(shares[:, :-1] * (likeliest < len(geology.names))[:, np.newaxis])
         columns: Columns = {"estimate": np.full(len(xyz), np.nan)}
-        weights, metal, squares, within = np.zeros((4, len(xyz)))
+        weights, grades = np.zeros((2, *shares.shape))
         for number, name in enumerate(geology.names):
             if name in self.models:
                 rows = np.flatnonzero(shares[:, number])
                 own = self.models[name].evaluate(xyz[rows])
-                weight = shares[rows, number] * np.isfinite(own["estimate"])
-                metal[rows] += weight * np.nan_to_num(own["estimate"])
-                squares[rows] += weight * np.nan_to_num(own["estimate"]) ** 2
-                within[rows] += weight * (self.pooled.variances[name] if self.pooled else 0)
-                weights[rows] += weight
+                weights[rows, number] = shares[rows, number] * np.isfinite(own["estimate"])
+                grades[rows, number] = np.nan_to_num(own["estimate"])
                 leads = likeliest[rows] == number
                 scatter(columns, len(xyz), rows[leads], {key: own[key][leads] for key in own})
         known = np.flatnonzero(np.isfinite(columns["estimate"]))
-        grades, squares, within = (own[known] / weights[known] for own in (metal, squares, within))
+        weights, grades = _in_proportion(weights[known]), grades[known]
+        columns["estimate"][known] = np.sum(weights * grades, axis=1)
         if self.pooled:
-            pulls = self.pooled.weights(shares[known], squares - grades**2, within)
-            # All the samples together would smear a thin sheet, and lose its metal.
-            rows = np.flatnonzero((pulls > 0) & ~shares[known][:, geology.thin].any(axis=1))
-            pooled = self.pooled.model.evaluate(xyz[known[rows]])["estimate"]
-            grades[rows] += pulls[rows] * np.nan_to_num(pooled - grades[rows])
-        columns["estimate"][known] = grades
+            given = xyz[known], shares[known], weights, grades
+            columns["estimate"][known] += self.pooled.changes(geology, *given)
         return columns | dict(zip(self.share_columns, shares.T, strict=True)), counted
 
     def evaluate_blocks(
@@ -231,7 +240,7 @@ class Training(Step[TrainedModel]):
         True,
         "Pool where the unit is uncertain",
         "Where logged units are hard to tell apart and their grades are alike, draw the expected "
-        "grade toward the estimate from all the samples.",
+        "grade toward the estimate from their samples together.",
         advanced=True,
     )
     allow_negative: bool = setting(
@@ -268,7 +277,9 @@ class Training(Step[TrainedModel]):
         parts = with_borrowed(samples, self.soft_boundaries, feedback)
         geology = domains if domains and domains.names and not domains.enclosed else None
         pooling = self.pool_uncertain and self.uncertain_contacts == "expected"
-        pooling = pooling and geology is not None and len(parts) > 1
+        # Among the others' samples a sheet's would smear, and misplace its metal.
+        alike = set(parts) - {geology.names[own] for own in geology.thin} if geology else set()
+        pooling = pooling and len(alike) > 1
         total = sum(map(len, parts.values())) + pooling * len(samples)
         for domain, own in parts.items():
             label = "" if domain == WHOLE_DEPOSIT else f"Training in {domain}"
@@ -293,10 +304,12 @@ class Training(Step[TrainedModel]):
         if not models:
             raise InputError(f"No domain could be estimated. {reason}")
         non_negative = not self.allow_negative and bool(samples.values.min() >= 0)
-        pooled = self._pooled(samples, feedback.part(done / total, 1).quiet()) if pooling else None
+        stage = feedback.part(done / total, 1).quiet()
+        pooled = self._pooled(samples, alike, stage) if pooling else None
         return TrainedModel(self, models, non_negative, geology, pooled)
 
-    def _pooled(self, samples: Samples, feedback: Feedback) -> Pooled | None:
+    def _pooled(self, samples: Samples, names: set[str], feedback: Feedback) -> Pooled | None:
+        samples = samples.take(pd.Index(samples.domains).isin(names))
         variances = {name: float(own.values.var()) for name, own in samples.by_domain().items()}
         samples = samples.replace(domains=None)
         try:
