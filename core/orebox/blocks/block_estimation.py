@@ -27,7 +27,13 @@ from orebox.blocks.cutting import (
 from orebox.blocks.model import BlockModel, gathered
 from orebox.blocks.proportions import Rock
 from orebox.blocks.sections import richest_sections
-from orebox.blocks.splitting import CENTRES, MOST_VOLUME_ERROR, SplitRock, best_stagger, solid_errors
+from orebox.blocks.splitting import (
+    CENTRES,
+    MOST_VOLUME_ERROR,
+    SplitRock,
+    best_stagger,
+    solid_errors,
+)
 from orebox.blocks.support import Support
 from orebox.blocks.tally import BlockWork
 from orebox.blocks.tiles import BOX, Drilling, TileJob
@@ -236,7 +242,7 @@ class BlockEstimation(Step[BlockModel]):
             worst = max(errors, key=lambda name: abs(errors[name]))
             message = (
                 f"Going by their centres, sub-blocks of this size would misstate {worst} by about "
-                f"{errors[worst]:+.0%}. Those on a contact are shared out between its two sides "
+                f"{errors[worst]:+.1%}. Those on a contact are shared out between its two sides "
                 "instead, so a flat contact looks ragged. Smaller sub-blocks follow it better."
             )
             feedback.report(Finding("Sub-blocks shared out", message))

@@ -10,6 +10,7 @@ from orebox.base.record import Array
 from orebox.blocks.proportions import AIR, PROPORTION_DECIMALS, Cuts, Pieces, Rock, tile_columns
 from orebox.domains.domains import Domains
 from orebox.domains.wireframes import Wireframes
+from orebox.geometry.solids import Solid
 from orebox.geometry.spans import Spans
 from orebox.grid.grid import Grid
 from orebox.grid.probes import EVEN_STEPS
@@ -19,6 +20,8 @@ GOLDEN = 0.6180339887
 TRIAL_LINES, TRIAL_POINTS = 20_000, 600_000
 # Under 1%, by more than the trial that measures it can err.
 MOST_VOLUME_ERROR = 0.007
+# Few lines meet a thin, steep solid. More are tried while chance could decide against the centres.
+EFFORTS = 1, 6, 36
 
 
 @dataclass(frozen=True)
@@ -121,23 +124,42 @@ class SplitRock(Rock):
 
 def solid_errors(domains: Domains, grid: Grid, stagger: Stagger = CENTRES) -> pd.Series:
     """By what share the grid's sub-cells would overstate each domain's solids."""
-    rock, fine = Rock(None, None, domains), grid.finest
-    solids = domains.solids.members if isinstance(domains, Wireframes) else ()
-    volumes = np.zeros((2, len(domains.names) + 1))
-    for solid in solids:
-        vertices = fine.measured(solid.mesh.vertices)
-        first, last = np.floor(vertices.min(axis=0)), np.ceil(vertices.max(axis=0))
-        count = TRIAL_POINTS / (last - first)[2] if grid.is_tilted else np.inf
-        trials = np.arange(100 + int(min(count, TRIAL_LINES) / len(solids)))
-        places = first[:2] + (last - first)[:2] * ((0.5 + trials[:, None] * EVEN_STEPS) % 1)
-        low, high = fine.corner[2] + np.array([first[2], last[2]]) * fine.size[2]
-        true, _ = rock.along(fine, places[:, None], low, high, 1, trials * GOLDEN % 1)
-        held = stagger.along(rock, grid, np.floor(places[:, None]), low, high).held
-        for row, own in enumerate([_in_sub_cells(true, low, fine), held]):
-            area = np.prod((last - first)[:2]) / len(trials)
-            volumes[row] += area * np.bincount(own.labels, own.lengths, volumes.shape[1])
-    names = [f"the volume of {name}" for name in domains.names]
-    return (pd.Series(volumes[1, :-1], names) / volumes[0, :-1] - 1).dropna()
+    if not isinstance(domains, Wireframes):
+        return pd.Series(dtype=float)
+    rock, solids = Rock(None, None, domains), domains.solids.members
+    volumes = np.zeros((len(domains.names) + 1, 2))
+    efforts = EFFORTS if stagger == CENTRES and not grid.is_tilted else EFFORTS[:1]
+    for solid, number in zip(solids, domains.numbers, strict=False):
+        for effort in efforts:
+            true, held = _volumes(rock, solid, number, grid, stagger, effort / len(solids))
+            excess = abs(np.sum(held - true)) - MOST_VOLUME_ERROR * true.sum()
+            if not -1 < excess / (np.linalg.norm(held - true) + 1e-9) < 3:
+                break
+        volumes[number] += true.sum(), held.sum()
+    true, held = volumes[:-1].T
+    return (
+        pd.Series(held, [f"the volume of {name}" for name in domains.names]) / true - 1
+    ).dropna()
+
+
+def _volumes(
+    rock: Rock, solid: Solid, number: int, grid: Grid, stagger: Stagger, effort: float
+) -> Array:
+    """What each trial line finds of a solid's domain: as it is, and as sub-cells would hold it."""
+    fine = grid.finest
+    vertices = fine.measured(solid.mesh.vertices)
+    first, last = np.floor(vertices.min(axis=0)), np.ceil(vertices.max(axis=0))
+    count = TRIAL_POINTS / (last - first)[2] if grid.is_tilted else np.inf
+    trials = np.arange(100 + int(min(count, TRIAL_LINES) * effort))
+    places = first[:2] + (last - first)[:2] * ((0.5 + trials[:, None] * EVEN_STEPS) % 1)
+    low, high = fine.corner[2] + np.array([first[2], last[2]]) * fine.size[2]
+    true, _ = rock.along(fine, places[:, None], low, high, 1, trials * GOLDEN % 1)
+    held = stagger.along(rock, grid, np.floor(places[:, None]), low, high).held
+    lengths = [
+        np.bincount(own.lines, own.lengths * (own.labels == number), len(trials))
+        for own in (_in_sub_cells(true, low, fine), held)
+    ]
+    return np.multiply(lengths, np.prod((last - first)[:2]) / len(trials))
 
 
 def best_stagger(domains: Domains, grid: Grid) -> Stagger:
