@@ -19,13 +19,14 @@ REAL = {
     "copper-creek": ("Cu_pct", "rock code", 10),
     "peru-iron": ("Fe", "Litologia", 3),
 }
-SIMULATED = ("laterite", "lenses", "bands")
+SIMULATED = {"laterite": 1, "lenses": 2, "bands": 4}
 
 
 def project_of(name):
     if name in SIMULATED:
         tables = getattr(logged_deposits, name)().tables
-        return ob.Project(tables, ob.GradeChoice(grade="Cu"), ob.Domaining(domain_code="rock"))
+        steps = ob.GradeChoice(grade="Cu"), ob.Compositing(length=SIMULATED[name])
+        return ob.Project(tables, ob.Domaining(domain_code="rock"), *steps)
     grade, code, length = REAL[name]
     files = {
         role: path

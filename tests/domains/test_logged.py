@@ -146,3 +146,29 @@ def test_twins_that_disagree_are_named():
     project = logged(drilled(rock, np.vstack([pattern(3, 3), (41, 40, 100)]), 30))
     assert project.run("solids").solids["Rock"].volume > 0
     assert counts(project, "domains")["Twins that disagree"] == 2
+
+
+def test_a_vein_lends_no_metal_to_hosts_that_are_hard_to_tell_apart():
+    def rock(xyz):
+        patches = np.sin(xyz[:, 0] / 7 + xyz[:, 1] / 5) + np.sin(xyz[:, 2] / 9) > 0
+        return np.select([vein(xyz) == "Vein", patches], ["Vein", "Shale"], "Sand")
+
+    def grades(xyz):
+        return np.where(vein(xyz) == "Vein", 8, 0.02 + 0.01 * np.sin(xyz[:, 2]))
+
+    project = logged(drilled(rock, pattern() - (20, 0, 0), 190, 90, -50, grades))
+    project.set(ob.Training(method="idw"))
+    places = np.random.default_rng(0).uniform((130, 0, -20), (220, 160, 80), (20_000, 3))
+    found = project.run("model").predict(places)["estimate"]
+    assert found.mean() == pytest.approx(grades(places).mean(), rel=0.05)
+    assert found[np.abs(across_vein(places)) > 6].max() < 0.04
+
+
+def test_a_hole_that_ends_in_a_stray_dyke_makes_no_body_of_it():
+    def rock(xyz):
+        return np.where((xyz > (230, 140, -99)).all(axis=1) & (xyz[:, 2] < -20), "Vein", vein(xyz))
+
+    domains = logged(vein_tables(rock)).run("domains")
+    assert domains.summary().loc["Vein", "Modelled as"] == "1 sheet"
+    beyond = np.random.default_rng(0).uniform((270, 140, -80), (310, 180, -40), (2000, 3))
+    assert (domains.at(beyond) == "Vein").mean() < 0.05

@@ -6,7 +6,7 @@ from orebox.base.source import Source
 from orebox.geology.cutoff import intercepts_above
 from orebox.geometry.solids import close
 from orebox.io.meshes import read_mesh
-from tests.blocks.sites import box, stl
+from tests.blocks.sites import box, counts, stl
 from tests.domains.deposits import across_vein, ball, beds, drilled, pattern, vein, vein_tables
 from tests.domains.test_logged import PLACES, logged, pieces
 
@@ -22,9 +22,9 @@ def test_a_vein_honours_both_walls_and_pinches_out_at_holes_that_miss_it():
     def rock(xyz):
         return np.where(xyz[:, 1] < 100, vein(xyz), "Host")
 
-    project = logged(vein_tables(rock), built=["vein=vein"], outside_domain="Host")
+    project = logged(tables := vein_tables(rock), built=["vein=vein"], outside_domain="Host")
     domains = project.run("domains")
-    as_logged = logged(vein_tables(rock)).run("domains").intervals
+    as_logged = logged(tables).run("domains").intervals
     assert domains.intervals["from"].tolist() == pytest.approx(as_logged["from"].tolist())
     inside = domains.at(AROUND) == "vein"
     assert inside.sum() == pytest.approx(np.sum(rock(AROUND) == "Vein"), rel=0.1)
@@ -189,3 +189,21 @@ def test_sub_blocks_keep_the_volume_of_a_built_solid():
     )
     volume = project.run("blocks").to_frame()[["dx", "dy", "dz"]].prod(axis=1).sum()
     assert volume == pytest.approx(project.run("solids").solids["Vein"].volume, rel=0.01)
+
+
+@pytest.mark.parametrize("point", [(40, 40, 70), (5e5, 7e6, 0)])
+@pytest.mark.parametrize("shape", ["vein=Clay", "layers=Soil,Clay,Rock"])
+def test_a_point_that_is_mistyped_or_contradicts_a_hole_moves_nothing(shape, point):
+    tables, volumes = drilled(beds, pattern(3, 3), 40), []
+    for guides in [], [ob.Guide(unit="Clay", point=point)]:
+        project = ob.Project(tables, ob.Domaining(domain_code="rock", built=[shape], guides=guides))
+        volumes.append(project.run("solids").solids["Clay"].volume)
+    assert volumes[1] == pytest.approx(volumes[0])
+    assert counts(project, "domains")["Point not used"] == 1
+
+
+def test_layers_listed_upside_down_are_reported():
+    domaining = ob.Domaining(domain_code="rock", built=["layers=Rock,Clay,Soil"])
+    project = ob.Project(drilled(beds, pattern(3, 3), 40), domaining)
+    project.run("domains")
+    assert counts(project, "domains")["Layers out of order"] == 9

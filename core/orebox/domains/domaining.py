@@ -25,7 +25,7 @@ from orebox.domains.intervals import Assignment
 from orebox.domains.logged import MOST_UNITS, LoggedUnits
 from orebox.domains.shapes import AnyShape, GradeShell, Imported, report
 from orebox.domains.wireframes import Wireframes, read_wireframes
-from orebox.geology.guides import Guide
+from orebox.geology.guides import Guide, near_drilling
 from orebox.geology.logs import Logs
 from orebox.geometry.surfaces import Surface
 from orebox.io.names import listed
@@ -182,7 +182,8 @@ class Domaining(Step[Domains]):
             feedback.report(Finding("Units not modelled", message, "warning"))
         elif names and logs.sites.any():
             core = 0.51 * drilling.step
-            space = LoggedUnits.fitted(names, logs, core, ground, self.guides, feedback)
+            guides = near_drilling(self.guides, logs.xyz, feedback)
+            space = LoggedUnits.fitted(names, logs, core, ground, guides, feedback)
         intervals = _in_a_domain(log.runs, feedback) if len(log.runs) else None
         return replace(space, intervals=intervals, point_domains=_if_any(log.points))
 
@@ -200,8 +201,10 @@ class Domaining(Step[Domains]):
             parts, contacts = self._parts(log, drilling, grouping, building.part(0, 0.2))
             labels = [name for part in parts for name in part.domains]
             names = names_among(np.array([*labels, rest], object))
+            drilled = [own.logs.xyz for own in parts if isinstance(own, LoggedShape)]
+            guides = near_drilling(self.guides, np.vstack(drilled), feedback) if drilled else ()
             space: Wireframes = BuiltSolids.of(
-                names, parts, rest, ground, self.guides, building.part(0.2, 1)
+                names, parts, rest, ground, guides, building.part(0.2, 1)
             )
         else:
             titles, solids = read_wireframes(self.wireframes, building)

@@ -12,7 +12,7 @@ from orebox.domains.domains import UNLOGGED, Domains
 from orebox.geology.guides import Guide, attitude
 from orebox.geology.logs import Logs
 from orebox.geology.units import Units, fit_units
-from orebox.geology.veins import LoggedSheet, find_sheets
+from orebox.geology.veins import LoggedSheet, find_sheets, through_far_walls
 from orebox.geometry.booleans import cut, hull
 from orebox.geometry.kdtree import nearest
 from orebox.geometry.mesh import Mesh
@@ -55,7 +55,8 @@ class LoggedUnits(Domains):
         }
         sheets, covered = find_sheets(logs, ground, steering, feedback.part(0, 0.1))
         steering |= {own.number: [] for own in sheets}
-        units = fit_units(logs.take(~covered, bridged=True), ground, feedback.part(0.1, 1))
+        rest = through_far_walls(logs.take(~covered, bridged=True), sheets)
+        units = fit_units(rest, ground, feedback.part(0.1, 1))
         units = units.steered(steering, logs, feedback)
         return cls(
             names, logs=logs, core=core, ground=ground, guides=guides, sheets=sheets, units=units

@@ -13,13 +13,13 @@ from orebox.base.record import Array
 from orebox.base.settings import REQUIRED, Length, Settings, setting
 from orebox.base.source import Source
 from orebox.geology.continuity import USUAL_RANGE, Continuity, fit_continuity
-from orebox.geology.guides import Guide, points_of
+from orebox.geology.guides import Guide
 from orebox.geology.intercepts import Intercepts
 from orebox.geology.layers import layer_meshes, stages
 from orebox.geology.logs import Logs
 from orebox.geology.sheet import Sheet
 from orebox.geology.units import fit_body
-from orebox.geology.veins import one_vein
+from orebox.geology.veins import one_vein, steered
 from orebox.geometry.angles import direction
 from orebox.geometry.booleans import EMPTY, cut
 from orebox.geometry.mesh import Mesh
@@ -186,8 +186,9 @@ class Vein(Modelled):
         parting = float(np.median(found.lengths)) if self.parting is None else self.parting
         found = Intercepts.of(logs, logs.units == 1, parting)
         rows = one_vein(found, logs.spacing)
-        used, guides = found.take(rows), points_of(site.guides_of(name), logs.spacing)
-        sheet = Sheet.through(used, logs, VEIN_MARGIN, guides)
+        sheet = Sheet.through(used := found.take(rows), logs, VEIN_MARGIN)
+        if guides := site.guides_of(name):
+            sheet = steered(sheet, used, logs, guides, feedback)
         message = (
             f"lie off the sheet of {name}, or are a hole's second, and are not part of it. Assign "
             "them to another unit to make a second vein"
@@ -232,12 +233,12 @@ class Layers(Modelled):
         stage = stages(logs, len(self.units))
         misplaced = logs.named((logs.units > 0) & (logs.units != stage))
         message = (
-            "{} log the layers in another order. Each was given the order that fits most of its "
+            "{} log a layer twice, or out of order. Each was given the order that fits most of its "
             "length. Check that the layers are listed from the top down"
         )
         report(feedback, "Layers out of order", misplaced, message)
-        guides = [points_of(site.guides_of(unit), logs.spacing) for unit in self.units]
-        meshes = layer_meshes(logs, stage, guides, site.ground, site.bounds)
+        guides = [site.guides_of(unit) for unit in self.units]
+        meshes = layer_meshes(logs, stage, guides, site.ground, site.bounds, feedback)
         return [cut(mesh, [site.bounds]) for mesh in meshes]
 
 

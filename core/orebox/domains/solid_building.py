@@ -103,7 +103,8 @@ class SolidBuilding(Step[DomainSolids]):
                 colour_by="domain",
                 covers=tuple(domains.layers()),
             )
-            for name, solid in result.solids.items()
+            # The smallest last, so that on section a dyke is not hidden by its host's outline.
+            for name, solid in sorted(result.solids.items(), key=lambda own: -own[1].volume)
         ]
         if (runs := domains.intervals) is not None:
             owners, depths = spread(runs["from"].to_numpy(), runs["to"].to_numpy(), DRAWN_STEP)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from orebox.base.feedback import Feedback
 from orebox.base.record import Array
+from orebox.geology.guides import Guide, agreeing, points_of
 from orebox.geology.logs import Logs
-from orebox.geology.relief import NO_POINTS, Relief, reconciled, usual_gap
+from orebox.geology.relief import Relief, reconciled, usual_gap
 from orebox.geometry.booleans import lattice_over, slab, triangles_over
 from orebox.geometry.mesh import Mesh
 from orebox.geometry.surfaces import Surface
@@ -77,14 +79,20 @@ class Contact:
 
 
 def layer_meshes(
-    logs: Logs, stage: Array, guides: Sequence[Array], ground: Surface | None, bounds: Mesh
+    logs: Logs,
+    stage: Array,
+    guides: Sequence[Sequence[Guide]],
+    ground: Surface | None,
+    bounds: Mesh,
+    feedback: Feedback,
 ) -> list[Mesh]:
     """A solid for each layer, with `guides` holding points on the base of each."""
     low, high = bounds.vertices.min(axis=0) - 1, bounds.vertices.max(axis=0) + 1
     found = [crossings(logs, stage, contact) for contact in range(len(guides) + 1)]
-    points = [
-        np.vstack([own.on, more]) for own, more in zip(found, [NO_POINTS, *guides], strict=True)
-    ]
+    points = [found[0].on]
+    for own, given in zip(found[1:], guides, strict=True):
+        given = agreeing(given, own.on, np.eye(3)[2], usual_gap(own.on, logs.spacing), feedback)
+        points.append(np.vstack([own.on, points_of(given, logs.spacing)]))
     nodes = lattice_over(low, high, STEP * logs.spacing, MOST_NODES)
     places = np.unique(np.vstack([nodes, np.vstack(points)[:, :2]]).round(2), axis=0)
     triangles, roofs = triangles_over(places), np.full(len(places), high[2])

@@ -1,7 +1,8 @@
 """Logged units as points along the holes."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,14 @@ class Logs(Record):
         traces = np.cumsum(~self.joined | (~kept & (not bridged)))[kept]
         columns = self.xyz[kept], self.units[kept], self.holes[kept], self.lengths[kept]
         return type(self)(*columns, np.diff(traces, prepend=-1) == 0)
+
+    def carried_on(self, rows: Array, xyz: Array, units: Sequence[int]) -> Self:
+        """With more points before these rows, in the holes of those that they follow."""
+        more: tuple[Any, ...] = xyz, units, self.holes[rows - 1], np.median(self.lengths), True
+        given = self.xyz, self.units, self.holes, self.lengths, self.joined
+        return type(self)(
+            *(np.insert(own, rows, new, 0) for own, new in zip(given, more, strict=True))
+        )
 
     def without(self, train: Samples, test: Samples) -> Self:
         """What would have been logged without the held-out samples, or their holes if whole."""

@@ -74,5 +74,7 @@ def spread(errors: Array) -> float:
 
 def usual_gap(places: Array, otherwise: float) -> float:
     """The spacing of some places. It is that to the second nearest, which twins do not sway."""
+    if len(places) < 3:
+        return otherwise
     gaps = k_nearest(build_tree(flat(places)), flat(places), 3)[0][:, -1]
-    return max(float(np.median(gaps)), otherwise / 4) if len(places) > 2 else otherwise
+    return max(float(np.median(gaps)), otherwise / 4)

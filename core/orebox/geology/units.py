@@ -31,8 +31,9 @@ USUAL_TRUST = np.array([0.9, 0.7])
 LEAST_TRUST, MOST_OFFSET = (0.5, 0.0), 0.3
 CALIBRATION_PROBES = 4000
 LEAST_PROBABILITY = 0.01
-# A near tie goes to the rarer unit, or thin units would be the likeliest almost nowhere.
-FAVOUR, RAREST = 0.07, 0.003
+# A near tie goes to the rarer unit, or thin units would be the likeliest almost nowhere. The choice
+# gets the most length right, plus FAVOUR times the mean over the units of each one's share right.
+FAVOUR, MOST_FAVOURED = 0.1, 3.0
 # In distances between holes: a solid's finest detail, and how far past its logs it can reach.
 FINEST, BEYOND = 0.12, 2.0
 FAR_OUTSIDE = -4.0
@@ -57,15 +58,15 @@ class Units(Record):
 
     @property
     def _favours(self) -> Array:
-        return -FAVOUR * np.log([max(unit.share, RAREST) for unit in self.members])
+        shares = np.array([unit.share for unit in self.members]).clip(1e-9)
+        return np.log(np.minimum(1 + FAVOUR / (len(shares) * shares), MOST_FAVOURED))
 
     def scores(self, xyz: Array) -> tuple[Array, Array]:
         """As (place, member): scores, of which the likeliest has the highest, and kriged shares."""
         xyz = self._unbent(xyz)
         kriged = np.stack([unit.at(xyz) for unit in self.members], axis=1)
-        return _evidence(kriged, self.members) @ self.trust + self.offsets + self._favours, kriged[
-            ..., 0
-        ]
+        scores = _evidence(kriged, self.members) @ self.trust + self.offsets
+        return scores + self._favours, kriged[..., 0]
 
     def probabilities(self, xyz: Array) -> Array:
         scores, shares = self.scores(xyz)

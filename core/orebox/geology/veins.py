@@ -6,7 +6,7 @@ import numpy as np
 
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record
-from orebox.geology.guides import Guide, points_of
+from orebox.geology.guides import Guide, agreeing, points_of
 from orebox.geology.intercepts import Intercepts
 from orebox.geology.logs import Logs
 from orebox.geology.relief import Relief, flat, reconciled, spread, usual_gap
@@ -26,6 +26,7 @@ THICKEST, THICKEST_SEAM = 0.3, 0.15
 OFF_PLANE, OFF_SURFACE, ROUGHEST = 0.1, 0.25, 0.12
 OFF_VEIN = 0.7
 MARGIN = 1.0
+WALL_POINTS = 24
 
 
 class LoggedSheet(Record):
@@ -45,10 +46,35 @@ def find_sheets(
     for number, found in zip(numbers, feedback.map(search, numbers), strict=True):
         for place, (sheet, intercepts) in enumerate(found):
             if own := [one for one in guides.get(number, ()) if _nearest(one, found) == place]:
-                sheet = Sheet.through(intercepts, logs, MARGIN, points_of(own, sheet.gap))
+                sheet = steered(sheet, intercepts, logs, own, feedback)
             sheets.append(LoggedSheet(number, sheet))
             covered |= intercepts.covered(len(logs))
     return (tuple(sheets), covered) if not covered.all() else ((), ~covered)
+
+
+def steered(
+    sheet: Sheet, intercepts: Intercepts, logs: Logs, guides: Sequence[Guide], feedback: Feedback
+) -> Sheet:
+    guides = agreeing(guides, intercepts.middles, sheet.plane.axes[2], sheet.gap, feedback)
+    return Sheet.through(intercepts, logs, sheet.margin / sheet.gap, points_of(guides, sheet.gap))
+
+
+def through_far_walls(logs: Logs, sheets: Sequence[LoggedSheet]) -> Logs:
+    """Holes that end in a sheet's unit are carried on through the far wall, into the rock that they
+    came from. Nothing else would close the unit there, and it would swell into a body."""
+    firsts, lasts = logs.runs
+    ends = ~np.append(logs.joined, False)[lasts + 1] & logs.joined[firsts] & (firsts < lasts)
+    rows, xyz, units = [], [], []
+    for number, sheet in {own.number: own.sheet for own in reversed(sheets)}.items():
+        steps = np.arange(0.5, WALL_POINTS) / WALL_POINTS * (sheet.thickness + logs.spacing / 2)
+        for run in np.flatnonzero(ends & (logs.units[firsts] == number)):
+            first, last, pole = firsts[run], lasts[run], sheet.plane.axes[2]
+            crossed = (logs.xyz[last] - logs.xyz[first]) @ pole
+            rows += [last + 1] * WALL_POINTS
+            xyz += list(logs.xyz[last] + np.outer(np.copysign(steps, crossed), pole))
+            inside = steps + abs(crossed) < sheet.thickness
+            units += list(np.where(inside, number, logs.units[first - 1]))
+    return logs.carried_on(np.array(rows, int), np.reshape(xyz, (-1, 3)), units)
 
 
 def _nearest(guide: Guide, sheets: list[tuple[Sheet, Intercepts]]) -> int:

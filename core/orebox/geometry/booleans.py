@@ -23,7 +23,7 @@ ALL_WAYS = ALL_WAYS / np.linalg.norm(ALL_WAYS, axis=1, keepdims=True)
 
 def volume_of(mesh: Mesh) -> float:
     """Of a mesh whose triangles all face outward."""
-    corners = mesh.corners - mesh.vertices[:1]
+    corners = mesh.corners - mesh.vertices[:1, np.newaxis]
     return float(np.sum(corners[:, 0] * normals(corners)) / 3)
 
 
