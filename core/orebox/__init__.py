@@ -12,6 +12,12 @@ lazy from orebox.base.settings import setting
 lazy from orebox.base.step import Step
 lazy from orebox.base.workers import Threads
 lazy from orebox.blocks.block_estimation import BlockEstimation
+lazy from orebox.comparison.changes import Changes
+lazy from orebox.comparison.importing.block_import import BlockImport
+lazy from orebox.comparison.importing.imported_tonnage import ImportedTonnage
+lazy from orebox.comparison.model_comparison import ModelComparison
+lazy from orebox.comparison.reconciliation import Reconciliation
+lazy from orebox.comparison.versions import Versions, keep_version, remove_version
 lazy from orebox.composites.compositing import Compositing
 lazy from orebox.demo import bench_project, demo_project
 lazy from orebox.domains.contact_analysis import ContactAnalysis

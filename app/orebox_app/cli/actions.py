@@ -24,6 +24,7 @@ from orebox_app.flags.commands import COMMANDS
 from orebox_app.flags.description import description
 from orebox_app.flags.flag import Flag
 from orebox_app.window import has_display, launch
+lazy from orebox.comparison.versions import keep_version, remove_version
 lazy from orebox.io.writers.tables import write_workbook
 lazy from orebox.project.export import ExportSettings, export_blocks
 lazy from orebox_app.cli.demo import write_demo_results
@@ -172,6 +173,29 @@ def outline(parser: Parser, step: str, words: list[str]) -> None:
     print_table(Table("Ore and waste by flitch", flitches.table))
 
 
+def keep(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_argument("--name", required=True, help="the version's name")
+    project, options = set_up(parser, step, words)
+    if not (options.save_project or options.project):
+        parser.error("give --project or --save-project, to hold the version")
+    options.save_project = options.save_project or options.project
+    with working(project, options) as feedback:
+        keep_version(project, options.name, feedback)
+        kept = project.run("versions")
+    print_table(Table("Versions", kept.table))
+
+
+def versions(parser: Parser, step: str, words: list[str]) -> None:
+    parser.add_argument("--remove", metavar="NAME", help="take this version out of the project")
+    project, options = set_up(parser, step, words)
+    if options.remove:
+        remove_version(project, options.remove)
+        options.save_project = options.save_project or options.project
+    with working(project, options) as feedback:
+        kept = project.run(step, feedback)
+    print_table(Table("Versions", kept.table))
+
+
 def demo(parser: Parser, _: None, words: list[str]) -> int:
     parser.add_argument(
         "--folder",
@@ -218,6 +242,9 @@ ACTIONS: dict[str, Callable[[Parser, Any, list[str]], int | None]] = {
     "simulate": simulate,
     "mwd": label,
     "mwd-outlines": outline,
+    "keep-version": keep,
+    "versions": versions,
+    "import-model": partial(show, before="imported"),
     "run": run,
     "step": show_any,
     "demo": demo,

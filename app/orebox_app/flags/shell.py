@@ -11,7 +11,7 @@ from orebox_app.flags.flagset import FlagSet
 
 # Steps whose work ends in the block model's file.
 EXPORTED = ("blocks", "resource")
-UNLIKE_THEIR_STEP = ("traces", "samples")
+UNLIKE_THEIR_STEP = ("traces", "samples", "keep-version")
 
 
 def as_command(project: Project, name: str) -> str:

@@ -163,6 +163,8 @@ def _cutoff(request: Request, state: ViewState) -> float | None:
         or len(shape.cells) <= FEW_BLOCKS
         or state.section
         or name != shape.colour_by
+        # Of a difference, the falls matter as much as the rises.
+        or grades.quantile(0.15) < 0
     ):
         return None
     exact = grades.quantile(1 - FIRST_SHOWN_SHARE)

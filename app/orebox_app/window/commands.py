@@ -55,7 +55,7 @@ class Commands(dict[str, QAction]):
         )
         self._add(bar.addMenu("&Help"), "about", "About Orebox", lambda: _dialogs().about(window))
         self._always = {"new", "folder", "new_bench", "open", "demo", "bench", "quit"}
-        self._always |= {"preferences", "theme", "plugins", "about"}
+        self._always |= {"preferences", "theme", "plugins", "about", "import_model"}
 
     def refresh(self, has_project: bool) -> None:
         session, project = self._session, self._session.project
@@ -72,6 +72,8 @@ class Commands(dict[str, QAction]):
                 "estimate": estimable,
                 "export": estimable,
                 "export_labels": project.status("labels") != "not run",
+                "keep": estimable,
+                "unkeep": bool(getattr(session.given("versions"), "kept", ())),
                 "group": bool(choices(session, "domains.codes")),
                 "assign": project.status("drillholes") == "current",
                 "steer": project.status("solids") != "not run",
@@ -96,6 +98,7 @@ class Commands(dict[str, QAction]):
         self._add(demos, "bench", "Simulated blast-hole bench", files.open_bench)
         menu.addSeparator()
         add("tables", "Add or change tables…", files.open_tables, "Ctrl+I", "table")
+        add("import_model", "Import a block model…", files.choose_block_model)
         menu.addSeparator()
         add("save", "Save", files.save, "Ctrl+S", "save")
         add("save_as", "Save as…", files.save_as, "Ctrl+Shift+S")
@@ -139,6 +142,10 @@ class Commands(dict[str, QAction]):
             "blocks",
         )
         add("update", "Update all", lambda: self._space().update_all(), "F5", "update")
+        menu.addSeparator()
+        add("keep", "Keep this version…", lambda: self._space().versions.keep())
+        add("unkeep", "Remove a version…", lambda: self._space().versions.remove())
+        menu.addSeparator()
         add("cancel", "Cancel", self._session.worker.cancel, "Ctrl+.")
 
     def _add(

@@ -27,6 +27,7 @@ from orebox_app.window.panels.log import LogPanel
 from orebox_app.window.panels.toolbar import MainBar
 from orebox_app.window.project.exports import Exports
 from orebox_app.window.project.files import Files
+from orebox_app.window.project.versions import VersionDialogs
 from orebox_app.window.steps.figures import StepFigures
 from orebox_app.window.steps.form import StepForm
 from orebox_app.window.steps.toolbox import Toolbox
@@ -37,12 +38,15 @@ SIDE_BY_SIDE_FROM = 460
 STEP_LIST_WIDTH = 200
 OWN_PANEL_HEIGHT = 340
 LAYOUT_VERSION = 2
+READ_AS_TABLES = ("changes", "model_comparison", "reconciliation")
 STEP_COMMANDS = {
     "tables": ["tables"],
     "domains": ["group", "assign", "steer"],
     "solids": ["assign", "steer", "export_solids"],
     "blocks": ["export"],
     "resource": ["export"],
+    "versions": ["keep", "unkeep"],
+    "changes": ["keep"],
     "classifier": ["save_model"],
     "labels": ["export_labels"],
     "flitches": ["export_outlines"],
@@ -85,6 +89,7 @@ class Workspace(QMainWindow):
         self.inspector = Inspector(session)
         self.geology = GeologyBar(session, self.scene, self.inspector)
         self.exports = Exports(session, files, self._settled, self)
+        self.versions = VersionDialogs(session, self._settled, self)
         self.addToolBar(self.bar)
         centre = column(self.notice, self.guide, self.geology, spacing=0)
         centre.addWidget(self.scene or _explanation(), 1)
@@ -244,6 +249,7 @@ class Workspace(QMainWindow):
         name = session.step_name
         no_view = layers.empty and bool(session.project.last_keys)
         view_first = self.window().height() < TALL_WINDOW and layers.has_bodies(name)
+        view_first &= name not in READ_AS_TABLES
         if not (session.worker.busy and self.figures.tabs.count() == 0):
             usual = not no_view and (view_first or self.figures.tabs.count() == 0)
             dock.fold(self._folded_by_step.get(name, usual))

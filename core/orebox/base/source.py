@@ -37,7 +37,7 @@ class Source(Settings):
 
     @classmethod
     def read(cls, path: str | Path) -> Source:
-        source, partner = cls._read_one(path), partner_of(Path(path))
+        source, partner = cls._read_one(path), partner_of(Path(path)) or definition_of(Path(path))
         return source.replace(partner=cls._read_one(partner)) if partner else source
 
     @classmethod
@@ -97,6 +97,12 @@ def partner_of(path: Path) -> Path | None:
     }
     beside = sorted(path.parent.glob("*")) if wanted else []
     return next((file for file in beside if file.name.lower() in wanted), None)
+
+
+def definition_of(path: Path) -> Path | None:
+    """The grid's definition that lies beside an exported block model."""
+    beside = path.parent / f"{path.stem}.grid.json"
+    return beside if beside.is_file() else None
 
 
 def sources_in(value: Any) -> Iterator[Source]:

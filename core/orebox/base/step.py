@@ -19,6 +19,9 @@ class Step[Result](Settings):
     - with a default of `None`, only if the user has set that step up;
     - with the prefix `each_`, as a dict over the project's estimates, by their names.
 
+    In `run`, a parameter named `plan` receives every setting of the project. Only those of the
+    step's own inputs may bear on its result.
+
     A project has several estimates when it models several grades or methods. Each keeps its own
     settings for the steps that are `per_estimate`, and shares the rest.
 

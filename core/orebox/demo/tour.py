@@ -27,8 +27,9 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
     methods = [name for name in BUILT_IN_ESTIMATORS if name != "xgboost" or find_spec(name)]
     changes = [STEPS["model"](method=method) for method in methods]
     changes.insert(2, deposit.step("grid").replace(sub_blocks=(2, 2, 2)))
-    # The papers' experiments take minutes, and use no kernel of their own.
+    # The papers' experiments take minutes and comparisons need files. Neither has a kernel.
     steps = [name for name in BUILT_IN_STEPS if not name.endswith("_paper")]
+    steps = [name for name in steps if STEPS[name].group != STEPS["versions"].group]
     count, plain = len(changes) + len(steps), deposit.copy()
     plain.set(STEPS["domains"]())
     for index, change in enumerate(changes):

@@ -35,7 +35,7 @@ TILT_CONVENTION = (
 )
 
 
-class _Definition(Settings):
+class Definition(Settings):
     origin: Triple
     block_size: Lengths
     counts: tuple[PositiveInt, PositiveInt, PositiveInt]
@@ -45,14 +45,23 @@ class _Definition(Settings):
     sub_blocks: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
     length_unit: str | None = None
     codes: dict[str, dict[int, str]] = {}  # noqa: RUF012  (pydantic copies defaults)
+    grades: dict[str, str] = {}  # noqa: RUF012
     convention: str = CONVENTION
+
+    def grid(self) -> Grid:
+        angles, splits = (self.rotation, self.tilt or 0.0, self.pitch or 0.0), self.sub_blocks
+        return Grid(self.origin, self.block_size, self.counts, *angles, splits or (1, 1, 1))
 
 
 def write_definition(
-    grid: Grid, path: Path, length_unit: str | None, codes: dict[str, dict[int, str]]
+    grid: Grid,
+    path: Path,
+    length_unit: str | None,
+    codes: dict[str, dict[int, str]],
+    grades: dict[str, str],
 ) -> None:
-    """`codes` gives the names behind any numbered columns of the file that this one lies beside."""
-    definition = _Definition(
+    """Of the file beside it, `codes` names any numbered columns' values, and `grades` has units."""
+    definition = Definition(
         origin=grid.corner,
         block_size=grid.size,
         counts=grid.counts,
@@ -63,6 +72,7 @@ def write_definition(
         convention=CONVENTION + TILT_CONVENTION * grid.is_tilted,
         length_unit=length_unit,
         codes=codes,
+        grades=grades,
     )
     fields = definition.model_dump(
         mode="json", exclude_none=True, exclude=set() if codes else {"codes"}
@@ -74,24 +84,26 @@ def write_definition(
         scratch.write_bytes(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
+def read_definition(source: Source) -> Definition:
+    try:
+        return Definition.model_validate(json.loads(source.data))
+    except ValidationError, ValueError, RecursionError:
+        raise InputError(
+            f"{source.name} is not a grid definition, with an origin, block_size and counts."
+        ) from None
+
+
 def read_grid(source: Source, size: Triple | None, level: float | None, feedback: Feedback) -> Grid:
     """The grid of a definition or a table of blocks. `size` serves if the table gives none."""
     if source.suffix == ".json":
-        try:
-            given = _Definition.model_validate(json.loads(source.data))
-        except ValidationError, ValueError, RecursionError:
-            raise InputError(
-                f"{source.name} is not a grid definition, with an origin, block_size and counts."
-            ) from None
-        angles, splits = (given.rotation, given.tilt or 0.0, given.pitch or 0.0), given.sub_blocks
-        return Grid(given.origin, given.block_size, given.counts, *angles, splits or (1, 1, 1))
-    remarks, source = _split_remarks(source)
+        return read_definition(source).grid()
+    remarks, source = split_remarks(source)
     table = read_table(source, feedback)
-    if grid := _datamine_grid(table):
+    if grid := datamine_grid(table):
         return grid
     xyz = read_places(table, level, feedback)
     whole = placed(table, xyz, "they were not used to find the grid", feedback)
-    if grid := _stated_grid(remarks, xyz[whole]):
+    if grid := stated_grid(remarks, xyz[whole]):
         return grid
     if (sizes := _sizes(table)) is None:
         return grid_through(xyz[whole], size, table.file)
@@ -103,7 +115,7 @@ def read_grid(source: Source, size: Triple | None, level: float | None, feedback
     return extended(grid, xyz[whole])
 
 
-def _split_remarks(source: Source) -> tuple[str, Source]:
+def split_remarks(source: Source) -> tuple[str, Source]:
     """The opening lines that start with #, and the file with those left blank.
 
     One that is followed by numbers is the header.
@@ -115,7 +127,7 @@ def _split_remarks(source: Source) -> tuple[str, Source]:
     return decoded(found[0]), source.replace(data=rest)
 
 
-def _stated_grid(remarks: str, xyz: Array) -> Grid | None:
+def stated_grid(remarks: str, xyz: Array) -> Grid | None:
     """The grid that Leapfrog's remarks describe, if it holds these centroids."""
 
     def stated(key: str, count: int) -> Array:
@@ -145,7 +157,7 @@ def _sizes(table: TextTable) -> Array | None:
     return sizes if (sizes > 0).any(axis=0).all() else None
 
 
-def _datamine_grid(table: TextTable) -> Grid | None:
+def datamine_grid(table: TextTable) -> Grid | None:
     """Datamine repeats its model's definition on every row."""
     names = {"".join(words(name)): name for name in table.names}
 

@@ -55,6 +55,12 @@ SCHEMA = {
     "error bands": _kind("Bands", "pooled own trust"),
     "quantile curves": _kind("QuantileCurves", "knots distances weights lowest"),
     "label validation": _kind("HeldOutLabels", "table"),
+    # Versions and comparisons
+    "version": _kind("Version", "model holes settings date"),
+    "reported model": _kind(
+        "ReportedModel",
+        "name whole resource grade density length_unit grade_units mass_unit tonnage",
+    ),
     # Blast holes
     "labels": _kind(
         "Labels",

@@ -1,6 +1,7 @@
 """Exporting a project's block model, from memory or straight from the estimators."""
 
 from copy import copy
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
@@ -60,8 +61,11 @@ def export_blocks(
         resource = project.run("resource", feedback.part(0.3, ready))
         check_size(kind, grid, len(resource), blanks)
         tiles = held_tiles(resource, blanks, feedback.part(ready, 1, WRITING))
-    parts = rows_of(tiles, blanks or isinstance(grid, Targets), feedback)
-    write_blocks(parts, path, settings, project.run("tables").length_unit, feedback)
+    tables, first = project.run("tables"), next(tiles)
+    units = tables.grade_units | first[1].calculated
+    grades = {column: units.get(grade, "") for column, grade in first[1].grades.items()}
+    parts = rows_of(chain([first], tiles), blanks or isinstance(grid, Targets), feedback)
+    write_blocks(parts, path, settings, tables.length_unit, grades, feedback)
 
 
 def _too_large(project: Project, grid: Grid, feedback: Feedback) -> dict[str, BlockWork]:

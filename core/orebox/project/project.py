@@ -111,6 +111,14 @@ class Project:
         outcome = self.outcome(node) or self.outcomes.get(self.last_keys.get(node, ""))
         return outcome.result if outcome else None
 
+    def as_last_run(self, node: Node) -> Plan | None:
+        """The plan under which a step's last result was made, while Undo or Redo still has it."""
+        key = self.last_keys.get(node)
+        plans = (plan for plan in (*self._past[::-1], *self._future) if key in self.outcomes)
+        known = (plan for plan in plans if node.estimate in plan.estimates)
+        found = next((plan for plan in known if plan.key_or_none(node) == key), None)
+        return found and found.with_estimate(node.estimate)
+
     def earlier_release(self, node: Node) -> str | None:
         """The release that made the current result, if this one would make another."""
         outcome = self.outcome(node)
@@ -207,7 +215,7 @@ class Project:
             raise
 
     def _call(
-        self, plan: Plan, node: Node, method: str, read: Callable[[Node], Any], **given: Any
+        self, plan: Plan, node: Node, method: str, read: Callable[[Node], Any], /, **given: Any
     ) -> Any:
         step = plan.step(node)
         wanted = parameters(getattr(type(step), method))
@@ -253,7 +261,7 @@ class Project:
             held = {own: self._held(plan.key(own), bool(release)) for own in plan.inputs(node)}
             results = {source: outcome.result for source, outcome in held.items() if outcome}
             started = time.perf_counter()
-            result = self._call(plan, node, "run", results.get, feedback=stage)
+            result = self._call(plan, node, "run", results.get, feedback=stage, plan=plan)
             seconds, inputs = time.perf_counter() - started, tuple(map(plan.key, held))
             outcome = Outcome(result, tuple(stage.findings), seconds, inputs, release or RELEASE)
             (self.earlier if release else self.outcomes)[key] = outcome

@@ -95,9 +95,10 @@ def write_blocks(
     path: Path,
     settings: ExportSettings,
     length_unit: str | None,
+    grades: dict[str, str],
     feedback: Feedback,
 ) -> None:
-    """Write the parts, and the grid's definition beside them."""
+    """Write the parts, and the grid's definition beside them, with the units of the `grades`."""
     kind, first = format_of(path, settings), next(parts)
     parts = chain([first], parts)
     frames = (laid_out(part, settings.layout) for part in parts)
@@ -118,7 +119,7 @@ def write_blocks(
     if isinstance(first.grid, Grid):
         numbered = first.table.select_dtypes("category")
         codes = {name: dict(enumerate(own.cat.categories, 1)) for name, own in numbered.items()}
-        write_definition(first.grid, path.with_suffix(".grid.json"), length_unit, codes)
+        write_definition(first.grid, path.with_suffix(".grid.json"), length_unit, codes, grades)
 
 
 def _title(grid: Grid | Targets) -> str:

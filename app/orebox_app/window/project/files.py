@@ -16,6 +16,8 @@ from orebox_app.prompts import ask, file_to_write, files_to_open, folder_to_open
 from orebox_app.session import Session
 from orebox_app.window.startup import load_everything
 lazy from orebox import demo
+lazy from orebox.comparison.importing.block_file import holds_blocks
+lazy from orebox.comparison.importing.block_import import BlockImport
 lazy from orebox.io.meshes import surface_files
 lazy from orebox.project.blast_holes import bench_steps, holds_readings
 lazy from orebox.project.storage import open_project, save_project
@@ -60,13 +62,33 @@ class Files(QObject):
         for path in files_to_open(self._window, "Open a project", kinds, many=False):
             self.open_project(path)
 
+    def choose_block_model(self) -> None:
+        load_everything()
+        for path in files_to_open(self._window, "Choose a block model", FILE_KINDS, many=False):
+            self.open_block_model(path)
+
+    def open_block_model(self, path: Path) -> None:
+        """It joins the open project, in the place of any that was imported before."""
+        session = self._session
+
+        def read(step: Step) -> None:
+            if not session.project.plan.shared:
+                session.take(Project())
+            session.apply(step)
+            session.select(step.name)
+            session.run(step.name)
+
+        session.worker.start(lambda _: BlockImport(file=path), read, title=f"Reading {path.name}")
+
     def open_dropped(self, paths: Sequence[Path]) -> None:
-        """A project is opened. Tables and triangles join the open project, if there is one."""
+        """A project is opened. Tables, triangles and blocks join any that is open."""
         load_everything()
 
         new = not self._session.project.plan.shared
         if projects := [path for path in paths if path.suffix.lower() == SUFFIX]:
             self.open_project(projects[0])
+        elif models := [path for path in paths if len(paths) < 3 and holds_blocks(path)]:
+            self.open_block_model(models[0])
         elif not new and all(path.is_file() and surface_files([path]) for path in paths):
             question, detail = f"What is {paths[0].name}?", "Domains need closed wireframes."
             if use := ask(self._window, question, detail, "Domains", "Topography"):

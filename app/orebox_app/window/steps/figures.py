@@ -10,7 +10,7 @@ from orebox.base.figures import Figure, Table
 from orebox.base.registry import STEPS
 from orebox.base.settings import presentation
 from orebox.base.step import Step
-from orebox.project.plan import Node
+from orebox.project.plan import Node, Plan
 from orebox_app.figures.by_domain import FiguresByDomain
 from orebox_app.figures.view import FigureTabs
 from orebox_app.forms.editors import ChoiceEditor
@@ -30,6 +30,7 @@ class StepFigures(QWidget):
         super().__init__()
         self._session, self._scene, self._run = session, scene, run
         self._made: dict[Node, tuple[object, Sequence[Figure]]] = {}
+        self._result_keys: dict[Node, str | None] = {}
         self._asked: object = None
         self._shown: object = None
         self._problems: dict[str, str] = {}
@@ -63,21 +64,28 @@ class StepFigures(QWidget):
         name = self._session.step_name
         node = self._session.project.plan.node(name)
         key = self._session.presentation_key(name, "figures")
+        project, plan = self._session.project, None
+        drawn = node in self._made and self._result_keys[node] == project.last_keys.get(node)
+        if self._session.status(name) == "stale" and not drawn:
+            plan = project.as_last_run(node)
+            key = plan and project.last_keys[node]
         if (
             key is not None
             and key != self._made.get(node, (None,))[0]
             and (node, key) != self._asked
         ):
-            self._ask(node, key)
+            self._ask(node, key, plan)
         self._show(node)
 
-    def _ask(self, node: Node, key: object) -> None:
+    def _ask(self, node: Node, key: object, plan: Plan | None) -> None:
+        """With a `plan`, the figures are those of the last run, which were never drawn."""
         self._asked = node, key
         self._problems.pop(node.name, None)
-        project = self._session.snapshot()
+        project = self._session.snapshot(plan)
 
         def made(figures: Sequence[Figure]) -> None:
             self._made[node], self._asked = (key, figures), None
+            self._result_keys[node] = project.key(node.name)
             self.refresh()
 
         def failed(error: Exception) -> None:

@@ -47,7 +47,9 @@ class Constraint:
                 kept = kept.overlap(own.take(own.labels == side))[0]
         return kept
 
-    def shares(self, blocks: Blocks, rock: Rock, domains: Array, feedback: Feedback) -> Array:
+    def shares(
+        self, blocks: Blocks, rock: Rock | None, domains: Array, feedback: Feedback
+    ) -> Array:
         """Of each row's `rock` in its numbered domain, measured along vertical lines."""
         grid = blocks.grid
         assert isinstance(grid, Grid)
@@ -63,7 +65,8 @@ class Constraint:
                 return (lengths / (highs - lows)[own]).mean(axis=1)
 
             shares = share(kept, np.arange(len(rows)))
-            if not (rock.partial and (crossed := (shares > 1e-6) & (shares < 1 - 1e-6)).any()):
+            crossed = (shares > 1e-6) & (shares < 1 - 1e-6)
+            if not (rock and rock.partial and crossed.any()):
                 return shares
             found = rock.spans(places[:, np.newaxis], lows.min(), highs.max())[0]
             for domain in np.unique(domains[rows[crossed]]):

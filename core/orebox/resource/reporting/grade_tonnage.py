@@ -1,5 +1,6 @@
 """The step that sums tonnes, grade and metal above each cut-off."""
 
+from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -35,7 +36,7 @@ from orebox.resource.reporting.totals import (
     TOTAL,
     round_cutoffs,
 )
-from orebox.resource.reporting.units import GradeUnit, MassUnit, Units
+from orebox.resource.reporting.units import GradeUnit, MassUnit, StatedUnits, Units
 from orebox.resource.resource import Resource
 lazy from orebox.drillholes.database import Database
 lazy from orebox.simulation.result import SimulationResult
@@ -145,16 +146,12 @@ class GradeTonnage(Step[Tonnage]):
         each_declustering: dict[str, DeclusteringResult] | None = None,
         simulation: SimulationResult | None = None,
     ) -> Tonnage:
-        if not isinstance(grid := resource.grid, Grid):
-            raise InputError("Points have no volume. Estimate a grid of blocks to get tonnes.")
-        grade = self._grade(resource)
-        units = Units(*self._units(grade, resource, tables, feedback), self.mass_unit)
-        resource = self._constrained(resource, domains, outline, feedback.part(0, 0))
-        sums = Tabulation(resource, grid, grade, self._density(resource), units)
-        cutoffs, stated_at, levels = self._cutoffs(resource.table[sums.column].to_numpy())
-        every = sums.by_estimate(levels, feedback.part(0, 0.2))
-        table, curves, stated = _parts(every, sums.axes[0], cutoffs, stated_at)
-        checks, mined = self._groups(sums, cutoffs, feedback.part(0.2, 0.2)), None
+        sums = self.tabulation(resource, tables, feedback)
+        resource = self.constrained(resource, feedback.part(0, 0), domains, outline)
+        sums, grid, units = replace(sums, resource=resource), sums.grid, sums.units
+        tonnage = self.tabulated(sums, feedback.part(0, 0.2))
+        cutoffs, _, levels = self._cutoffs(resource.table[sums.column].to_numpy())
+        checks, mined = dict(tonnage.checks), None
         behind = {own: resource.estimates[own] for own in resource.estimates_behind(sums.column)}
         for column, name in list(behind.items())[:1]:
             blocks, samples = each_blocks[name], each_samples[name]
@@ -172,8 +169,25 @@ class GradeTonnage(Step[Tonnage]):
             model = resource, grid, sums.columns, sums.masses, domains.enclosed
             mined = recoverable(mining, *model, cutoffs, levels, units, stage.part(0.7, 1))
         checks = {title: own for title, own in checks.items() if own is not None}
-        terms = self._terms(sums, stated_at)
-        return Tonnage(table, curves, sums.axes, self._note(sums), checks, mined, stated, terms)
+        return replace(tonnage, checks=checks, recoverable=mined)
+
+    def tabulation(self, resource: Resource, tables: StatedUnits, feedback: Feedback) -> Tabulation:
+        if not isinstance(grid := resource.grid, Grid):
+            raise InputError("Points have no volume. Estimate a grid of blocks to get tonnes.")
+        grade = self._grade(resource)
+        units = Units(*self._units(grade, resource, tables, feedback), self.mass_unit)
+        return Tabulation(resource, grid, grade, self._density(resource), units)
+
+    def tabulated(self, sums: Tabulation, feedback: Feedback) -> Tonnage:
+        """All that the blocks alone can tell."""
+        cutoffs, stated_at, levels = self._cutoffs(sums.resource.table[sums.column].to_numpy())
+        every = sums.by_estimate(levels, feedback)
+        table, curves, stated = _parts(every, sums.axes[0], cutoffs, stated_at)
+        groups, terms = (
+            self._groups(sums, cutoffs, feedback.part(1, 1)),
+            self._terms(sums, stated_at),
+        )
+        return Tonnage(table, curves, sums.axes, self._note(sums), groups, None, stated, terms)
 
     def derived(self, result: Tonnage) -> dict[str, Any]:
         cutoff, _, grade = result.axes
@@ -199,9 +213,14 @@ class GradeTonnage(Step[Tonnage]):
             tables[f"By {table.columns[0]}"] = table
         return tables
 
-    def _constrained(
-        self, resource: Resource, domains: Domains, outline: Outline, feedback: Feedback
+    def constrained(
+        self,
+        resource: Resource,
+        feedback: Feedback,
+        domains: Domains | None = None,
+        outline: Outline | None = None,
     ) -> Resource:
+        """With no `domains` and `outline`, the rock of a part-filled block is spread through it."""
         if not (self.within or self.outside or self.below or self.above):
             return resource
         near = resource.centres(slice(None, None, 1 + len(resource) // MOST_NEAR))
@@ -210,12 +229,13 @@ class GradeTonnage(Step[Tonnage]):
             for own in (self.below, self.above)
         )
         within, outside = (read_bounds(own, feedback) for own in (self.within, self.outside))
-        cut = "proportion" in resource.roles and resource.boxes is None
-        ground = outline.ground(past_ends=domains.bounded)
-        rock = Rock(ground, outline.surface, domains, partial=cut)
-        numbers = np.zeros(len(resource), int)
-        if domains.enclosed and (labels := resource.column("domain")) is not None:
-            numbers = domains.numbered(labels.to_numpy())
+        rock, numbers = None, np.zeros(len(resource), int)
+        if domains is not None and outline is not None:
+            cut = "proportion" in resource.roles and resource.boxes is None
+            ground = outline.ground(past_ends=domains.bounded)
+            rock = Rock(ground, outline.surface, domains, partial=cut)
+            if domains.enclosed and (labels := resource.column("domain")) is not None:
+                numbers = domains.numbered(labels.to_numpy())
         constraint = Constraint(within, outside, below, above)
         shares = constraint.shares(resource, rock, numbers, feedback)
         if not shares.any():
@@ -267,7 +287,7 @@ class GradeTonnage(Step[Tonnage]):
         )
 
     def _units(
-        self, grade: str, resource: Resource, tables: Database, feedback: Feedback
+        self, grade: str, resource: Resource, tables: StatedUnits, feedback: Feedback
     ) -> tuple[str, dict[str, str]]:
         """The length unit and the grades' units, once all that tonnes and metal need is stated."""
         length, units = self.length_unit or tables.length_unit, dict(tables.grade_units)

@@ -36,6 +36,10 @@ class Tonnage(Record):
     stated: pd.DataFrame | None = None
     terms: str = ""
 
+    def statement(self) -> Table:
+        assert self.stated is not None
+        return statement(self.stated, self.axes[1], self.terms)
+
     def figures(self) -> list[Figure]:
         cutoff, mass, grade = self.axes
         curves = self.curves.groupby("Estimate", sort=False)
@@ -80,7 +84,7 @@ class Tonnage(Record):
                 for title, own in tables.items()
             ]
         if self.stated is not None:
-            figures.insert(1, statement(self.stated, mass, self.terms))
+            figures.insert(1, self.statement())
         return figures
 
 

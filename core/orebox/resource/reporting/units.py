@@ -1,6 +1,6 @@
 """From volumes and grades to tonnes and metal."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 GradeUnit = Literal["%", "ppm", "g/t", "ppb", "oz/t"]
 MassUnit = Literal["tonnes", "short tons"]
@@ -17,6 +17,19 @@ class Units(NamedTuple):
     length: str
     grades: dict[str, str]
     mass: MassUnit
+
+
+class StatedUnits(Protocol):
+    """What an import knows of its units."""
+
+    @property
+    def length_unit(self) -> str | None: ...
+    @property
+    def grade_units(self) -> dict[str, str]: ...
+    @property
+    def grades(self) -> tuple[str, ...]: ...
+    @property
+    def synonyms(self) -> dict[str, tuple[str, float]]: ...
 
 
 class Metal(NamedTuple):

@@ -1,0 +1,1 @@
+"""Reading and reporting the block model of another package."""
