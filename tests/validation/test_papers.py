@@ -47,7 +47,12 @@ def test_pruning_drops_the_least_weights_and_solves_again(drilled):
     rows = np.arange(150)
     for count in (135, 121, 120):
         rows = rows[np.argsort(-np.abs(solved(rows)[1]))[:count]]
-    (bias, weights), places = solved(rows), samples.xyz + 7
+    # The weights of those left minimise the same loss, over all the samples.
+    kernel = np.exp(-cdist(samples.xyz, samples.xyz[rows], "sqeuclidean") / 3200)
+    design = np.column_stack([np.ones(150), kernel])
+    normal = design.T @ design + np.pad(kernel[rows], (1, 0)) / 5
+    bias, *weights = np.linalg.lstsq(normal, design.T @ samples.values)[0]
+    places = samples.xyz + 7
     expected = bias + np.exp(-cdist(places, samples.xyz[rows], "sqeuclidean") / 3200) @ weights
     model = ob.LSSVR(gamma=5, sigma=40, prune=20).fit(samples)
     np.testing.assert_allclose(model.predict(places)["estimate"], expected, atol=1e-5)
@@ -76,7 +81,7 @@ def test_the_boxrf_papers_rows_are_medians_of_seeds_on_one_split(drilled):
         method = ob.BoxRF(length=side, width=side, height=side, trees=3, reuse=1, seed=seed)
         found = method.replace(orphan_leaf=True).fit(train).predict(samples.xyz[test])["estimate"]
         errors.append(np.sqrt(np.mean((found.fillna(train.values.mean()) - truth) ** 2)))
-    row = tables["Table 4: NR = 1, FH = 1"].query("Trees == 3").iloc[0]
+    [row] = tables["Table 4: NR = 1, FH = 1"].to_dict("records")
     assert [row["RMSE"], row["RMSE spread"]] == pytest.approx([np.median(errors), np.std(errors)])
 
     best = tables["Table 8: folds"].loc[lambda table: table["Test R²"].idxmax()]
@@ -104,6 +109,6 @@ def test_the_lssvr_papers_tables_fill_the_gaps_and_score_every_rival(drilled):
     scores = tables["Tables 6 to 10: methods"]
     assert len(scores) == 7 and {"ε-SVR", "LS-SVR", "Ordinary kriging"} < set(scores["Method"])
     whole, pruned = scores.query("Method == 'LS-SVR'").to_dict("records")
-    assert pruned["Settings"] == "Pruned by 90%" and whole["R²"] > 0.5
+    assert pruned["Settings"] == "Pruned by 90%" and whole["R²"] > 0.5 and pruned["R²"] > 0.3
     assert tables["Table 1: statistics"]["Samples"].tolist() == [table["Ni"].count()]
     assert set(tables["Table 2: WKNN"]["Grade"]) == {"Ni"}

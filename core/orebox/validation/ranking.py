@@ -69,7 +69,13 @@ def search(
     score: Callable[[list[Estimator], Feedback], list[Contender]],
     feedback: Feedback,
 ) -> list[Contender]:
-    """Each stage tries every combination of its options on the best so far. Best first."""
+    """Each stage tries every combination of its options on the best so far. Best first.
+
+    A setting that starts outside its options starts from their middle instead.
+    """
+    for options in stages[1:]:
+        unlisted = {name: own for name, own in options.items() if getattr(best, name) not in own}
+        best = best.replace(**{name: own[len(own) // 2] for name, own in unlisted.items()})
     contenders: list[Contender] = []
     for number, options in enumerate(stages):
         tried = {contender.training.method for contender in contenders}

@@ -133,7 +133,7 @@ class Tuning(BoxSearch[TuningResult]):
     title = "Search BoxRF's settings"
     group = "Validate"
     per_estimate = True
-    version = 2
+    version = 3
 
     def run(
         self,

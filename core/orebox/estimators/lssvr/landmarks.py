@@ -52,14 +52,37 @@ def solve(
         rows, whitening = _pivots(kernel, points, tolerance, feedback.part(0, 0.4))
         signs = np.ones(len(rows))
     else:
-        rows, whitening, signs = _spread(kernel, points, feedback)
-    landmarks = points[rows]
-    fitting = feedback.part(0.4, 1)
-    roots = np.sqrt(gammas / gamma)
-    weights = _weights(kernel, points, roots, landmarks, whitening, signs / gamma, sides, fitting)
-    duals = gammas * (sides - kernel.many_sums(points, landmarks, weights, feedback.part(1, 1)))
+        # These kernels are smooth across the whole deposit, so evenly spread landmarks do.
+        rows = ends_of(finest_cells(points, USUAL_CELLS, feedback), points)
+        whitening, signs = _whitening(kernel, points[rows], feedback)
+    found = _fitted(kernel, points, gammas, sides, rows, whitening, signs, feedback.part(0.4, 1))
     if on_samples and len(rows) < MOST_LANDMARKS:
-        return Expansion(np.arange(len(points)), duals, duals)
+        return Expansion(np.arange(len(points)), found.duals, found.duals)
+    return found
+
+
+def solve_through(
+    kernel: Kernel, points: Array, gammas: Array, sides: Array, rows: Array, feedback: Feedback
+) -> Expansion:
+    """With the samples `rows` as the landmarks."""
+    whitening, signs = _whitening(kernel, points[rows], feedback)
+    return _fitted(kernel, points, gammas, sides, rows, whitening, signs, feedback)
+
+
+def _fitted(
+    kernel: Kernel,
+    points: Array,
+    gammas: Array,
+    sides: Array,
+    rows: Array,
+    whitening: Array,
+    signs: Array,
+    feedback: Feedback,
+) -> Expansion:
+    landmarks, gamma = points[rows], gammas.mean()
+    roots = np.sqrt(gammas / gamma)
+    weights = _weights(kernel, points, roots, landmarks, whitening, signs / gamma, sides, feedback)
+    duals = gammas * (sides - kernel.many_sums(points, landmarks, weights, feedback.part(1, 1)))
     return Expansion(rows, weights, duals)
 
 
@@ -141,10 +164,9 @@ def _candidates(points: Array, tolerance: float, feedback: Feedback) -> Array:
     return ends_of(cells, points)
 
 
-def _spread(kernel: Kernel, points: Array, feedback: Feedback) -> tuple[Array, Array, Array]:
-    """Evenly spread landmarks, for kernels that are smooth across the whole deposit."""
-    rows = ends_of(finest_cells(points, USUAL_CELLS, feedback), points)
-    matrix = kernel.matrix(points[rows], points[rows])
+def _whitening(kernel: Kernel, landmarks: Array, feedback: Feedback) -> tuple[Array, Array]:
+    """With the sign of each feature, since the sigmoid kernel is not positive definite."""
+    matrix = kernel.matrix(landmarks, landmarks)
     eigenvalues, vectors = _on_a_thread(partial(np.linalg.eigh, matrix), feedback.part(0, 0))
     kept = np.abs(eigenvalues) > 1e-14 * np.abs(eigenvalues).max()
-    return rows, vectors[:, kept] / np.sqrt(np.abs(eigenvalues[kept])), np.sign(eigenvalues[kept])
+    return vectors[:, kept] / np.sqrt(np.abs(eigenvalues[kept])), np.sign(eigenvalues[kept])

@@ -4,7 +4,6 @@ Each sample has its own gamma, which is the one setting times its weight.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -30,17 +29,22 @@ def exact_terms(
 def pruned_terms(
     kernel: Kernel, points: Array, values: Array, gammas: Array, feedback: Feedback, share: float
 ) -> KernelTerms:
-    """Solve, drop the samples of least weight, and solve again, until this share has gone."""
+    """Solve, drop the samples of least weight, and solve again, until this share has gone.
+
+    Those left are the worst fitted, and a model of them alone is a model of the noise. So they
+    keep the kernels, but their weights are fitted to all the samples.
+    """
     rows, wanted = np.arange(len(points)), max(1, round(len(points) * (1 - share)))
-    while True:
+    while len(rows) > wanted:
         done = (len(points) - len(rows)) / len(points)
         terms = exact_terms(
             kernel, points[rows], values[rows], gammas[rows], feedback.part(done, done)
         )
-        if len(rows) == wanted:
-            return replace(terms, points=points, rows=rows.astype(np.int32))
         kept = max(wanted, int(len(rows) * (1 - PRUNED_AT_ONCE)))
         rows = np.sort(rows[np.argsort(-np.abs(terms.weights), kind="stable")[:kept]])
+    last = feedback.part(share, 1)
+    solved = landmarks.solve_through(kernel, points, gammas, _sides(values), rows, last)
+    return _joined("exact", [_whole(points)], [solved], points, values)
 
 
 def approximate_terms(
