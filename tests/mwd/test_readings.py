@@ -276,6 +276,14 @@ def test_a_sample_that_lacks_a_value_shifts_no_column(read):
     assert findings["Short samples"].count == 1
 
 
+def test_values_past_the_last_parameter_are_reported_unless_they_are_padding(read):
+    text = iredes(1, [0.02, 0.04, 0.06])
+    assert "Surplus values" not in read(text)[1]
+    holes, findings = read(text.replace("55 0 ", "55 17.5", 2))
+    assert holes.values.iloc[0].tolist() == [1.5, 4000, 5500]
+    assert findings["Surplus values"].count == 2
+
+
 def test_a_bench_folder_finds_its_blast_collars_and_logs(demo_folder):
     folder, feedback = demo_folder / "bench", ob.Feedback()
     assert np.isfinite(ob.Readings(readings=folder).run(feedback).collars).all()

@@ -89,14 +89,23 @@ def _samples(log: _Log, file: str) -> TextTable:
             for row, cut in zip(rows, short, strict=True)
         ]
     lines = np.array(log.lines, int)
-    message = "They have fewer values than the file has parameters, so their channels are blank."
+    # Rigs end each sample with a zero for options that they do not list.
+    long = np.array([any(one.strip("0.,") for one in row[len(places) :]) for row in rows], bool)
+    fewer = "They have fewer values than the file has parameters, so their channels are blank."
+    more = (
+        "They have more values than the file has parameters, and the last are ignored. If the "
+        "unlisted parameter is not the last, the channels after it are wrong: add it to the list."
+    )
     return TextTable(
         file,
         PurePath(file).stem,
         {name: pa.array(column, pa.string()) for name, column in cells.items()},
         lines,
         {name: log.units[place] for name, place in zip(names, places, strict=True)},
-        (Finding("Short samples", message, "warning", int(short.sum()), file, lines[short]),),
+        (
+            Finding("Short samples", fewer, "warning", int(short.sum()), file, lines[short]),
+            Finding("Surplus values", more, "warning", int(long.sum()), file, lines[long]),
+        ),
         usual_decimal=".",
     )
 
