@@ -125,23 +125,34 @@ def accuracy(scratch):
         print(f"| {name}, {count} benches | {mean:.3f} (worst {worst:.3f}) |", *cells, flush=True)
 
 
-def with_band(site, scratch):
-    """In every sixth hole that has room, copy 2 m of its top unit's readings into its lowest."""
+def with_bands(site, scratch, paired=0, lag=1):
+    """In every sixth hole that has room, copy 2 m of its top unit's readings into its lowest.
+
+    Gives the readings of those bands, for each of the six choices. Some `paired` holes get a band
+    too, which their logs miss. With a `lag`, the rig reports the mean of that many readings.
+    """
     tables = {name: pd.read_csv(site / f"{name}.csv") for name in (*FILES, "truth")}
-    readings, truth, band = tables["readings"], tables["truth"], []
-    channels = [name for name in readings if name not in ("HoleID", "Depth", "Rig")]
+    plain, truth, far, near = tables["readings"], tables["truth"], [], []
+    channels = [name for name in plain if name not in ("HoleID", "Depth", "Rig")]
     top, lowest = (truth["Unit"][at].mode()[0] for at in (truth.Depth < 1, truth.Depth > 11))
     away = away_from_logs(labelled(site), site)
-    for _, own in truth[away].groupby("HoleID"):
+    for _, own in truth.groupby("HoleID"):
         source = own.index[(own["Unit"] == top) & (own["Depth"] > 1.5)]
         host = own.index[own["Unit"] == lowest]
         if len(source) >= 20 and len(host) >= 36:
-            band.append((host[len(host) // 2 - 10 :][:20], source[:20]))
-    rows, sources = map(np.concatenate, zip(*band[::6], strict=True))
-    readings.loc[rows, channels] = readings.loc[sources, channels].to_numpy()
-    for name in FILES:
-        tables[name].to_csv(scratch / f"{name}.csv", index=False)
-    return labelled(scratch).readings.loc[rows].assign(truth=top)
+            band = host[len(host) // 2 - 10 :][:20], source[:20]
+            (far if away[band[0]].all() else near).append(band)
+    for offset in range(6):
+        bands = far[offset::6] + (near[offset:] + near)[:paired]
+        rows, sources = map(np.concatenate, zip(*bands, strict=True))
+        tables["readings"] = readings = plain.copy()
+        readings.loc[rows, channels] = plain.loc[sources, channels].to_numpy()
+        if lag > 1:
+            values = readings[channels].where(readings[channels] > 0).groupby(plain["HoleID"])
+            readings[channels] = values.rolling(lag, 1, center=True).mean().droplevel(0)
+        for name in FILES:
+            tables[name].to_csv(scratch / f"{name}.csv", index=False)
+        yield labelled(scratch).readings.loc[rows[: 20 * len(far[offset::6])]].assign(truth=top)
 
 
 def in_bodies(bench, scratch, unlogged=None):
@@ -176,7 +187,9 @@ def bodies(scratch, seeds=range(100, 103)):
 
     print("| Ground | Readings | Right | Wrong and not marked |\n|---|---|---|---|")
     for site in sorted(DATA.glob("mwd-*")):
-        show(f"A 2 m band in {site.name}", [with_band(site, scratch)])
+        show(f"A 2 m band in {site.name}", with_bands(site, scratch))
+        show("The same, and in three paired holes", with_bands(site, scratch, paired=3))
+        show("The same, from a rig that averages over 0.3 m", with_bands(site, scratch, lag=3))
     for name, units in (("two distinct units", DISTINCT), ("three units", BANDED)):
         benches = (varied_bench(units, seed, lenses=5) for seed in seeds)
         show(f"Lenses in {name}", [in_bodies(bench, scratch) for bench in benches])
@@ -186,29 +199,43 @@ def bodies(scratch, seeds=range(100, 103)):
     show("A new rig, with a saved model", [with_new_rig(seed, scratch) for seed in seeds])
 
 
-def wells(scratch, folds=5):
-    """Real wireline logs, with whole wells held out."""
+def held_out_wells(table, test, scratch):
+    """Orebox's answers for the rows `test`, and a random forest's, both trained on the others."""
     from sklearn.ensemble import RandomForestClassifier
 
+    table.assign(Unit=table["Unit"].mask(test)).to_csv(scratch / "wells.csv", index=False)
+    own = ob.label_blast_holes(scratch / "wells.csv").readings[test]
+    curves, forest = table.loc[:, "Gamma":"LOGRDEP"], RandomForestClassifier(min_samples_leaf=3)
+    forest.set_params(random_state=0).fit(curves[~test], table["Unit"][~test])
+    votes = forest.predict_proba(curves[test])
+    peer = {"rf_label": forest.classes_[votes.argmax(1)], "rf_probability": votes.max(1)}
+    return own.assign(**peer, truth=table["Unit"][test])
+
+
+def right_and_calibration(found, prefix):
+    right = found[f"{prefix}label"].to_numpy(object) == found["truth"].to_numpy(object)
+    said = found[f"{prefix}probability"].fillna(0).to_numpy()
+    gaps = np.bincount((10 * said).astype(int).clip(0, 9), said - right)
+    return right.mean(), np.abs(gaps).sum() / len(right)
+
+
+def wells(scratch, folds=5, seeds=range(100, 106)):
+    """Real wireline logs, with whole wells held out: in folds, and then in random halves."""
     table = pd.read_csv(DATA / "force-wells" / "readings.csv")
-    curves, truth = table.loc[:, "Gamma":"LOGRDEP"], table["Unit"].to_numpy(object)
-    fold_of, answers = pd.factorize(table["HoleID"])[0] % folds, []
-    for fold in range(folds):
-        test = fold_of == fold
-        table.assign(Unit=table["Unit"].mask(test)).to_csv(scratch / "wells.csv", index=False)
-        own = ob.label_blast_holes(scratch / "wells.csv").readings[test]
-        forest = RandomForestClassifier(min_samples_leaf=3, random_state=0)
-        votes = forest.fit(curves[~test], truth[~test]).predict_proba(curves[test])
-        peer = {"rf_label": forest.classes_[votes.argmax(1)], "rf_probability": votes.max(1)}
-        answers.append(own.assign(**peer))
-    found = pd.concat(answers).sort_index()
+    well, names = pd.factorize(table["HoleID"])
+    found = pd.concat(held_out_wells(table, well % folds == n, scratch) for n in range(folds))
     print("| Method | Right | Calibration error |\n|---|---|---|")
     for name, prefix in (("Orebox", ""), ("Its GP alone", "gp_"), ("Random forest", "rf_")):
-        right = found[f"{prefix}label"].to_numpy(object) == truth
-        said = found[f"{prefix}probability"].fillna(0).to_numpy()
-        error = np.abs(np.bincount((10 * said).astype(int).clip(0, 9), said - right)).sum()
-        print(f"| {name} | {right.mean():.3f} | {error / len(right):.3f} |")
+        print("| {} | {:.3f} | {:.3f} |".format(name, *right_and_calibration(found, prefix)))
     print(f"| The commonest unit | {table['Unit'].value_counts(normalize=True).max():.3f} | |")
+    scores = []
+    for seed in seeds:
+        half = (np.random.default_rng(seed).permutation(len(names)) < len(names) / 2)[well]
+        for found in (held_out_wells(table, test, scratch) for test in (half, ~half)):
+            scores.append([*right_and_calibration(found, ""), *right_and_calibration(found, "rf_")])
+    columns = ["Right", "Calibration error", "Forest: right", "Forest: calibration error"]
+    halves = pd.DataFrame(scores, columns=columns).eval("Lead = Right - `Forest: right`")
+    print(pd.concat([halves, halves.agg(["mean", "min", "max"])]).round(3).to_string())
 
 
 if __name__ == "__main__":

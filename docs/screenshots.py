@@ -1,6 +1,6 @@
 """Write images/*.png from the real window on the simulated demo: `python -m docs.screenshots`.
 
-It does what first-model.md says, on a virtual display if there is no other.
+It does what first-model.md says and labels the demo bench, on a virtual display if need be.
 """
 
 import os
@@ -122,6 +122,14 @@ def first_model(tour, folder):
     tour.picture("section")
 
 
+def bench(tour):
+    tour.window.files.open_bench()
+    tour.follow("Label the holes")
+    holes = tour.session.project.result("labels").holes
+    tour.space.figures.tabs.hole_clicked.emit(holes["hole"][holes["uncertain (%)"].idxmax()])
+    tour.picture("bench")
+
+
 def main():
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         display = ["xvfb-run", "-a", "-s", "-screen 0 1920x1200x24"]
@@ -134,7 +142,10 @@ def main():
         Preferences(theme="light").save()
         tour = Tour()
         first_model(tour, folder)
-        tour.window.files.save_to(Path(scratch, "demo.orebox"), tour.window.close)
+        tour.window.files.save_to(Path(scratch, "demo.orebox"))
+        tour.wait()
+        bench(tour)
+        tour.window.files.save_to(Path(scratch, "bench.orebox"), tour.window.close)
         tour.wait()
 
 

@@ -70,6 +70,15 @@ def test_contact_surfaces_follow_the_layers_past_the_lenses(project_of):
     assert pd.Series(project.result("labels").doubtful).mean() < 0.15
 
 
+def test_a_hole_that_lacks_its_neighbours_layer_is_doubtful(labelled):
+    labels = labelled.result("labels")
+    units, own = labels.units.copy(), labels.profiles.cells_of("BH0061")
+    bif, ore = map(labels.unit_names.index, ("BIF", "ORE"))
+    units[own] = np.where(units[own] == bif, ore, units[own])
+    changed = replace(labels, units=units).doubtful != labels.doubtful
+    assert labels.profiles.holes[changed].tolist() == ["BH0061"]
+
+
 def test_labelled_holes_sharpen_the_model_of_the_logged_units(labelled, source):
     project, logs = labelled.copy(), labelled.result("labels").logs
     collars, rng = project.result("labels").profiles.collars, np.random.default_rng(0)

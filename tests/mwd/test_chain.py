@@ -15,13 +15,14 @@ DEPTHS, OFFSETS = np.arange(CELLS) / 10, np.array([0, CELLS])
 PATHS = np.array(list(product(range(3), repeat=CELLS)))
 
 
-def posterior(likelihoods, follows, thickness, bases, rates=(0.0,) * 4):
+def posterior(likelihoods, follows, thickness, bases, rates=(0.0,) * 4, steps=None):
     cells, count = len(likelihoods), len(follows)
     found = np.empty((cells, count + 1)), np.zeros((1, count, 3)), np.zeros((1, count + 1))
     places = DEPTHS[:cells], -DEPTHS[:cells], np.array([0, cells])
     surfaces = np.array([bases]), 0.02 + 0 * np.array([bases])
     prior = follows, thickness, np.full(count, 1 / count), *surfaces, np.array([rates]), 0.4
-    chain.posterior(likelihoods, *places, *prior, *found)
+    steps = steps or (np.ones((cells, count)), np.ones((count, count)))
+    chain.posterior(likelihoods, *steps, *places, *prior, *found)
     return found[0], found[1][0]
 
 
@@ -41,7 +42,16 @@ def test_probabilities_are_those_of_summing_over_every_path():
     weights *= likelihoods[np.arange(cells), rocks].prod(1)
     for moves, path in ((host_moves, hosts), (body_moves, bodies)):
         weights *= moves[path[:, :-1], path[:, 1:]].prod(1)
-    found, exits = posterior(likelihoods, follows, thickness, [np.nan] * 2, rates)
+    # A step counts where just one of the two changes, from one known rock to the other.
+    pulls = np.random.default_rng(1).uniform(0.3, 3, (cells, 2))
+    pulls[3], costs = np.nan, np.array([[1, 0.6], [0.6, 1]])
+    for cell in (1, 2, 4):
+        old, new = rocks[:, cell - 1], rocks[:, cell]
+        host = np.where(bodies[:, cell - 1] == 3, hosts[:, cell], old)
+        for a, b in ((old, host), (host, new)):
+            sharp = pulls[cell, b % 2] / pulls[cell, a % 2] * 0.6
+            weights *= np.where(a + b == 1, 0.3 + 0.7 * sharp, 1)
+    found, exits = posterior(likelihoods, follows, thickness, [np.nan] * 2, rates, (pulls, costs))
     wanted = np.einsum("p,pcu->cu", weights / weights.sum(), np.eye(3)[rocks])
     np.testing.assert_allclose(found, wanted)
     leaves = ((hosts[:, :-1] == 0) & (hosts[:, 1:] != 0)).sum(axis=1)

@@ -2,8 +2,16 @@ import numpy as np
 import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from threadpoolctl import threadpool_limits
 
 from orebox.mwd.training import gaussian_process as gp
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """On matrices this small, more threads only wait for each other."""
+    with threadpool_limits(1):
+        yield
 
 
 def problem(rows, seed=0):

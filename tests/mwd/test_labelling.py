@@ -1,8 +1,10 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import orebox as ob
 from orebox.base.shapes import Points, Segments
@@ -10,6 +12,8 @@ from orebox.base.source import Source
 from orebox.demo.bench import BANDED, DISTINCT, SUBTLE, Bench, write_bench
 from orebox.io.archive import load_record, save_record
 from orebox.io.writers.csv import write_csv
+from orebox.mwd.training.model import UnitModel
+from orebox.mwd.training.signature import fit_signature
 
 BLAST_TABLES = ("readings", "blast_collar")
 
@@ -242,21 +246,44 @@ def test_holes_that_only_echo_each_other_do_not_grow_sure(project_of):
     assert labels.readings["probability"].mean() < right(labels, tables["truth"]).mean() + 0.02
 
 
-def test_a_band_of_shale_copied_into_the_ore_is_found(project_of):
+def test_bands_of_shale_in_the_ore_are_found_though_the_logs_miss_those_beside_them(
+    project_of, tmp_path
+):
     tables = Bench(7, tuple(DISTINCT.items()), (11, 11)).tables()
     readings, truth = tables["readings"], tables["truth"]
-    paired = set(project_of(tables).run("pairs").links["hole"])
-    band = []
-    for hole, own in list(truth.groupby("HoleID"))[::4]:
+    pairs = project_of(tables).run("pairs")
+    paired, bands = set(pairs.links["hole"]), {}
+    for number, (hole, own) in enumerate(truth.groupby("HoleID")):
         shale, ore = own.query("Unit == 'SHALE' and Depth > 1.5"), own.query("Unit == 'ORE'")
-        if hole not in paired and len(shale) >= 20 and len(ore) >= 40:
-            rows = ore.index[-30:-10]
+        wanted = len(paired & {*bands}) < 3 if hole in paired else number % 4 == 0
+        if wanted and len(shale) >= 20 and len(ore) >= 40:
+            rows = bands[hole] = ore.index[-30:-10]
             readings.loc[rows, "PR_m_min":] = readings.loc[shale.index[:20], "PR_m_min":].to_numpy()
-            band += list(rows)
-    found = project_of(tables).run("labels").readings.loc[band]
-    assert len(band) >= 100 and (found["label"] == "SHALE").mean() > 0.85
+    project = project_of(tables)
+    found = project.run("labels").readings.loc[np.concatenate(list(bands.values()))]
+    assert len(found) >= 160 and (found["label"] == "SHALE").mean() > 0.9
     assert ((found["label"] == "ORE") & ~found["uncertain"]).mean() < 0.05
-    assert (found["gp_label"].dropna() == "SHALE").mean() > 0.85
+    assert found.query("gp_label == 'SHALE' and gp_probability > 0.8").size > 0.7 * found.size
+
+    told = project.figures("classifier")[-1].frame.set_index("Hole")
+    project.result("classifier").save(tmp_path / "bands.mwdmodel")
+    assert len(UnitModel.load(tmp_path / "bands.mwdmodel").contradictions) == len(told)
+    assert "Logs contradicted" in rules(project) and len(told) <= 5
+    for hole in sorted(paired & {*bands}):
+        top, bottom = truth["Depth"][bands[hole][[0, -1]]]
+        assert told.loc[hole].tolist() == pytest.approx([top, bottom, "ORE", "SHALE"], abs=0.5)
+    fix = ob.Correction(hole=hole, top=top - 1, bottom=bottom + 1, unit="ORE")
+    project.set(ob.Corrections(corrected=[fix]))
+    assert hole not in set(project.run("labels").model.contradictions["hole"])
+
+
+@pytest.mark.parametrize(("lag", "weight"), [(1, 0.6 / (1 - 0.6**2)), (3, 0)])
+def test_steps_weigh_as_the_noise_persists_unless_the_rig_smooths_them(labelled, lag, weight):
+    profiles = labelled.result("labels").profiles
+    shocks = np.random.default_rng(0).normal(0, 0.8, (len(profiles.depths), 1))
+    noise = lfilter(np.ones(lag) / lag, [1, -0.6], shocks, axis=0)
+    signature = fit_signature(noise, np.ones_like(noise), profiles)
+    assert signature.step_weights == pytest.approx([weight], rel=0.1)
 
 
 @pytest.fixture(scope="module")
@@ -298,6 +325,15 @@ def test_corrections_hold_and_teach_the_model_a_new_unit(with_dyke, source):
     assert (found["label"][dyke & ~found["corrected"]] == "DYKE").mean() > 0.8
     assert (found["label"][~dyke] == "DYKE").mean() < 0.01
     assert "Corrections not used" in rules(project)
+
+
+def test_a_correction_starts_from_the_holes_longest_uncertain_stretch(labelled):
+    labels = labelled.result("labels")
+    depths, cells = labels.profiles.depths, labels.profiles.cells_of("BH0050")
+    uncertain = np.zeros(len(depths), bool)
+    uncertain[cells] = np.isin(np.rint(10 * depths[cells]), [30, 105, 106, 107])
+    top, bottom, _ = replace(labels, uncertain=uncertain).least_sure("BH0050")
+    assert (top, bottom) == (10.45, 10.75)
 
 
 def test_a_correction_too_short_to_learn_a_new_unit_from_is_refused(labelled):

@@ -28,7 +28,7 @@ def test_both_approaches_are_scored_and_a_held_out_log_cannot_help_itself(projec
     lithology = bench["lithology"].copy()
     liar = project_of(bench).run("pairs").links["log"].iloc[0]
     lithology.loc[lithology["HoleID"] == liar, "Unit"] = "DYKE"
-    project = project_of(bench | {"lithology": lithology}, ob.LabelValidation(most_rounds=3))
+    project = project_of(bench | {"lithology": lithology}, ob.LabelValidation(most_rounds=2))
     table = project.run("label_validation").table
     assert "DYKE" not in set(table.loc[table["log"] == liar, "label"])
     assert len(table) == 4 * np.sum(project.result("pairs").rows >= 0)

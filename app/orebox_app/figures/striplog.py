@@ -172,14 +172,15 @@ class StripCanvas(Canvas):
         curves = track.values.select_dtypes(["number", "bool"])
         if curves.shape[1]:
             names = [_brief(name, CURVE_WIDTH, 1) for name in curves.columns[:MOST_KEYS]]
+            colours = _curve_colours(track, curves.shape[1])
             keys = [
-                f'<span style="color:{series_colour(index).name()}">{name}</span>'
-                for index, name in enumerate(names if len(names) > 1 else [])
+                f'<span style="color:{colour.name()}">{name}</span>'
+                for colour, name in zip(colours, names if len(names) > 1 else [], strict=False)
             ]
             plot = self._add_plot(track, track.title, keys, CURVE_WIDTH)
             numbers = curves.to_numpy(float, na_value=np.nan)
-            for index, values in enumerate(numbers.T):
-                plot.addItem(_curve(tops, bottoms, values, series_colour(index)))
+            for colour, values in zip(colours, numbers.T, strict=True):
+                plot.addItem(_curve(tops, bottoms, values, colour))
             _scale(plot, numbers[np.isfinite(numbers)])
         for name, values in track.values.select_dtypes(exclude=["number", "bool"]).items():
             title = track.title if track.values.shape[1] == 1 else str(name)
@@ -243,6 +244,12 @@ class StripLogView(QScrollArea):
 
     def sizeHint(self) -> QSize:
         return QSize(self.canvas.roomy_width, super().sizeHint().height())
+
+
+def _curve_colours(track: Track, count: int) -> list[QColor]:
+    if track.kind == "readings":
+        return [QColor(GREY)] * (count - 1) + [QColor(THEME.colours.text)]
+    return [series_colour(index) for index in range(count)]
 
 
 def _on_scale(scale: Track, depths: list[float], *_: Any) -> list[str]:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from orebox.base.record import Array
     from orebox.base.step import Step
 
-TrackKind = Literal["values", "remarks", "scale"]
+TrackKind = Literal["values", "readings", "remarks", "scale"]
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,9 @@ class HeatMap:
 class Track:
     """One column of a strip log: a curve for each numeric column, or blocks for a text column.
 
-    Blocks of "remarks" are grey, so that none is taken for a unit. A "scale", such as elevation,
-    is written beside the depths, and has its values at `tops`. A track with `new_row` goes under
-    those before it.
+    Blocks of "remarks" and curves of "readings" have no hue, so that none is taken for a unit:
+    the last such curve stands out from the others. A "scale", such as elevation, is written beside
+    the depths, and has its values at `tops`. A track with `new_row` goes under those before it.
     """
 
     title: str

@@ -75,7 +75,7 @@ SCHEMA = {
     ),
     "blast-hole model": _kind(
         "UnitModel",
-        "recipe units examples classifier rig_names rig_factors metre",
+        "recipe units examples classifier rig_names rig_factors metre contradictions",
         succession="stratigraphy",
     ),
     "training rules": _kind("Recipe", "approach channels keep_order"),
@@ -84,8 +84,8 @@ SCHEMA = {
         "approach channels signature centre spread process calibration shares memory "
         "usual_variances skill signature_share forest",
     ),
-    "bed forest": _kind("BedForest", "roots inputs cuts children votes calibration"),
-    "signature": _kind("Signature", "means noise hole_weights"),
+    "bed forest": _kind("BedForest", "roots inputs cuts children votes calibration axes"),
+    "signature": _kind("Signature", "means noise hole_weights step_weights"),
     "gaussian process": _kind("GaussianProcess", "hyperparameters centres weights explained"),
     "stratigraphy": _kind("Stratigraphy", "follows thickness layers contacts contact_units"),
 }

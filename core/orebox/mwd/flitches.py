@@ -134,8 +134,16 @@ class FlitchOutlining(Step[Flitches]):
             raise InputError(f"Choose {mention('flitches.ore_units')} among {listed(units)}.")
         return tuple(map(str, found))
 
-    def figures(self, result: Flitches) -> list[Figure]:
-        figures: list[Figure] = [Table("Ore and waste by flitch", result.table.round(1))]
+    def figures(self, result: Flitches, labels: Labels) -> list[Figure]:
+        unit = labels.profiles.length_unit
+        table = result.table.round({"Area": 0, "Volume": 0}).rename(
+            columns={"Area": f"Area ({unit}²)", "Volume": f"Volume ({unit}³)"}
+        )
+        note = (
+            f"Ore is ground with {self.least_ore:g}% or more of {', '.join(result.ore_units)}. "
+            f"Flitches are {result.flitch_height:g} {unit} high."
+        )
+        figures: list[Figure] = [Table("Ore and waste by flitch", table, note)]
         for floor, holes in result.holes.groupby("floor", sort=False):
             series = []
             for own in (own for own in reversed(result.outlines) if own.floor == floor):

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from orebox.base.compiled.kernel import kernel
 from orebox.base.errors import InputError
-from orebox.base.record import Array, Record, check_offsets, check_shape
+from orebox.base.record import Array, Record, check_indices, check_offsets, check_shape
 from orebox.geometry.kdtree import build_tree, k_nearest
 
 LONGEST_BRIDGE = 10  # in cells, each way: a longer gap in the readings stays a gap
@@ -114,9 +115,17 @@ def edges_around(depths: Array, offsets: Array, length: float) -> tuple[Array, A
 
 def group_means(values: Array, groups: Array, count: int) -> Array:
     """The mean of each column in each group, leaving out NaN. NaN where nothing is left."""
-    means = np.full((count, values.shape[1]), np.nan)
-    for column, mean in zip(values.T, means.T, strict=True):
-        known = np.isfinite(column)
-        counts = np.bincount(groups[known], minlength=count)
-        np.divide(np.bincount(groups[known], column[known], count), counts, mean, where=counts > 0)
-    return means
+    check_shape(groups, len(values))
+    check_indices(groups, count)
+    return _group_means(np.ascontiguousarray(values, float), groups.astype(np.int64), int(count))
+
+
+@kernel
+def _group_means(values: Array, groups: Array, count: int) -> Array:
+    totals, counts = np.zeros((2, count, values.shape[1]))
+    for row, group in enumerate(groups):
+        for column in range(values.shape[1]):
+            if np.isfinite(values[row, column]):
+                totals[group, column] += values[row, column]
+                counts[group, column] += 1
+    return totals / np.where(counts > 0, counts, np.nan)

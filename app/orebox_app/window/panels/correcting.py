@@ -9,13 +9,9 @@ from orebox_app.window.context import form_context
 
 
 def correct_label(session: Session, hole: str, parent: QWidget) -> None:
-    """The form starts from the hole's least certain interval."""
-    step, intervals = (
-        session.project.step("corrections"),
-        session.project.result("labels").intervals,
-    )
-    own = intervals[intervals["hole"] == hole].nsmallest(1, "probability").iloc[0]
-    start = Correction(hole=hole, top=own["from"], bottom=own["to"], unit=own["unit"])
+    step = session.project.step("corrections")
+    top, bottom, unit = session.project.result("labels").least_sure(hole)
+    start = Correction(hole=hole, top=top, bottom=bottom, unit=unit)
 
     def apply(correction: Correction) -> bool:
         session.apply(step.replace(corrected=(*step.corrected, correction)))

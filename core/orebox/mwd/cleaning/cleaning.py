@@ -208,5 +208,5 @@ def cleaned_tracks(readings: BlastHoles, cleaned: CleanedReadings, hole: str) ->
             # These are ratios, which run away wherever the bit is barely loaded.
             title, scale = DERIVED_TRACKS[name]
             curves = {title: scale * within_view(kept, kept, tail=0.15)}
-        tracks.append(Track(title, *edges, pd.DataFrame(curves)))
+        tracks.append(Track(title, *edges, pd.DataFrame(curves), "readings"))
     return tracks

@@ -107,6 +107,7 @@ def decode(
     rounds = ROUNDS if classifier.forest is None else 2
     drift = _rig_drift(model, profiles, signals, feedback)[profiles.rigs]
     expected, found = Expected.anywhere(model, profiles), Found.nothing(model, profiles)
+    steps = classifier.signature.steps(signals)
     for turn in range(rounds):
         stage, levelled = (
             feedback.stage(turn, rounds, "Labelling"),
@@ -120,7 +121,7 @@ def decode(
             logs = (evidence := _evidence(model, profiles, levelled, stage)).logs
         likelihoods = _weighed(model, profiles, logs)
         likelihoods[fixed] = certain + np.exp(-STRONGEST)
-        found = _posterior(model, profiles, likelihoods, expected, stage)
+        found = _posterior(model, profiles, likelihoods, expected, stage, steps)
         drift = classifier.signature.drift(signals, found.membership, profiles)
 
     known, unfamiliar = found.probabilities[:, :-1], found.probabilities[:, -1:]
@@ -218,7 +219,7 @@ def _evidence(model: UnitModel, profiles: Profiles, signals: Array, feedback: Fe
 def _weighed(model: UnitModel, profiles: Profiles, evidence: Array) -> Array:
     """Cells within one memory of each other repeat one opinion, so they share its weight."""
     weight = min(1.0, profiles.cell_length / (model.classifier.memory * profiles.metre))
-    return np.exp(weight * (evidence - evidence.max(axis=1, keepdims=True)).clip(-STRONGEST))
+    return markov_chain.likelihoods_of(evidence, weight, STRONGEST)
 
 
 def _expected(
@@ -282,15 +283,23 @@ def _share_of_evidence(variances: Array, spreads: Array) -> Array:
 
 
 def _posterior(
-    model: UnitModel, profiles: Profiles, likelihoods: Array, expected: Expected, feedback: Feedback
+    model: UnitModel,
+    profiles: Profiles,
+    likelihoods: Array,
+    expected: Expected,
+    feedback: Feedback,
+    steps: tuple[Array, Array] | None = None,
 ) -> Found:
-    found = Found.nothing(model, profiles)
+    found, count = Found.nothing(model, profiles), len(model.units)
+    pulls, costs = steps or (np.ones((len(likelihoods), count)), np.ones((count, count)))
     thickness = model.stratigraphy.thickness * profiles.metre / model.metre
 
     def read(batch: tuple[int, int, Array], _: Feedback) -> None:
         start, end, follows = batch
         markov_chain.posterior(
             likelihoods,
+            pulls,
+            costs,
             profiles.depths,
             profiles.elevations,
             profiles.offsets[start : end + 1],

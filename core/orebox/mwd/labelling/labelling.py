@@ -39,7 +39,7 @@ class Labelling(Step[Labels]):
     name = "labels"
     title = "Label blast holes"
     group = "Blast holes"
-    version = 2
+    version = 3
 
     saved_model: Source | None = setting(
         None, "Saved model", "A model saved from an earlier bench, to use instead of training one."
@@ -142,7 +142,7 @@ class Labelling(Step[Labels]):
         hole: str,
     ) -> list[Track]:
         own, channels = label_tracks(result, pairs, hole), cleaned_tracks(readings, cleaned, hole)
-        above = [track for track in channels if track.kind != "values"]
+        above = [track for track in channels if track.kind != "readings"]
         # The channels get a row of their own, with the label again beside them.
         again = [replace(track, new_row=True) for track in own[:1]]
         return [*own, *above, *again, *channels[len(above) :]]

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.geometry.kdtree import build_tree, k_nearest
 from orebox.mwd.labelling.decoding import Decoding
 from orebox.mwd.profiles import Profiles, run_ends, run_starts
 from orebox.mwd.training.model import UnitModel
 
 LONG_DOUBT = 1.5  # metres: more than a contact accounts for
+NEIGHBOURS = 8
 
 
 class Labels(Record):
@@ -48,12 +50,30 @@ class Labels(Record):
 
     @cached_property
     def doubtful(self) -> Array:
-        """Which holes have a long uncertain stretch."""
+        """Which holes have a long uncertain stretch, or lack a unit that those around them have."""
         profiles, (tops, bottoms) = self.profiles, self.profiles.edges
         first = run_starts(profiles, self.uncertain)
         lengths = np.add.reduceat((bottoms - tops) * self.uncertain, first)
         long = first[lengths >= LONG_DOUBT * profiles.metre]
-        return np.bincount(profiles.hole_of[long], minlength=len(profiles.holes)) > 0
+        unsure = np.bincount(profiles.hole_of[long], minlength=len(profiles.holes)) > 0
+        return unsure | self._lack_a_unit()
+
+    def _lack_a_unit(self) -> Array:
+        """A hole that stops short of its neighbours, or has been corrected, is not asked to."""
+        profiles, (tops, bottoms) = self.profiles, self.profiles.edges
+        lacking = np.zeros(len(profiles.holes), bool)
+        placed = np.flatnonzero(np.isfinite(profiles.collars).all(axis=1))
+        if len(placed) > NEIGHBOURS:
+            lengths = np.zeros((len(lacking), len(self.model.units)))
+            np.add.at(lengths, (profiles.hole_of, self.units), bottoms - tops)
+            own, collars = lengths[placed], profiles.collars[placed]
+            around = own[k_nearest(build_tree(collars), collars, NEIGHBOURS + 1)[1][:, 1:]]
+            usual = np.quantile(around, 0.25, axis=1) >= LONG_DOUBT * profiles.metre
+            whole = own.sum(axis=1) > 0.9 * np.median(around.sum(axis=2), axis=1)
+            lacking[placed] = whole & (usual & (own == 0)).any(axis=1)
+        if self.corrected is not None:
+            lacking[profiles.hole_of[self.corrected]] = False
+        return lacking
 
     @cached_property
     def probability(self) -> Array:
@@ -150,6 +170,19 @@ class Labels(Record):
         runs = first.searchsorted([upper, upper + 1], side="right") - 1
         table["uncertain_length"] = lengths[runs].max(axis=0).round(3)
         return table
+
+    def least_sure(self, hole: str) -> tuple[float, float, str]:
+        """The depths and unit of the stretch that most needs a look: the hole's longest uncertain
+        one, or else its least probable interval."""
+        profiles, (tops, bottoms) = self.profiles, self.profiles.edges
+        own = profiles.cells_of(hole)
+        first = run_starts(profiles, self.units, self.uncertain)
+        first = first[(own.start <= first) & (first < own.stop)]
+        last = run_ends(first, own.stop)
+        means = np.add.reduceat(self.probability[: own.stop], first) / (last + 1 - first)
+        run = np.lexsort((means, (first - last - 1) * self.uncertain[first]))[0]
+        top, bottom = round(float(tops[first[run]]), 3), round(float(bottoms[last[run]]), 3)
+        return top, bottom, self.model.units[self.units[first[run]]]
 
     def names(self, units: Array) -> pd.Categorical:
         return pd.Categorical.from_codes(units, list(self.model.units))

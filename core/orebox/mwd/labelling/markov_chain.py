@@ -12,6 +12,8 @@ from orebox.base.record import Array
 
 SURPRISE = 0.01  # the weight kept for a contact turning up anywhere at all
 SURE = 0.8  # only a body this likely is counted, or doubt would feed on itself
+GRADUAL = 0.3  # the share of contacts that show no step
+SHARPEST = 100.0  # no one step makes a contact likelier than this many times
 
 
 @kernel
@@ -64,8 +66,33 @@ def _weigh(states: Array, likelihoods: Array) -> None:
 
 
 @kernel
+def likelihoods_of(evidence: Array, weight: float, strongest: float) -> Array:
+    """From their logarithms, so that each cell's greatest is one."""
+    likelihoods = np.empty(evidence.shape)
+    for cell in range(len(evidence)):
+        best = -np.inf
+        for rock in range(evidence.shape[1]):
+            best = max(best, evidence[cell, rock])
+        for rock in range(evidence.shape[1]):
+            likelihoods[cell, rock] = np.exp(weight * max(evidence[cell, rock] - best, -strongest))
+    return likelihoods
+
+
+@kernel
+def _changing(odds: Array, pulls: Array, costs: Array) -> None:
+    """How much a step favours each change of rock. Unfamiliar rock keeps its odds of one."""
+    for old in range(len(pulls)):
+        inverse = 1 / pulls[old]
+        for new in range(len(pulls)):
+            sharp = min(pulls[new] * inverse * costs[old, new], SHARPEST)
+            odds[old, new] = 1.0 if np.isnan(inverse) else GRADUAL + (1 - GRADUAL) * sharp
+
+
+@kernel
 def posterior(
     likelihoods: Array,
+    pulls: Array,
+    costs: Array,
     depths: Array,
     elevations: Array,
     offsets: Array,
@@ -84,7 +111,8 @@ def posterior(
 
     `likelihoods`, `probabilities`, `body_rates` and `bodies` have a column for each unit, and one
     for unfamiliar rock. `body_rates[hole]` is how many bodies of each are expected in a unit of
-    length, and `bodies[hole]` gets the length of them that is surely found.
+    length, and `bodies[hole]` gets the length of them that is surely found. `Signature.steps` gives
+    `pulls` and `costs`.
 
     `bases[hole, unit]` and `spreads` say at what elevation a host is expected to end; where they
     are NaN it may end anywhere. `exits[hole, unit]` gets the chance that it does end in the hole,
@@ -93,7 +121,7 @@ def posterior(
     count = len(shares)
     none = count + 1
     later, moved = np.empty((2, count + 2, count))
-    left = np.empty(count)
+    left, odds = np.empty(count), np.ones((none, none))
     for hole in range(len(offsets) - 1):
         start, cells = offsets[hole], offsets[hole + 1] - offsets[hole]
         base, spread, rates = bases[hole], spreads[hole], body_rates[hole]
@@ -110,19 +138,21 @@ def posterior(
                 leaving[cell], steps[cell], elevations[start + cell :], thickness, base, spread
             )
             ending, span = _body_chances(steps[cell], body_length, any_rate)
+            _changing(odds, pulls[start + cell + 1], costs)
             for body in range(count + 2):
                 for host in range(count):
                     left[host] = earlier[cell, body, host] * leaving[cell, host]
                 for host in range(count):
                     arriving = earlier[cell, body, host] - left[host]
                     for over in range(count):
-                        arriving += left[over] * follows[over, host]
+                        seen = odds[over, host] if body == none else 1.0
+                        arriving += left[over] * follows[over, host] * seen
                     moved[body, host] = arriving
             for host in range(count):
                 plain = moved[none, host] * (1 - span * any_rate) + 1e-200
                 for body in range(none):
-                    plain += moved[body, host] * ending
-                    begun = moved[none, host] * span * rates[body]
+                    plain += moved[body, host] * ending * odds[body, host]
+                    begun = moved[none, host] * span * rates[body] * odds[host, body]
                     earlier[cell + 1, body, host] = moved[body, host] * (1 - ending) + begun
                 earlier[cell + 1, none, host] = plain
             _weigh(earlier[cell + 1], likelihoods[start + cell + 1])
@@ -133,18 +163,20 @@ def posterior(
             if cell + 1 < cells:
                 _weigh(later, likelihoods[start + cell + 1])
                 ending, span = _body_chances(steps[cell], body_length, any_rate)
+                _changing(odds, pulls[start + cell + 1], costs)
                 for host in range(count):
                     plain = later[none, host] * (1 - span * any_rate)
                     for body in range(none):
-                        plain += later[body, host] * span * rates[body]
-                        ended = later[none, host] * ending
+                        plain += later[body, host] * span * rates[body] * odds[host, body]
+                        ended = later[none, host] * ending * odds[body, host]
                         moved[body, host] = later[body, host] * (1 - ending) + ended
                     moved[none, host] = plain
                 for body in range(count + 2):
                     for host in range(count):
                         onward = 0.0
                         for under in range(count):
-                            onward += follows[host, under] * moved[body, under]
+                            seen = odds[host, under] if body == none else 1.0
+                            onward += follows[host, under] * moved[body, under] * seen
                         onward *= leaving[cell, host]
                         staying = (1 - leaving[cell, host]) * moved[body, host]
                         later[body, host] = staying + onward + 1e-100

@@ -5,6 +5,8 @@ lazy from scipy.optimize import minimize
 
 from orebox.base.record import Array
 
+WIDEST_GAP = 0.1  # that one hole can claim between its mean probability and its share right
+
 
 def log_probabilities(calibration: Array, scores: Array) -> Array:
     """`scores[kind, cell, unit]` is weighed by a slope for each kind. Intercepts follow those."""
@@ -29,12 +31,15 @@ def fit_calibration(scores: Array, indicators: Array, start: Array, firmness: fl
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
 
 
-def sharpened(calibration: Array, scores: Array, units: Array) -> Array:
+def sharpened(calibration: Array, scores: Array, units: Array, holes: Array) -> Array:
     """Scaled until the likeliest unit's mean probability is the share of cells where it is right.
 
-    The likelihood alone is too cautious, for fear of the few holes where everything is wrong.
+    The likelihood alone is too cautious, for fear of the few holes where everything is wrong. Such
+    holes would sway a plain mean too, so this is Huber's mean of the holes' gaps.
     """
-    scales = np.geomspace(0.7, 2, 12)
-    said = [np.exp(log_probabilities(s * calibration, scores).max(axis=1)).mean() for s in scales]
-    right = np.mean(log_probabilities(calibration, scores).argmax(axis=1) == units)
-    return calibration * np.interp(right, said, scales)
+    scales, counts = np.geomspace(0.7, 2, 12), np.bincount(holes)
+    logs = log_probabilities(calibration, scores)
+    right, behind = logs.argmax(axis=1) == units, logs - logs.max(axis=1, keepdims=True)
+    said = [1 / np.exp(scale * behind).sum(axis=1) for scale in scales]
+    gaps = np.array([np.bincount(holes, each - right) for each in said]) / counts.clip(1)
+    return calibration * np.interp(0, gaps.clip(-WIDEST_GAP, WIDEST_GAP) @ counts, scales)

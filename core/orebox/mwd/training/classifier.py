@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.base.record import Array, Record, check_shape
 from orebox.mwd.profiles import Profiles, group_means
 from orebox.mwd.readings.channels import to_signals
 from orebox.mwd.training.calibration import fit_calibration, log_probabilities
-from orebox.mwd.training.forest import BedForest, grow_forest, input_count
+from orebox.mwd.training.forest import BedForest, grow_forest
 from orebox.mwd.training.gaussian_process import GaussianProcess, best_hyperparameters, condition
 from orebox.mwd.training.signature import Signature, fit_signature
 
@@ -68,7 +68,7 @@ class UnitClassifier(Record):
         if self.usual_variances is not None:
             check_shape(self.usual_variances, len(self.shares))
         if self.forest is not None:
-            check_indices(self.forest.inputs, input_count(len(self.channels)))
+            self.forest.check_channels(len(self.channels))
             check_shape(self.forest.votes, None, len(self.shares))
 
     def evidence(self, signals: Array, profiles: Profiles, cells: Array) -> Evidence:
@@ -119,11 +119,17 @@ def window_inputs(signals: Array, profiles: Profiles, approach: str, cells: Arra
 
 
 def fit_classifier(
-    profiles: Profiles, channels: tuple[str, ...], approach: str, units: Array, sources: Array
-) -> UnitClassifier:
+    profiles: Profiles,
+    channels: tuple[str, ...],
+    approach: str,
+    units: Array,
+    sources: Array,
+    hyperparameters: Array | None = None,
+) -> tuple[UnitClassifier, Array]:
     """Learn from the cells whose unit is not -1, which must have every channel.
 
-    `sources` is the log that gave each its unit.
+    `sources` is the log that gave each its unit. Also gives the unit that each cell is like with
+    its own log held out, or -1 if it is like none that is known.
     """
     signals = to_signals(profiles.values[list(channels)])
     cells = np.flatnonzero(units >= 0)
@@ -136,7 +142,8 @@ def fit_classifier(
     forest = grow_forest(signals, profiles, units, sources) if interbedded else None
     signals -= signature.drift(signals, indicators, profiles)[profiles.hole_of]
 
-    cells = cells[np.arange(len(cells)) // 100 % (1 + len(cells) // MOST_TRAINING_CELLS) == 0]
+    spared = np.arange(len(cells)) // 100 % (1 + len(cells) // MOST_TRAINING_CELLS) > 0
+    cells, spare = cells[~spared], cells[spared & (forest is None)]
     inputs = window_inputs(signals, profiles, approach, cells)
     centre, spread = inputs.mean(axis=0), inputs.std(axis=0).clip(1e-6)
     inputs = (inputs - centre) / spread
@@ -145,7 +152,8 @@ def fit_classifier(
     shares = (indicators.sum(axis=0) + 1) / (len(cells) + indicators.shape[1])
     outputs = indicators - shares
     folds = _folds(sources[cells])
-    hyperparameters = best_hyperparameters(inputs, outputs)
+    if hyperparameters is None:
+        hyperparameters = best_hyperparameters(inputs, outputs)
     process, held_out, variances = condition(hyperparameters, inputs, outputs, folds)
     calibration = fit_calibration(held_out[np.newaxis], indicators, np.r_[3.0, np.log(shares)])
     wrong = np.mean((held_out + shares).argmax(axis=1) != units[cells])
@@ -157,7 +165,7 @@ def fit_classifier(
         for own in indicators.T > 0
     ]
     memory = _memory(held_out, profiles.hole_of[cells] * len(shares) + units[cells])
-    return UnitClassifier(
+    classifier = UnitClassifier(
         approach,
         channels,
         signature,
@@ -173,6 +181,12 @@ def fit_classifier(
         0.5 if fits and (skill or 0) > CLEAR_SKILL else 0.0,
         forest,
     )
+    others = process.predict((window_inputs(signals, profiles, approach, spare) - centre) / spread)
+    likenesses = np.full(len(units), -1)
+    for own, (means, doubts) in ((cells, (held_out, variances)), (spare, others)):
+        likest = (means + shares).argmax(axis=1)
+        likenesses[own] = np.where(doubts <= np.array(usual)[likest], likest, -1)
+    return classifier, likenesses
 
 
 def _folds(sources: Array) -> Array:

@@ -1,5 +1,6 @@
 """A trained model: all that it takes to label a bench."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from orebox.io.archive import load_record, save_record
 from orebox.mwd.profiles import Profiles
 from orebox.mwd.readings.channels import APR
 from orebox.mwd.training.classifier import UnitClassifier, fit_classifier
+from orebox.mwd.training.contradictions import contradicted, stretches
 from orebox.mwd.training.stratigraphy import Stratigraphy, learn_stratigraphy
 
 FEWEST_CELLS = 5
@@ -27,7 +29,10 @@ class Recipe(Record):
 
 
 class UnitModel(Record):
-    """`rig_factors` are the training bench's, and `examples` counts cells by unit."""
+    """`rig_factors` are the training bench's, and `examples` counts cells by unit.
+
+    `contradictions` are the stretches that were not learnt from, as they drill like another unit.
+    """
 
     recipe: Recipe
     units: tuple[str, ...]
@@ -37,6 +42,7 @@ class UnitModel(Record):
     rig_names: tuple[str, ...]
     rig_factors: pd.DataFrame
     metre: float
+    contradictions: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         check_shape(self.classifier.shares, len(self.units))
@@ -56,10 +62,12 @@ def train_model(
     sources: Array,
     logs: pd.DataFrame,
     recipe: Recipe,
+    certain: Array | None = None,
 ) -> UnitModel:
     """Learn from the cells that have a unit in `examples`, taken from the log in `sources`.
 
-    A channel that many of those cells lack, or in which they do not vary, is left out.
+    A channel that many of those cells lack, or in which they do not vary, is left out. So is a
+    stretch that the other logs clearly contradict, but for cells that are marked `certain`.
     """
     channels = (APR,) if recipe.approach == "apr" else recipe.channels
     if APR in channels and APR not in profiles.values:
@@ -82,13 +90,28 @@ def train_model(
         )
     units = tuple(map(str, examples.categories[learnt]))
     codes = np.where(usable, examples.set_categories(units).codes, -1)
+    learnt_from = np.bincount(profiles.hole_of, codes >= 0) > 0
+    inside = learnt_from[profiles.hole_of]
+    profiles, codes, sources = profiles.only(learnt_from), codes[inside], sources[inside]
+    fit = partial(fit_classifier, profiles, tuple(varied), recipe.approach, sources=sources)
+    classifier, likenesses = fit(codes)
+    found = np.full(len(codes), -1)
+    # Thin beds and a single ratio contradict the logs too often for that to mean anything.
+    if classifier.forest is None and recipe.approach == "multivariate":
+        found = contradicted(profiles, codes, likenesses)
+    if certain is not None:
+        found[certain[inside]] = -1
+    kept = np.where(found >= 0, -1, codes)
+    if (found >= 0).any():
+        classifier, _ = fit(kept, hyperparameters=classifier.process.hyperparameters)
     return UnitModel(
         recipe,
         units,
-        cells[learnt],
-        fit_classifier(profiles, tuple(varied), recipe.approach, codes, sources),
+        np.bincount(kept[kept >= 0]),
+        classifier,
         learn_stratigraphy(logs, units, recipe.keep_order),
         profiles.rig_names,
         profiles.rig_factors.reindex(columns=varied, fill_value=1.0),
         profiles.metre,
+        stretches(profiles, codes, found, units),
     )

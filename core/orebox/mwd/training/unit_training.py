@@ -32,7 +32,7 @@ class UnitTraining(Step[UnitModel]):
     name = "classifier"
     title = "Train on the logs"
     group = "Blast holes"
-    version = 2
+    version = 3
 
     approach: Approach = setting(
         "multivariate",
@@ -64,9 +64,10 @@ class UnitTraining(Step[UnitModel]):
         recipe = Recipe(self.approach, self._channels(cleaned.profiles), self.keep_order)
         examples, sources = pairs.examples(cleaned.profiles), pairs.per_cell("hole").codes
         examples = corrections.over(examples) if corrections else examples
+        certain = corrections.rows >= 0 if corrections else None
 
         def train(recipe: Recipe, _: Feedback) -> UnitModel:
-            return train_model(cleaned.profiles, examples, sources, pairs.logs, recipe)
+            return train_model(cleaned.profiles, examples, sources, pairs.logs, recipe, certain)
 
         # On a worker the algebra has one thread: quicker at this size, and the same everywhere.
         [model] = feedback.map(train, [recipe])
@@ -102,6 +103,7 @@ class UnitTraining(Step[UnitModel]):
             ),
             Table("Length scales", table.round(2), note),
             _units_table(result),
+            *_contradictions_table(result),
         ]
 
     def _channels(self, profiles: Profiles) -> tuple[str, ...]:
@@ -128,12 +130,35 @@ def _units_table(model: UnitModel) -> Table:
     return Table("What each unit reads", table.iloc[order].reset_index(drop=True), note)
 
 
+def _contradictions_table(model: UnitModel) -> list[Table]:
+    if model.contradictions is None or model.contradictions.empty:
+        return []
+    note = "These were not learnt from. Where the log is right, correct the label to say so."
+    return [Table("Logs contradicted", model.contradictions.rename(columns=str.capitalize), note)]
+
+
+def _contradictions(table: pd.DataFrame | None) -> list[Finding]:
+    if table is None:
+        return []
+    places = [
+        f"{hole} from {top:.1f} to {bottom:.1f} is like {like}, not {logged}"
+        for hole, top, bottom, logged, like in table.head(3).itertuples(index=False)
+    ]
+    message = (
+        "Some stretches clearly drill like another unit than the log beside them shows, and were "
+        f"not learnt from: {'; '.join(places)}{'; and more' * (len(table) > 3)}. The log may have "
+        "missed a band, or a contact may dip."
+    )
+    return [Finding("Logs contradicted", message, count=len(table), holes=table["hole"].unique())]
+
+
 def _findings(model: UnitModel, pairs: Pairs) -> list[Finding]:
     skill = model.classifier.skill
     unlearnt = sorted(set(pairs.logs["unit"]) - set(model.units))
     wanted = model.recipe.channels if model.recipe.approach == "multivariate" else ()
     unused = [name for name in wanted if name not in model.classifier.channels]
     return [
+        *_contradictions(model.contradictions),
         Finding(
             "Channels not used",
             f"{', '.join(unused)}: constant, or missing in many of the paired holes.",

@@ -51,7 +51,7 @@ class LabelValidation(Step[HeldOutLabels]):
     name = "label_validation"
     title = "Validate labels"
     group = "Blast holes"
-    version = 2
+    version = 3
 
     most_rounds: int = setting(
         30,
