@@ -62,9 +62,10 @@ class GaussianProcess(Record):
 def covariance(hyperparameters: Array, left: Array, right: Array) -> Array:
     lengths = np.exp(hyperparameters[1:-1])
     left, right = left / lengths, right / lengths
-    exponent = left @ right.T
-    exponent += hyperparameters[0] - 0.5 * np.sum(left**2, axis=1)[:, np.newaxis]
-    exponent -= 0.5 * np.sum(right**2, axis=1)
+    # Two more columns bring the squared lengths into the one product.
+    left = np.column_stack([left, -0.5 * np.sum(left**2, axis=1), np.ones(len(left))])
+    squares = hyperparameters[0] - 0.5 * np.sum(right**2, axis=1)
+    exponent = left @ np.vstack([right.T, np.ones(len(right)), squares])
     return np.exp(exponent, out=exponent)
 
 
