@@ -97,7 +97,9 @@ def test_the_causes_lead_from_one_statement_to_the_next(ours, drilled, change):
     assert total.loc["Before"].to_numpy() == approx(before, rel=1e-6)
     assert total.loc["After"].to_numpy() == approx(stated(ours), rel=1e-6)
     assert total.loc[list(CAUSES)].sum().to_numpy() == approx(total.loc["Difference"], rel=1e-8)
-    assert ours.figures("changes") and ours.shapes("changes")
+    shown = ours.figures("changes")[0].frame["Tonnes"].tolist()
+    assert sum(shown[1:-2]) == shown[-1] == shown[-2] - shown[0]
+    assert ours.shapes("changes")
 
 
 def test_a_version_is_saved_and_names_the_holes_and_settings_that_differ(ours, drilled, tmp_path):

@@ -74,6 +74,12 @@ def test_a_lease_cuts_imported_blocks_by_their_share(imported, tmp_path):
     assert total(project) == approx((2500, 30), rel=0.01)
 
 
+def test_a_code_in_two_letter_cases_is_one_domain(imported):
+    project = imported({"x": [5, 15, 25], "Cu_pct": 1, "domain": ["Fresh", "FRESH", "Fresh"]})
+    assert list(project.run("imported").resource.table["domain"].cat.categories) == ["Fresh"]
+    assert "Codes respelt" in rules(project)
+
+
 def test_percentages_and_kilograms_are_converted_with_a_finding(imported):
     table = {"x": [5, 15, 25], "Cu_pct": [1, 2, -1], "density": 2500, "ore": [100, 40, 10]}
     project = imported(table, {"proportion_column": "ore"}, density=None)

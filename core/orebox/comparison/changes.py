@@ -16,10 +16,10 @@ from orebox.blocks.model import Blocks
 from orebox.comparison import causes
 from orebox.comparison.causes import AFTER, BEFORE, DIFFERENCE, by_cause, changed
 from orebox.comparison.inputs import holes_that_differ, settings_that_differ
-from orebox.comparison.layers import blocks_of, layer, mean_by_row
+from orebox.comparison.layers import MODELS, blocks_of, largest, layer, mean_by_row
 from orebox.comparison.overlay import Pieces, apart, same_lattice, shared_rock, unshared
 from orebox.comparison.reported import GROUP, ReportedModel, conversion, ratio
-from orebox.comparison.tables import curves, in_whole_numbers, side_by_side
+from orebox.comparison.tables import WHOLE_FROM, curves, in_whole_numbers, side_by_side
 from orebox.comparison.versions import KeptVersions, current_model, version_of
 from orebox.domains.domains import Domains
 from orebox.drillholes.database import Database
@@ -165,10 +165,15 @@ class Changes(Step[ChangesResult]):
         classed = result.causes["Class"].nunique() > 1
         whole = f"{note} Of all blocks, whatever their class: this is not a resource."
         figures: list[Figure] = [
-            Table("Change by cause", in_whole_numbers(total.reset_index()), whole)
+            Table(
+                "Change by cause", in_whole_numbers(_adding_up(total, total).reset_index()), whole
+            )
         ]
         if classed:
-            table = result.causes
+            table = result.causes.copy()
+            for _, own in table.groupby("Class", sort=False):
+                rounded = _adding_up(own.drop(columns="Class").set_index("Cause"), table)
+                table.loc[own.index, rounded.columns] = rounded.to_numpy()
             kept = table["Cause"].isin([BEFORE, AFTER, DIFFERENCE]) | table.iloc[:, 2:].any(axis=1)
             figures.append(Table("By class", in_whole_numbers(table[kept]), note))
         holes, settings = result.holes, result.settings_changed
@@ -184,14 +189,17 @@ class Changes(Step[ChangesResult]):
         return figures
 
     def shapes(self, result: ChangesResult) -> list[Shape]:
+        regraded = largest(result.blocks)
+        alone = causes.GRADE not in result.blocks.table["Cause"].cat.categories
         return [
-            *layer(result.blocks, "Changed blocks"),
+            *layer(result.blocks, "Changed blocks", colour_by="Cause", visible=alone),
+            *([] if alone else layer(regraded, "Largest changes", covers=MODELS)),
             *layer(
                 result.lost,
                 "Ground lost",
                 colour_by=None,
                 colour="#8a94a1",
-                opacity=0.35,
+                visible=alone,
                 covers=(),
             ),
         ]
@@ -242,9 +250,16 @@ def _changed_blocks(
         f"{new.grade} before": before,
         f"{new.grade} after": after,
     }
-    if not tests[causes.GRADE].any():
-        columns = {"Cause": columns["Cause"]} | columns
     return blocks_of(new, columns, codes >= 0)
+
+
+def _adding_up(own: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Where the `table` is shown in whole numbers, these rows are rounded so as still to add up."""
+    own = own.copy()
+    for name in own.columns[table[own.columns].abs().max() >= WHOLE_FROM]:
+        running = own[name].drop([AFTER, DIFFERENCE]).cumsum().round().to_numpy()
+        own[name] = [*np.diff(running, prepend=0), running[-1], running[-1] - running[0]]
+    return own
 
 
 def _bars(total: pd.DataFrame, note: str) -> Chart:

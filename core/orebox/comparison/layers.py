@@ -13,7 +13,11 @@ from orebox.comparison.reported import ReportedModel, ratio
 
 MODELS = ("Blocks", "Combined model", "Realisations", "Imported blocks")
 # The layers of this package. Those of a later step cover those before.
-DIFFERENCES = ("Changed blocks", "Ground lost", "Imported less ours", "Mining units")
+DIFFERENCES = (
+    *("Changed blocks", "Largest changes", "Ground lost"),
+    *("Imported less ours", "Largest differences", "Mining units"),
+)
+LARGEST_SHARE = 0.15
 PROPORTION = "share of block"
 
 
@@ -33,10 +37,18 @@ def blocks_of(model: ReportedModel, columns: dict[str, Any], shown: Array) -> Bl
     return replace(blocks, table=blocks.table.reset_index(drop=True))
 
 
+def largest(blocks: Blocks) -> Blocks:
+    """By the size of the first column, either way. The rest would hide them."""
+    sizes = blocks.table.iloc[:, 0].abs()
+    chosen = (sizes > 0) & (sizes >= sizes.quantile(1 - LARGEST_SHARE))
+    return blocks.rows(np.flatnonzero(chosen))
+
+
 def layer(blocks: Blocks, name: str, **look: Any) -> list[Shape]:
     """Coloured by the first column, in front of the models themselves."""
     if not len(blocks):
         return []
+    blocks = replace(blocks, table=blocks.table.reset_index(drop=True))
     usual = {
         "colour_by": blocks.table.columns[0],
         "covers": (*MODELS, *DIFFERENCES[: DIFFERENCES.index(name)]),

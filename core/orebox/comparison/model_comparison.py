@@ -17,7 +17,7 @@ from orebox.base.shapes import Shape
 from orebox.base.step import Step
 from orebox.blocks.model import Blocks
 from orebox.comparison import tables as shown
-from orebox.comparison.layers import blocks_of, layer, mean_by_row
+from orebox.comparison.layers import blocks_of, largest, layer, mean_by_row
 from orebox.comparison.overlay import Pieces, apart, shared_rock, unshared
 from orebox.comparison.reported import GROUP, ReportedModel, matching_grade, ratio
 from orebox.comparison.versions import current_model, tonnage_step
@@ -128,7 +128,10 @@ class ModelComparison(Step[ModelComparisonResult]):
         ]
 
     def shapes(self, result: ModelComparisonResult) -> list[Shape]:
-        return layer(result.blocks, "Imported less ours")
+        return [
+            *layer(result.blocks, "Imported less ours", visible=False),
+            *layer(largest(result.blocks), "Largest differences"),
+        ]
 
 
 def compared(

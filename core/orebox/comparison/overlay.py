@@ -82,8 +82,8 @@ def apart(names: tuple[str, str], places: tuple[Array, Array]) -> InputError:
         "They would meet if the first were in metres and the second in feet.": other * FOOT,
         "They would meet if the first were in feet and the second in metres.": other / FOOT,
     }
-    hints = [hint for hint, moved in trials.items() if _meet(own[:, :2], moved[:, :2])]
-    if _meet(own, other):
+    hints = [hint for hint, moved in trials.items() if meet(own[:, :2], moved[:, :2])]
+    if meet(own, other):
         hints = ["Their extents meet, but not where there are grades."]
     return InputError(
         f"{names[0]} and {names[1]} have no ground in common, and may be in other coordinates. "
@@ -92,7 +92,8 @@ def apart(names: tuple[str, str], places: tuple[Array, Array]) -> InputError:
     )
 
 
-def _meet(own: Array, other: Array) -> bool:
+def meet(own: Array, other: Array) -> bool:
+    """Whether the extents of two sets of positions do."""
     return bool(((own.min(0) <= other.max(0)) & (other.min(0) <= own.max(0))).all())
 
 

@@ -10,6 +10,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Series, Table
 from orebox.base.findings import Finding
 from orebox.base.mentions import mention
+from orebox.base.question import Question
 from orebox.base.record import Array, Record
 from orebox.base.settings import REQUIRED, Lengths, setting
 from orebox.base.shapes import Points, Shape
@@ -239,7 +240,13 @@ class Reconciliation(Step[ReconciliationResult]):
 
     def _holes(self, model: ReportedModel, feedback: Feedback) -> tuple[str, BlastHoles]:
         """Their column, and their grades in the model's unit."""
-        tables = Tables(files=self.blast_holes, far_collars="keep").run(feedback)
+        try:
+            tables = Tables(files=self.blast_holes, far_collars="keep").run(feedback)
+        except Question as question:
+            # Its answers are settings of the project's own tables.
+            raise InputError(
+                f"{question.cause} Make that clear in the blast holes' file."
+            ) from None
         remedy, file = mention("reconciliation.blast_grade"), self.blast_holes[-1].name
         name = matching_grade(self.blast_grade or model.grade, list(tables.grades), file, remedy)
         xyz, grades = samples_of(tables, name)

@@ -138,10 +138,12 @@ def _number_legend(title: str, columns: Sequence[Numbers], style: LegendStyle) -
     low, high = _bulk(columns)
     signed = any(column.quantile(0.15) < 0 < column.quantile(0.85) for column in columns)
     skewed = low >= 0 and any(map(_is_skewed, columns))
-    log = style.scale == "log" or (skewed and style.scale != "linear")
+    # A rise and a fall keep their colours, however few there are of either.
+    difference = title.endswith((" change", " difference"))
+    log = style.scale == "log" or (skewed and not difference and style.scale != "linear")
     if log:
         low, high = _log_range(columns, high)
-    elif signed and high / LOPSIDED < -low < high * LOPSIDED:
+    elif difference or (signed and high / LOPSIDED < -low < high * LOPSIDED):
         high = significant(max(-low, high))
         low = -high
     else:

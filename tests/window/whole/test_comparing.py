@@ -39,3 +39,10 @@ def test_a_dropped_block_file_is_imported(window, user, tmp_path):
     user.wait_for(lambda: window.session.status("imported") == "current")
     settle(window, user)
     assert titles(window) == ["Columns of the imported model"]
+
+
+def test_a_block_file_far_from_the_holes_gets_a_message(estimated, user, tmp_path):
+    (tmp_path / "local.csv").write_text("x,y,z,dx,dy,dz,Au\n5,5,5,10,10,10,1\n")
+    estimated.files.open_dropped([tmp_path / "local.csv"])
+    user.wait_for(lambda: estimated.session.failure)
+    assert "may be in other coordinates" in estimated.workspace.guide.message.text()

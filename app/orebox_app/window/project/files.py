@@ -76,7 +76,12 @@ class Files(QObject):
                 session.take(Project())
             session.apply(step)
             session.select(step.name)
-            session.run(step.name)
+            session.run(step.name, then=placed)
+
+        def placed() -> None:
+            model, tables = map(session.project.result, ("imported", "tables"))
+            if model and tables and (error := model.away_from(tables)):
+                session.fail(error)
 
         session.worker.start(lambda _: BlockImport(file=path), read, title=f"Reading {path.name}")
 

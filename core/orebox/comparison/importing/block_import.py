@@ -21,7 +21,9 @@ from orebox.comparison.importing.block_file import BlockFile, read_block_file
 from orebox.comparison.importing.columns import UNCLASSIFIED, Columns, as_classes
 from orebox.comparison.importing.lattice import place
 from orebox.comparison.layers import DIFFERENCES, MODELS
+from orebox.comparison.overlay import apart, meet
 from orebox.comparison.reported import GROUP
+from orebox.drillholes.database import Database
 from orebox.grid.grid import times
 from orebox.io.names import listed
 from orebox.resource.density import HEAVIEST, LIGHTEST, Density
@@ -58,6 +60,14 @@ class ImportedModel(Record):
     @property
     def optional_headers(self) -> tuple[str, ...]:
         return NO_COLUMN, *self.headers
+
+    def away_from(self, tables: Database) -> InputError | None:
+        """What to say if the blocks lie nowhere near these holes."""
+        parts = [own[[*"xyz"]] for own in (tables.collars, tables.points) if own is not None]
+        holes, blocks = np.vstack(parts).astype(float), self.resource.centres()
+        if len(holes) and not meet(holes[:, :2], blocks[:, :2]):
+            return apart(("The drilling", self.name), (holes, blocks))
+        return None
 
 
 def _column(role: str, help: str) -> Any:
@@ -300,7 +310,7 @@ class BlockImport(Step[ImportedModel]):
         model = result.resource
         look: dict[str, Any] = {
             "colour_by": result.grades[0],
-            "covers": (*MODELS[:-1], *DIFFERENCES[:2]),
+            "covers": (*MODELS[:-1], *DIFFERENCES[:3]),
         }
         return [
             model.shape(model.table, model.column("proportion"), name="Imported blocks", **look)

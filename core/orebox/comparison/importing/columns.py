@@ -1,6 +1,7 @@
 """What the columns of another package's block model are, and their values."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,9 +96,21 @@ class Columns:
         names = {str(number): label for number, label in known.items()}
         plain = [re.sub(r"^(-?\d+)\.0+$", r"\1", text.strip()) for text in texts]
         plain = [text if text in known.values() else names.get(text, text) for text in plain]
+        if not known:
+            plain = self._respelt(name, plain, places)
         absent = {text for text in plain if text.lower() in NO_NAME} - {*known.values()}
         labels = pd.Categorical([blank if text in absent else text for text in plain])
         return labels[places[self.rows]].remove_unused_categories()
+
+    def _respelt(self, name: str, codes: list[str], places: Array) -> list[str]:
+        """Codes that differ only in letter case or in Unicode form take the commonest spelling."""
+        keys = [unicodedata.normalize("NFKC", code).casefold() for code in codes]
+        uses = np.bincount(places, minlength=len(codes))
+        usual = {keys[place]: codes[place] for place in np.argsort(uses, kind="stable")}
+        merged = [usual[key] for key in keys]
+        message = f"{name} has codes that differ only in letter case. They were made alike."
+        self.note(np.not_equal(merged, codes)[places[self.rows]], "Codes respelt", message)
+        return merged
 
     def note(self, where: Array, rule: str, message: str, severity: Severity = "warning") -> None:
         lines = self.table.lines[self.rows][where]
