@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from orebox.domains.domains import Domains
 
 
-MOST_POOLED = 0.7
+POOLED_PER_DOUBT, MOST_POOLED = 4.0, 0.8
 
 
 class Pooled(Record):
@@ -49,9 +49,10 @@ class Pooled(Record):
         mean = np.sum(own * grades, axis=1)
         between = np.sum(own * (grades - mean[:, np.newaxis]) ** 2, axis=1)
         within = own @ [self.variances.get(name, 0) for name in geology.names]
-        doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2, axis=1)
+        # The share of a unit that has no grade there is all doubt.
+        doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2, axis=1, where=weights > 0)
         alike = within / (between + within).clip(1e-300)
-        pulls = part * np.minimum(2 * doubt, MOST_POOLED) * np.sqrt(alike)
+        pulls = part * np.minimum(POOLED_PER_DOUBT * doubt, MOST_POOLED) * np.sqrt(alike)
         rows = np.flatnonzero(pulls > 0)
         pulls[rows] *= np.nan_to_num(self.model.evaluate(xyz[rows])["estimate"] - mean[rows])
         return pulls
