@@ -8,6 +8,7 @@ import pandas as pd
 
 from orebox.base.record import Array
 from orebox.blocks.proportions import AIR, PROPORTION_DECIMALS, Cuts, Pieces, Rock, tile_columns
+from orebox.blocks.support import GOLDEN
 from orebox.domains.domains import Domains
 from orebox.domains.wireframes import Wireframes
 from orebox.geometry.solids import Solid
@@ -16,7 +17,6 @@ from orebox.grid.grid import Grid
 from orebox.grid.probes import EVEN_STEPS
 from orebox.grid.sub_blocks import SubBlocks
 
-GOLDEN = 0.6180339887
 TRIAL_LINES, TRIAL_POINTS = 20_000, 600_000
 # Under 1%, by more than the trial that measures it can err.
 MOST_VOLUME_ERROR = 0.007

@@ -10,7 +10,7 @@ from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.base.settings import REQUIRED, Settings, Triple, in_words, setting
 from orebox.geology.logs import TWIN_DISTANCE
-from orebox.geology.relief import STEEPEST_BETWEEN_TWINS
+from orebox.geology.relief import NO_POINTS, STEEPEST_BETWEEN_TWINS
 from orebox.geometry.angles import azimuth_and_dip, direction
 
 # A dip is held over this share of the distance between holes, on each side of its point.
@@ -89,4 +89,4 @@ def _without(
 
 
 def points_of(guides: Sequence[Guide], spacing: float) -> Array:
-    return np.vstack([np.empty((0, 3)), *(guide.points(spacing) for guide in guides)])
+    return np.vstack([NO_POINTS, *(guide.points(spacing) for guide in guides)])

@@ -35,7 +35,7 @@ class Intercepts(Record):
         long_enough = along[lasts] > along[firsts]
         firsts, lasts = firsts[long_enough], lasts[long_enough]
         entries, exits = logs.xyz[firsts], logs.xyz[lasts]
-        at_collar, at_toe = ~logs.joined[firsts], ~np.append(logs.joined[1:], False)[lasts]
+        at_collar, at_toe = ~logs.joined[firsts], ~logs.continues[lasts]
         lengths = np.linalg.norm(exits - entries, axis=1, keepdims=True)
         if (whole := ~at_collar & ~at_toe).any():
             missing = (exits - entries) * (np.median(lengths[whole]) / lengths - 1).clip(0)
@@ -56,6 +56,10 @@ class Intercepts(Record):
     @property
     def lengths(self) -> Array:
         return np.linalg.norm(self.exits - self.entries, axis=1)
+
+    @property
+    def headings(self) -> Array:
+        return (self.exits - self.entries) / self.lengths[:, np.newaxis]
 
     def best_in_each_hole(self, costs: Array) -> Array:
         """The rows of those that cost least."""

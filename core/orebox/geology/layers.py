@@ -54,11 +54,11 @@ def stages(logs: Logs, count: int) -> Array:
 def crossings(logs: Logs, stage: Array, contact: int) -> Crossings:
     """Of the contact under this stage. A hole that lacks the stage only limits the contact."""
     upper = stage <= contact
-    after = np.flatnonzero(logs.joined & (upper != np.roll(upper, 1)))
+    after = logs.changes(upper)
     places = (logs.xyz[after] + logs.xyz[after - 1]) / 2
     present = np.minimum(stage[after], stage[after - 1]) == contact
     traces = np.cumsum(~logs.joined)
-    ends = (~logs.joined | ~np.append(logs.joined[1:], False)) & ~np.isin(traces, traces[after])
+    ends = (~logs.joined | ~logs.continues) & ~np.isin(traces, traces[after])
     above = np.vstack([places[~present], logs.xyz[ends & ~upper]])
     return Crossings(places[present], above, logs.xyz[ends & upper])
 

@@ -101,6 +101,15 @@ class Logs(Record):
         firsts = np.flatnonzero(~self.joined | (np.diff(self.units, prepend=-1) != 0))
         return firsts, np.append(firsts[1:], len(self)) - 1
 
+    @property
+    def continues(self) -> Array:
+        """Whether the core goes on past each point."""
+        return np.append(self.joined[1:], False)
+
+    def changes(self, inside: Array) -> Array:
+        """The points at which `inside` differs from the one before, along the core."""
+        return np.flatnonzero(self.joined & (inside != np.roll(inside, 1)))
+
     def named(self, rows: Array) -> Array:
         """The holes of these points, each once."""
         return pd.unique(self.holes[rows])
@@ -118,7 +127,7 @@ class Logs(Record):
 
     def extremes(self) -> Array:
         """Enough of the points to outline them all."""
-        ends = ~self.joined | ~np.append(self.joined[1:], False)
+        ends = ~self.joined | ~self.continues
         points = self.xyz[ends | (np.arange(len(self)) % 25 == 0)]
         ways = np.random.default_rng(0).normal(size=(300, 3)) / np.ptp(points, axis=0).clip(1)
         return points[np.unique([np.argmax(points @ way) for way in ways])]
@@ -130,7 +139,7 @@ class Logs(Record):
 
     def to_contact(self, along: Array, inside: Array) -> Array:
         """From each point along its own hole to the nearest change of `inside`, or infinity."""
-        after = np.flatnonzero(self.joined & (inside != np.roll(inside, 1)))
+        after = self.changes(inside)
         traces = np.cumsum(~self.joined)
         depths = np.r_[0, (along[after] + along[after - 1]) / 2, 0]
         owners = np.r_[-1, traces[after], -1]

@@ -84,7 +84,7 @@ class Sheet(Record):
         widths = reconciled(walls, np.abs(walls[:, 2] - moved - middle.at(walls)), gap)
         points = plane.local(logs.xyz)
         above = points[:, 2] > middle.at(points)
-        after = np.flatnonzero(logs.joined & (above != np.roll(above, 1)))
+        after = logs.changes(above)
         misses = points[after[~np.isin(logs.hole_codes[after], intercepts.holes)]]
         misses = misses[nearest(middle.tree, flat(misses))[0] > TWIN_DISTANCE * gap]
         signs = np.repeat([1, -1], [len(middles), len(misses)])
@@ -161,12 +161,11 @@ class Sheet(Record):
 
 def plane_of(intercepts: Intercepts, spacing: float, guides: Array = NO_POINTS) -> Plane:
     """Where the intercepts are too few to show it, the holes are taken to cross it squarely."""
-    headings = (intercepts.exits - intercepts.entries) / intercepts.lengths[:, np.newaxis]
+    headings = intercepts.headings
     pole = np.linalg.eigh(headings.T @ headings)[1][:, -1]
-    plane = Plane.through(np.vstack([intercepts.middles, guides]), pole, 0.1 * spacing)
+    points = np.vstack([intercepts.middles, guides])
+    plane = Plane.through(points, pole, 0.1 * spacing)
     if np.median(np.abs(headings @ plane.axes[2])) < 0.1:
         # The intercepts lie in the plane of one fence of holes.
-        return Plane.through(
-            np.vstack([intercepts.middles, guides]), pole, 0.5 * spacing * len(headings)
-        )
+        return Plane.through(points, pole, 0.5 * spacing * len(headings))
     return plane

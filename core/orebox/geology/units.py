@@ -152,7 +152,7 @@ def fit_units(logs: Logs, ground: Surface | None, feedback: Feedback) -> Units:
 def fit_body(logs: Logs, continuity: Continuity) -> Units:
     """Units 0 and 1, outside and inside, which meet at the logged contacts themselves."""
     inside, gap = logs.units == 1, Probes.of(logs, None).gap(continuity.frame)
-    after = np.flatnonzero(logs.joined & (inside != np.roll(inside, 1)))
+    after = logs.changes(inside)
     body = Kriged.of(logs, inside, continuity, gap, BODY_NUGGET)[0]
     body = body.with_contacts((logs.xyz[after] + logs.xyz[after - 1]) / 2)
     outside = replace(body, field=replace(body.field, values=(1, 0) - body.field.values))

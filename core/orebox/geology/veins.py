@@ -63,7 +63,7 @@ def through_far_walls(logs: Logs, sheets: Sequence[LoggedSheet]) -> Logs:
     """Holes that end in a sheet's unit are carried on through the far wall, into the rock that they
     came from. Nothing else would close the unit there, and it would swell into a body."""
     firsts, lasts = logs.runs
-    ends = ~np.append(logs.joined, False)[lasts + 1] & logs.joined[firsts] & (firsts < lasts)
+    ends = ~logs.continues[lasts] & logs.joined[firsts] & (firsts < lasts)
     rows, xyz, units = [], [], []
     for number, sheet in {own.number: own.sheet for own in reversed(sheets)}.items():
         steps = np.arange(0.5, WALL_POINTS) / WALL_POINTS * (sheet.thickness + logs.spacing / 2)
@@ -119,7 +119,7 @@ def _sound(
     if hits < LEAST_HITS or sheet.middle.error > roughest * sheet.gap:
         return None
     sides = np.array([intercepts.firsts - 1, intercepts.lasts + 1])
-    enclosed = np.append(logs.joined, False)[[intercepts.firsts, sides[1]]].all(axis=0)
+    enclosed = logs.joined[intercepts.firsts] & logs.continues[intercepts.lasts]
     above, below = logs.units.take(sides, mode="clip")
     if np.mean(enclosed & (above == below)) >= 0.5:
         return sheet if sheet.thickness <= THICKEST * sheet.gap else None
@@ -191,8 +191,7 @@ def on_best_plane(intercepts: Intercepts, spacing: float) -> Array:
     sides = middles[np.take_along_axis(near, picks, axis=1)] - middles[seeds, np.newaxis]
     poles = np.cross(sides[:, 0], sides[:, 1])
     poles /= np.linalg.norm(poles, axis=1, keepdims=True).clip(1e-9)
-    headings = (intercepts.exits - intercepts.entries) / intercepts.lengths[:, np.newaxis]
-    firsts = np.flatnonzero(np.diff(holes, prepend=-1))
+    headings, firsts = intercepts.headings, np.flatnonzero(np.diff(holes, prepend=-1))
 
     def closeness(seed: int, pole: Array) -> Array:
         offsets = (middles - middles[seed]) @ pole / (OFF_PLANE * spacing)
