@@ -290,8 +290,8 @@ def _posterior(
     feedback: Feedback,
     steps: tuple[Array, Array] | None = None,
 ) -> Found:
-    found, count = Found.nothing(model, profiles), len(model.units)
-    pulls, costs = steps or (np.ones((len(likelihoods), count)), np.ones((count, count)))
+    found = Found.nothing(model, profiles)
+    pulls, costs = steps or np.empty((2, 0, 0))
     thickness = model.stratigraphy.thickness * profiles.metre / model.metre
 
     def read(batch: tuple[int, int, Array], _: Feedback) -> None:

@@ -79,12 +79,12 @@ def likelihoods_of(evidence: Array, weight: float, strongest: float) -> Array:
 
 
 @kernel
-def _changing(odds: Array, pulls: Array, costs: Array) -> None:
+def _changing(odds: Array, pulls: Array, cell: int, costs: Array) -> None:
     """How much a step favours each change of rock. Unfamiliar rock keeps its odds of one."""
-    for old in range(len(pulls)):
-        inverse = 1 / pulls[old]
-        for new in range(len(pulls)):
-            sharp = min(pulls[new] * inverse * costs[old, new], SHARPEST)
+    for old in range(len(costs)):
+        inverse = 1 / pulls[cell, old]
+        for new in range(len(costs)):
+            sharp = min(pulls[cell, new] * inverse * costs[old, new], SHARPEST)
             odds[old, new] = 1.0 if np.isnan(inverse) else GRADUAL + (1 - GRADUAL) * sharp
 
 
@@ -138,7 +138,7 @@ def posterior(
                 leaving[cell], steps[cell], elevations[start + cell :], thickness, base, spread
             )
             ending, span = _body_chances(steps[cell], body_length, any_rate)
-            _changing(odds, pulls[start + cell + 1], costs)
+            _changing(odds, pulls, start + cell + 1, costs)
             for body in range(count + 2):
                 for host in range(count):
                     left[host] = earlier[cell, body, host] * leaving[cell, host]
@@ -163,7 +163,7 @@ def posterior(
             if cell + 1 < cells:
                 _weigh(later, likelihoods[start + cell + 1])
                 ending, span = _body_chances(steps[cell], body_length, any_rate)
-                _changing(odds, pulls[start + cell + 1], costs)
+                _changing(odds, pulls, start + cell + 1, costs)
                 for host in range(count):
                     plain = later[none, host] * (1 - span * any_rate)
                     for body in range(none):
