@@ -1,6 +1,6 @@
 """Write images/*.png from the real window on the simulated demo: `python -m docs.screenshots`.
 
-It does what first-model.md says and labels the demo bench, on a virtual display if need be.
+It does what the tutorials say and labels the demo bench, on a virtual display if need be.
 """
 
 import os
@@ -14,6 +14,7 @@ from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import orebox as ob
 from orebox.demo import TABLES, write_demo
 from orebox_app.jobs import Worker
 from orebox_app.preferences import Preferences
@@ -122,6 +123,29 @@ def first_model(tour, folder):
     tour.picture("section")
 
 
+def first_statement(tour, folder):
+    rules = [("Measured", 50, 3), ("Indicated", 70, 2), ("Inferred", 120, 1)]
+    project = ob.demo_project()
+    project.set(
+        ob.Domaining(domain_code="rock"),
+        ob.Compositing(length=15),
+        ob.Gridding(block_size=(30, 30, 15)),
+        ob.Assembly(
+            density=2.6,
+            calculated=["CuEq(%)=Cu_pct + 0.0004 * Mo_ppm"],
+            classes=[ob.ClassRule(name=n, distance=d, holes=h) for n, d, h in rules],
+        ),
+        ob.GradeTonnage(cutoff_grade="CuEq", stated_cutoff=0.3, within=[folder / "mine/pit.dxf"]),
+    )
+    tour.session.take(project)
+    tour.space.run_step("tables")
+    tour.wait()
+    tour.space.bar.add_grade("Mo_ppm")
+    tour.wait()
+    tour.space.run_step("tonnage")
+    tour.picture("statement")
+
+
 def bench(tour):
     tour.window.files.open_bench()
     tour.follow("Label the holes")
@@ -142,6 +166,7 @@ def main():
         Preferences(theme="light").save()
         tour = Tour()
         first_model(tour, folder)
+        first_statement(tour, folder)
         tour.window.files.save_to(Path(scratch, "demo.orebox"))
         tour.wait()
         bench(tour)

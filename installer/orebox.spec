@@ -55,10 +55,12 @@ analysis = Analysis(
         *collect_submodules("vtkmodules.numpy_interface"),
         *USED_VTK,
         "xlsxwriter",
+        *collect_submodules("fontTools.ttLib"),
     ],
     binaries=collect_dynamic_libs("xgboost"),
     datas=[
         *collect_data_files("orebox_resources"),
+        *collect_data_files("noto_cjk_sans_otc"),
         *collect_data_files("xgboost", includes=["VERSION"]),
         *collect_data_files("rasterio", includes=["gdal_data", "proj_data"]),
         *copy_metadata("orebox"),
@@ -66,7 +68,7 @@ analysis = Analysis(
         (str(BUILD / "licences"), "licences"),
     ],
     excludes=UNUSED_MODULES,
-    hooksconfig={"matplotlib": {"backends": "Agg"}},
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf"]}},
     # numba finds its cache, and we fingerprint kernels, by the source files.
     module_collection_mode=dict.fromkeys(OURS, "py"),
 )

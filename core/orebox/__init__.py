@@ -71,7 +71,7 @@ lazy from orebox.project.blast_holes import label_blast_holes
 lazy from orebox.project.export import ExportSettings, export_blocks
 lazy from orebox.project.plugins import load_plugins
 lazy from orebox.project.project import Project
-lazy from orebox.project.report import write_report
+lazy from orebox.project.report import SheetSettings, write_report, write_sheets
 lazy from orebox.project.storage import open_project, save_project
 lazy from orebox.resource.assembly import Assembly
 lazy from orebox.resource.classes import ClassRule

@@ -14,10 +14,11 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Table
 from orebox.base.registry import STEPS
-from orebox.base.settings import problems
+from orebox.base.settings import Settings, problems
 from orebox.io.writers.csv import write_csv
 from orebox.project.plugins import list_plugins, load_plugins, plugins_folder
 from orebox.project.project import Project
+from orebox.project.report import SheetSettings, write_sheets
 from orebox_app.cli.job import Parser, opened, set_up, working
 from orebox_app.cli.terminal import print_table, progress_bar
 from orebox_app.flags.commands import COMMANDS
@@ -105,7 +106,7 @@ def samples(parser: Parser, step: str, words: list[str]) -> None:
 
 def export(parser: Parser, step: str, words: list[str]) -> None:
     parser.add_output("--out", BLOCKS_HELP, required=True)
-    flags = _add_export_flags(parser)
+    flags = _add_flags(parser, ExportSettings)
     project, options = set_up(parser, step, words)
     _export(project, flags, options)
 
@@ -114,10 +115,10 @@ def simulate(parser: Parser, step: str, words: list[str]) -> None:
 
     parser.add_output("--out", BLOCKS_HELP)
     parser.add_output("--ranges", "write the range of grade and ore in each domain, as CSV")
-    flags = _add_export_flags(parser)
+    flags = _add_flags(parser, ExportSettings)
     project, options = set_up(parser, step, words)
     project.set(project.step("simulation"))
-    settings = _export_settings(flags, options)
+    settings = _settings(ExportSettings, flags, options)
     with working(project, options) as feedback:
         ranges = project.run("simulation", feedback.part(0, 0.9)).range_table()
         if options.out:
@@ -133,7 +134,7 @@ def run(parser: Parser, _: None, words: list[str]) -> None:
     parser.add_output("--out", BLOCKS_HELP)
     parser.add_argument("--recompute", action="store_true", help="ignore the saved results")
     parser.add_common()
-    flags = _add_export_flags(parser)
+    flags = _add_flags(parser, ExportSettings)
     options = parser.parse_args(words)
     project = opened(options.project)
     if options.recompute:
@@ -145,6 +146,18 @@ def run(parser: Parser, _: None, words: list[str]) -> None:
             project.update(feedback)
     else:
         parser.error("give --out, --report, --findings or --save-project")
+
+
+def sheets(parser: Parser, _: None, words: list[str]) -> None:
+    parser.usage = "%(prog)s PROJECT [flags]"
+    parser.add_argument("project", help="a .orebox file")
+    parser.add_output("--out", "a PDF file", required=True)
+    parser.add_common()
+    flags = _add_flags(parser, SheetSettings)
+    options = parser.parse_args(words)
+    settings, project = _settings(SheetSettings, flags, options), opened(options.project)
+    with working(project, options) as feedback:
+        write_sheets(project, options.out, settings, feedback)
 
 
 def label(parser: Parser, step: str, words: list[str]) -> None:
@@ -246,6 +259,7 @@ ACTIONS: dict[str, Callable[[Parser, Any, list[str]], int | None]] = {
     "versions": versions,
     "import-model": partial(show, before="imported"),
     "run": run,
+    "sheets": sheets,
     "step": show_any,
     "demo": demo,
     "plugins": plugins,
@@ -254,9 +268,8 @@ ACTIONS: dict[str, Callable[[Parser, Any, list[str]], int | None]] = {
 }
 
 
-def _add_export_flags(parser: Parser) -> list[Flag]:
-
-    fields = ExportSettings.model_fields.items()
+def _add_flags(parser: Parser, kind: type[Settings]) -> list[Flag]:
+    fields = kind.model_fields.items()
     flags = [Flag(f"--{name.replace('_', '-')}", "", (name,), field) for name, field in fields]
     for flag in flags:
         flag.add_to(parser)
@@ -265,16 +278,15 @@ def _add_export_flags(parser: Parser) -> list[Flag]:
 
 def _export(project: Project, flags: list[Flag], options: Namespace) -> None:
 
-    settings = _export_settings(flags, options)
+    settings = _settings(ExportSettings, flags, options)
     with working(project, options) as feedback:
         export_blocks(project, options.out, settings, feedback)
 
 
-def _export_settings(flags: list[Flag], options: Namespace) -> Any:
-
+def _settings(kind: type[Settings], flags: list[Flag], options: Namespace) -> Any:
     typed = {flag: words for flag in flags if (words := vars(options)[flag.option]) is not None}
     try:
-        return ExportSettings(**{flag.path[0]: flag.read(typed[flag]) for flag in typed})
+        return kind(**{flag.path[0]: flag.read(typed[flag]) for flag in typed})
     except ValidationError as error:
         path, reason = problems(error)[0]
         raise InputError(f"--{path[0].replace('_', '-')}: {reason}.") from None

@@ -132,7 +132,7 @@ class FigureTabs(QStackedWidget):
         front = self.tabText(self.currentIndex())
         old = [self.widget(index) for index in range(self.count())]
         pages: list[tuple[QWidget, str]] = [] if panel is None else [(panel, panel.windowTitle())]
-        for figure in figures:
+        for figure in sorted(figures, key=lambda own: not getattr(own, "leads", False)):
             pages.append((view := FigureView(figure), figure.title))
             view.applied.connect(self.applied)
             view.hole_clicked.connect(self.hole_clicked)

@@ -42,6 +42,7 @@ COMMANDS = {
     "mwd-validate": Command("score the labelling on held-out logs", "label_validation"),
     "mwd-outlines": Command("write ore and waste outlines by flitch, as DXF", "flitches"),
     "run": Command("bring a project up to date, and write its block model"),
+    "sheets": Command("print a project's sections and plans to scale, as PDF"),
     "step": Command("run any step by name, a plugin's too"),
     "demo": Command("open a simulated deposit, or write its results"),
     "plugins": Command("list plugins"),

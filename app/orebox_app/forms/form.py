@@ -278,6 +278,10 @@ def _bounds(field: FieldInfo) -> str:
 
 
 def _remedy(reason: str) -> str:
+    if "at least 1 character" in reason:
+        return "Fill this in."
+    if "at least 1 item" in reason:
+        return "Choose at least one."
     if "valid integer" in reason:
         return "Type a whole number."
     return reason.replace("Input should be", "Give a value that is").rstrip(".") + "."

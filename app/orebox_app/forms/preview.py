@@ -27,7 +27,7 @@ class CalculationsEditor(ListEditor):
     def refresh(self, derived: Any = None) -> None:
         super().refresh(derived)
         if self.items:
-            self._worker.start(self._context.columns(), self._take, lambda _: self._take(None))
+            self._worker.start(self._context.columns(), self._take, self._fail)
 
     def _with_preview(self, form: Any) -> Editor:
         line = form.rows["formula"].editor.line
@@ -49,6 +49,12 @@ class CalculationsEditor(ListEditor):
     def _take(self, table: pd.DataFrame | None) -> None:
         self._table = table
         self._preview()
+
+    def _fail(self, error: Exception) -> None:
+        self._take(None)
+        form: Any
+        for form in self.items:
+            form.preview.setText(f"No preview. {explained(error)}")
 
     def _preview(self) -> None:
         """Each formula can use those above it."""
@@ -86,7 +92,7 @@ def _in_words(values: pd.Series, used: pd.DataFrame) -> str:
         words = f"from {low} to {high}, mean {mean}"
     words = f"On {len(values):,} rows: {words}."
     if blank := len(values) - len(known):
-        words += f" {blank:,} are blank."
+        words += f" Blank in {blank:,}."
     row = known.index[np.argsort(known.to_numpy(), kind="stable")[len(known) // 2]]
     given = ", ".join(f"{name} {cell_text(own[row]) or 'blank'}" for name, own in used.items())
     return f"{words}\n{given} gives {cell_text(known[row])}." if given else words

@@ -1,5 +1,6 @@
 """The dialog in which the user sees how their tables will be read, and changes it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from orebox.base.figures import Table
 from orebox.base.findings import Finding
 from orebox.base.question import Answer, Question
 from orebox.base.settings import Settings
+from orebox.drillholes.calculated import sample_columns
 from orebox.drillholes.database import Database
 from orebox.drillholes.recognition.doubts import encoding_question
 from orebox.drillholes.recognition.layout import Layout
@@ -24,6 +26,7 @@ from orebox.drillholes.terms import FIELD_TITLES, Role
 from orebox.io.tables import TABLE_SUFFIXES
 from orebox_app import prompts
 from orebox_app.figures.table import TableView
+from orebox_app.forms.editors import Context
 from orebox_app.forms.form import Form, Invalid
 from orebox_app.importing.answers import Answers
 from orebox_app.importing.draft import Draft
@@ -62,7 +65,8 @@ class ImportDialog(QDialog):
         self.banner, self.listing, self.preview = Banner(), Listing(), Preview()
         self.findings, self.tabs = TableView(), QTabWidget()
         self.answers, self.joins = Answers(), Joins()
-        self.rules = Form(ImportRules)
+        self._database: Database | None = None
+        self.rules = Form(ImportRules, Context(columns=self._columns))
         self.confirm = button("Import", self.accept, "primary")
         self.remove = button("Remove", lambda: self._leave_out(self.listing.file))
         self._arrange()
@@ -154,6 +158,10 @@ class ImportDialog(QDialog):
         if layout := self.listing.chosen:
             self._try(self._draft.with_unit(layout, name, unit))
 
+    def _columns(self) -> Callable[[Any], Any]:
+        database = self._database
+        return lambda _: database and sample_columns(database)
+
     def _show_rules(self) -> None:
         self.rules.set_value({name: getattr(self._draft.step, name) for name in _RULES})
 
@@ -229,6 +237,7 @@ class ImportDialog(QDialog):
         self.preview.show_layout(self.listing.chosen, self._draft.step.grade_units)
 
     def _show_outcome(self, database: Database, findings: list[Finding]) -> None:
+        self._database = database
         self.listing.show_accounts(database.accounts)
         unit = database.length_unit or "not stated"
         self.rules.refresh({"dip_down": database.dip_down, "length_unit": unit})

@@ -80,6 +80,7 @@ class Commands(dict[str, QAction]):
                 "export_solids": project.status("solids") != "not run",
                 "export_outlines": project.status("flitches") != "not run",
                 "save_model": project.status("classifier") != "not run",
+                "sheets": estimable,
                 "report": bool(project.last_keys),
             }
         for name, action in self.items():
@@ -114,6 +115,12 @@ class Commands(dict[str, QAction]):
         add("export_outlines", "Export ore outlines…", lambda: self._space().exports.outlines())
         add("save_model", "Save the blast-hole model…", lambda: self._space().exports.unit_model())
         add("report", "Write a report…", lambda: self._space().exports.report(), "Ctrl+P", "report")
+        add(
+            "sheets",
+            "Print sections and plans…",
+            lambda: self._space().exports.sheets(),
+            picture="report",
+        )
         menu.addSeparator()
         add("close", "Close the project", files.close_project, "Ctrl+W")
         add("quit", "Quit", self._window.close, "Ctrl+Q")

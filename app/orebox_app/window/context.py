@@ -24,13 +24,16 @@ def form_context(session: Session, kind: type[Step]) -> Context:
 
 
 def choices(session: Session, name: str) -> Sequence[str]:
-    """The list that a setting names as "step.attribute".
+    """The list that a setting names as "step.attribute": of its result, or else its settings.
 
     In "step.attribute:step.setting" the attribute holds several lists, and the setting picks one.
     """
     source, _, key = name.partition(":")
     step, _, attribute = source.partition(".")
-    found: Any = getattr(_latest(session, step), attribute, None) or ()
+    owners = _latest(session, step), session.given(step)
+    found: Any = (
+        next((getattr(own, attribute) for own in owners if hasattr(own, attribute)), ()) or ()
+    )
     if key and found:
         step, _, field = key.partition(".")
         found = found.get(getattr(session.given(step), field, None), ())

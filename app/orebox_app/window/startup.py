@@ -8,7 +8,9 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
+from noto_cjk_sans_otc import FONT_PATH
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication
 
 from orebox.base.registry import ESTIMATORS, STEPS
@@ -30,6 +32,8 @@ def application() -> QApplication:
     app.setApplicationName("Orebox")
     app.setDesktopFileName("orebox")
     app.setWindowIcon(icon("orebox"))
+    if not QFontDatabase.families(QFontDatabase.WritingSystem.SimplifiedChinese):
+        QFontDatabase.addApplicationFont(str(FONT_PATH))
     sys.setswitchinterval(SWITCH_SECONDS)
     _Collector(app)
     return app

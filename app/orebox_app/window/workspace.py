@@ -38,13 +38,14 @@ SIDE_BY_SIDE_FROM = 460
 STEP_LIST_WIDTH = 200
 OWN_PANEL_HEIGHT = 340
 LAYOUT_VERSION = 2
-READ_AS_TABLES = ("changes", "model_comparison", "reconciliation")
+READ_AS_TABLES = ("tonnage", "changes", "model_comparison", "reconciliation")
 STEP_COMMANDS = {
     "tables": ["tables"],
     "domains": ["group", "assign", "steer"],
     "solids": ["assign", "steer", "export_solids"],
     "blocks": ["export"],
     "resource": ["export"],
+    "tonnage": ["report", "sheets"],
     "versions": ["keep", "unkeep"],
     "changes": ["keep"],
     "classifier": ["save_model"],
@@ -267,7 +268,7 @@ class Workspace(QMainWindow):
             self.scene.set_dark(THEME.dark)
 
     def _announce(self, path: Path) -> None:
-        page = path.suffix == ".html"
+        page = path.suffix in (".html", ".pdf")
 
         def show() -> None:
             self.notice.hide()

@@ -15,12 +15,14 @@ TrackKind = Literal["values", "readings", "remarks", "scale"]
 
 @dataclass(frozen=True)
 class Table:
-    """`choices`, if given, holds for each row the step that a click on it applies."""
+    """`choices`, if given, holds for each row the step that a click on it applies. The window
+    opens on a table that `leads`, wherever it stands in the list."""
 
     title: str
     frame: pd.DataFrame
     note: str = ""
     choices: Sequence[Step] = ()
+    leads: bool = False
 
 
 @dataclass(frozen=True)

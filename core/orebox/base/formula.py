@@ -43,6 +43,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "log10": np.log10,
 }
 EXTREMES = {"min": np.minimum, "max": np.maximum}
+PREVIEW_ROWS = 20_000
 DENSITY_UNIT = "t/m3"
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -257,6 +257,15 @@ class BlockEstimation(Step[BlockModel]):
         if core:
             return Averaging(model, support.offsets(), support, core=core)
         return Averaging.quickest(model, support, samples)
+
+    def derived(self, result: BlockModel) -> dict[str, Any]:
+        if not isinstance(result.grid, Grid):
+            return {}
+        return {
+            "block_points": f"{len(result.offsets)} points in all",
+            "max_distance": "none",
+            "partial_blocks": "proportion" in result.table,
+        }
 
     def figures(self, result: BlockModel) -> list[Figure]:
         noun = "Blocks" if isinstance(result.grid, Grid) else "Targets"

@@ -6,7 +6,7 @@ from pathlib import Path
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
 from orebox.demo.bench import write_bench
-from orebox.demo.porphyry import write_porphyry
+from orebox.demo.porphyry import write_pit, write_porphyry
 from orebox.io.atomic import replacing
 from orebox.project.project import Project
 
@@ -14,14 +14,15 @@ TABLES = ("collar", "survey", "assay", "lithology")
 
 
 def write_demo(folder: Path) -> None:
-    """The porphyry's tables, and the bench's in a folder named bench.
+    """The porphyry's tables, with a pit in a folder named mine and the bench's tables in bench.
 
     They have the names that real tables often have, so no other file is ever replaced.
     """
     with tempfile.TemporaryDirectory() as scratch:
         write_porphyry(Path(scratch))
+        write_pit(Path(scratch, "mine", "pit.dxf"))
         write_bench(Path(scratch, "bench"))
-        made = {folder / file.relative_to(scratch): file for file in Path(scratch).rglob("*.csv")}
+        made = {folder / file.relative_to(scratch): file for file in Path(scratch).rglob("*.*")}
         try:
             for path, file in made.items():
                 if path.exists() and path.read_bytes() != file.read_bytes():

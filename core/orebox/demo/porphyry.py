@@ -4,10 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+lazy from scipy.spatial import ConvexHull
 
 from orebox.base.record import Array
 from orebox.geometry.angles import direction, reducing
+from orebox.geometry.mesh import Mesh
 from orebox.io.writers.csv import write_csv
+from orebox.io.writers.meshes import write_meshes
 
 CENTRE = np.array([452_000.0, 7_318_000.0, 2_230.0])
 STOCK = reducing((330, 220, 260), (35, -15, 0))
@@ -32,6 +35,14 @@ def write_porphyry(folder: Path, seed: int = 0) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in holes[0]:
         write_csv(pd.concat([hole[name] for hole in holes]), folder / f"{name}.csv")
+
+
+def write_pit(path: Path) -> None:
+    """A closed cone with walls at 45°, from above the hill down to the middle of the ore."""
+    ring = direction(np.arange(0, 360, 10), np.zeros(36))
+    corners = np.vstack([CENTRE + (60 + up) * ring + (0, 0, up - 20) for up in (0, 270)]).round(2)
+    path.parent.mkdir(exist_ok=True)
+    write_meshes(path, {"pit": Mesh(corners, ConvexHull(corners - CENTRE).simplices)})
 
 
 def _drill(hole: str, site: Array, rng: np.random.Generator, seed: int) -> dict[str, pd.DataFrame]:

@@ -95,7 +95,7 @@ class NumberLegend:
     def ticks(self) -> Array:
         if self.scale == "classes":
             return np.array(self.breaks)
-        inner = _round_marks(self.low, self.high, self.scale == "log")
+        inner = round_marks(self.low, self.high, self.scale == "log")
         inner = inner[np.abs(self.share(inner) - 0.5) < 0.42]
         return np.array([self.low, *inner, self.high])
 
@@ -152,7 +152,7 @@ def _number_legend(title: str, columns: Sequence[Numbers], style: LegendStyle) -
     usual = DIVERGING_RAMP if low == -high else DEFAULT_RAMP
     ramp = style.ramp if style.ramp and style.ramp in RAMPS else usual
     low, high = _chosen_range(low, high, style, log)
-    marks = _round_marks(low, high, log)
+    marks = round_marks(low, high, log)
     breaks = sorted(set(style.breaks)) or [significant(mark, 12) for mark in marks[marks > low]]
     scale = style.scale or ("log" if log else "linear")
     return NumberLegend(title, ramp, scale, low, high, tuple(breaks or [high]))
@@ -191,7 +191,7 @@ def _chosen_range(low: float, high: float, style: LegendStyle, log: bool) -> tup
     return new_low, (new_low * high / low if log else new_low + (high - low))
 
 
-def _round_marks(low: float, high: float, log: bool) -> Array:
+def round_marks(low: float, high: float, log: bool) -> Array:
     if not log or high < 8 * low:
         return round_values(low, high, 7)
     powers = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)

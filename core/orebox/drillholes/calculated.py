@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.errors import InputError
-from orebox.base.formula import Calculation, calculate, columns_in
+from orebox.base.formula import PREVIEW_ROWS, Calculation, calculate, columns_in
 from orebox.base.record import Array
 from orebox.drillholes.averaging import majority, mean_grades
 from orebox.drillholes.database import POSITION_COLUMNS, Database, Intervals
@@ -41,12 +41,16 @@ def with_column(tables: Database, calculation: Calculation) -> Database:
 
 
 def sample_columns(tables: Database) -> pd.DataFrame:
-    """All that a formula can use, on the first table of assays, or else on the points."""
+    """All that a formula can use, on the first table of assays, or else on the points.
+
+    Only a spread of the rows is given.
+    """
     logged = ["hole", DEPTH, *(name for table in tables.intervals for name in table.values)]
     if (host := _host(tables, [])) is None:
-        return pd.DataFrame(tables.points)
-    table = tables.intervals[host]
-    return _beside(tables, table, logged)[table.assayed]
+        table = pd.DataFrame(tables.points)
+    else:
+        table = _beside(tables, own := tables.intervals[host], logged)[own.assayed]
+    return table.iloc[:: 1 + len(table) // PREVIEW_ROWS]
 
 
 def _host(tables: Database, used: list[str]) -> int | None:

@@ -17,6 +17,7 @@ from orebox.base.record import Array, Record
 from orebox.base.settings import setting
 from orebox.base.shapes import Cuboids, Points, Shape
 from orebox.base.step import Step
+from orebox.base.values_used import values_used
 from orebox.estimators.estimator import Estimator, Method
 from orebox.estimators.model import Columns, Model, means_over, scatter
 from orebox.estimators.restriction import restricted
@@ -326,7 +327,8 @@ class Training(Step[TrainedModel]):
 
     def figures(self, result: TrainedModel) -> list[Figure]:
         used = {domain: _described(model.settings) for domain, model in result.models.items()}
-        table = pd.DataFrame(used).fillna("").rename_axis("Setting").reset_index()
+        lines = dict.fromkeys(name for own in sorted(used.values(), key=len)[::-1] for name in own)
+        table = pd.DataFrame(used, list(lines)).fillna("").rename_axis("Setting").reset_index()
         return [Table("Settings used", table)] + [
             replace(figure, title=_in_domain(figure.title, domain))
             for domain, model in result.models.items()
@@ -363,7 +365,7 @@ def _samples_in(shapes: list[Any], box: int) -> Samples:
 
 
 def _described(method: Estimator) -> dict[str, str]:
-    return {"Method": method.title, **method.described()}
+    return {"Method": method.title, **values_used(method)}
 
 
 def _in_domain(title: str, domain: str) -> str:

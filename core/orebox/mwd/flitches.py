@@ -96,7 +96,7 @@ class FlitchOutlining(Step[Flitches]):
         unit="length",
     )
     least_ore: float = setting(
-        50, "Least ore (%)", "Ground with this share of ore is dug as ore.", gt=0, lt=100
+        50, "Minimum ore (%)", "Ground with this share of ore is dug as ore.", gt=0, lt=100
     )
 
     def run(self, labels: Labels, feedback: Feedback) -> Flitches:

@@ -136,6 +136,10 @@ class Assembly(Step[Resource]):
         flag="class-confidence",
     )
 
+    @property
+    def calculated_names(self) -> list[str]:
+        return [own.name for own in self.calculated]
+
     def run(
         self,
         each_blocks: dict[str, BlockModel],
@@ -169,6 +173,11 @@ class Assembly(Step[Resource]):
         graded = [samples for name, samples in each_samples.items() if name != measured]
         if not graded:
             raise InputError("The only estimate is the density. Add an estimate of a grade.")
+        if measured and not self.density_estimate:
+            message = (
+                f"The estimate '{measured}' is each block's density. A stated one replaces it."
+            )
+            feedback.report(Finding("Estimated density", message))
         names, densities = list(domains.names) or [WHOLE_DEPOSIT], None
         sampled = [own.domains for own in each_samples.values() if own.domains is not None]
         modelled = sorted({name for labels in sampled for name in pd.unique(labels)}) or names

@@ -1,5 +1,6 @@
 """Putting several estimates side by side. Each block stands alone, so tiles can go one by one."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -137,6 +138,7 @@ class Assembler:
     test: ConfidenceTest | None = None
     formulas: tuple[Calculation, ...] = ()
     unmeasured: int = 0
+    left_blank: Counter[str] = field(default_factory=Counter)
 
     def combine(self, models: dict[str, BlockModel], feedback: Feedback) -> Resource:
         """The blocks that any estimate has, by the estimates' names."""
@@ -197,11 +199,21 @@ class Assembler:
             self.test,
             boxes=base.boxes,
         )
-        return reduce(_with_column, self.formulas, resource)
+        resource = reduce(_with_column, self.formulas, resource)
+        for name in resource.formulas:
+            some = resource.table[resource.estimates_behind(name)].notna().any(axis=1)
+            self.left_blank[name] += int((some & resource.table[name].isna()).sum())
+        return resource
 
     def report(self, feedback: Feedback) -> None:
         message = "These blocks take the density stated for their domain, or else its mean."
         feedback.report(Finding("No estimated density", message, count=self.unmeasured))
+        for name, count in self.left_blank.items():
+            message = (
+                f"These blocks lack one of the grades in {name}, so it is blank there, and they "
+                "pass no cut-off on it. To count a grade as zero, write (Au if known(Au) else 0)."
+            )
+            feedback.report(Finding("Formula left blank", message, "warning", count))
 
     def _density(
         self,

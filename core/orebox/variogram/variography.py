@@ -114,16 +114,24 @@ class Variography(Step[VariogramStudy]):
     )
 
     def run(self, samples: Samples, feedback: Feedback) -> VariogramStudy:
+        return self.study(samples, feedback)
+
+    def study(
+        self, samples: Samples, feedback: Feedback, given: Variogram | None = None
+    ) -> VariogramStudy:
+        """A `given` model takes the place of the fit."""
         domains = samples.by_domain()
         domain = self.domain or max(domains, key=lambda name: len(domains[name]))
         if domain not in domains:
             raise InputError(f"There is no domain '{domain}'. Choose from {', '.join(domains)}.")
-        flat, unfolding = unfolded(domains[domain])
+        flat, unfolding = (
+            (domains[domain], None) if given and not given.unfolded else unfolded(domains[domain])
+        )
         message = "The grades follow folded beds, so the variograms are measured along those."
         feedback.report(Finding("Local orientation", message, count=int(bool(unfolding))))
         own = fitted_samples(flat)
         stage = feedback.part(0, 0.4, "Fitting a variogram")
-        fitted = fit_variogram(own, stage, angles=self.angles, shape=self.shape)
+        fitted = given or fit_variogram(own, stage, angles=self.angles, shape=self.shape)
         angles = self.angles or (fitted.ellipsoid() or (None, (0.0, 0.0, 0.0)))[1]
         box_ranges = full_box_ranges(fitted, without_duplicates(flat, feedback.quiet()))
         survey = _Survey.of(own, self.view)

@@ -93,6 +93,25 @@ def test_a_plugin_step_gets_its_form_figures_and_layer(monkeypatch, user, reques
     assert space.inspector.title.text() == "Hole DH12"
 
 
+def test_another_grade_is_added_stated_and_printed(estimated, user, tmp_path):
+    space, session = estimated.workspace, estimated.session
+    space.bar.more.menu().aboutToShow.emit()
+    (offer,) = space.bar.other_grades.actions()
+    offer.trigger()
+    assert session.project.plan.active == session.given("grade").grade == "Mo_ppm"
+    session.apply(ob.GradeTonnage(length_unit="m", density=2.5, recoverable=False))
+    space.run_step("tonnage")
+    settle(estimated, user)
+    assert space.figures.tabs.tabText(0) == "Resource statement"
+    user.wait_for(lambda: not space.docks["figures"].folded)
+    user.will_pick(path := tmp_path / "sheets.pdf")
+    estimated.commands["sheets"].trigger()
+    dialog = user.dialog()
+    user.type(dialog.forms[0].rows["spacing"].editor.line, "500")
+    settle(estimated, user)
+    assert path.read_bytes().startswith(b"%PDF")
+
+
 def test_formulas_on_samples_and_blocks_are_previewed_as_they_are_typed(estimated, user):
     for step, name in ("resource", "Double"), ("tables", "Twice"):
         estimated.session.select(step)

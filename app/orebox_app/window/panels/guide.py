@@ -83,12 +83,15 @@ class Guide(Banner):
                 self._step("Draw the boxes", "variogram"),
                 self._open("Block size", "grid"),
             ]
-        if not self._done("validation"):
+        if session.step_name == "resource" and not self._done("tonnage"):
+            text = "Add classes and any formula, such as CuEq. Then state the resource."
+            return text, [self._open("Grade and tonnage", "tonnage"), export]
+        if not self._done("validation") and session.step_name != "tonnage":
             text = "Click a block to see why it has its grade. Next, test it on held-out holes."
             return text, [self._step("Validate", "validation"), export]
         if not self._done("tonnage"):
             if session.step_name == "tonnage":
-                text = "State the density and any missing unit in the settings, then run."
+                text = "Set the cut-off, any pit, and a missing density or unit. Then run."
                 return text, [self._step("Run", "tonnage"), export]
             tonnage = self._open("Grade and tonnage", "tonnage")
             if not self._done("swaths"):
@@ -98,7 +101,8 @@ class Guide(Banner):
                 classify = self._open("Classify", "resource")
                 return "Next, classify, or go on to tonnes and metal.", [tonnage, classify, export]
             return "Next, work out tonnes and metal, or export the model.", [tonnage, export]
-        return "Everything is up to date.", [export, self._command("report", "Report…")]
+        keep = self._command("keep", "Keep this version…")
+        return "Everything is up to date.", [export, self._command("report", "Report…"), keep]
 
     def _for_blast_holes(self) -> Advice:
         session = self._session

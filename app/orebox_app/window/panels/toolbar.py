@@ -1,6 +1,7 @@
 """The main path in one line: estimate, grade, method, Estimate blocks, Export."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import count
 
 from PySide6.QtCore import QSize, Qt
@@ -9,10 +10,12 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QToolBar, QToolButton
 
 from orebox.base.errors import InputError
 from orebox.base.registry import ESTIMATORS, STEPS
+from orebox.blocks.model import free_name
+from orebox.project.grade_change import chosen_grade, without_settings_of_grade
 from orebox.project.plan import Plan
 from orebox_app.forms.editors import ChoiceEditor
 from orebox_app.session import Session
-from orebox_app.widgets import label, tool
+from orebox_app.widgets import label, literal, tool
 from orebox_app.window.context import choices
 
 
@@ -74,6 +77,26 @@ class MainBar(QToolBar):
         elif name:
             self._session.adopt(plan.with_estimate(name))
 
+    def add_grade(self, grade: str) -> None:
+        """A new estimate, named after its grade, by the same method."""
+        session, plan = self._session, self._session.project.plan
+        plan = plan.with_estimate(free_name(grade, plan.estimates, "{} again"))
+        choice = session.project.step("grade").replace(grade=grade)
+        session.adopt(without_settings_of_grade(plan).with_step(choice))
+        session.run("statistics")
+        session.select("statistics")
+
+    def _list_other_grades(self) -> None:
+        project = self._session.project
+        taken = {
+            chosen_grade(project, project.plan.with_estimate(own)) for own in project.plan.estimates
+        }
+        self.other_grades.clear()
+        for grade in choices(self._session, "tables.grades"):
+            if grade not in taken:
+                self.other_grades.addAction(literal(grade), partial(self.add_grade, grade))
+        self.other_grades.setEnabled(not self.other_grades.isEmpty())
+
     def rename_estimate(self) -> None:
         old = self._session.project.plan.active
         if name := self._ask_name("Rename the estimate", "It names columns and curves.", old):
@@ -132,10 +155,14 @@ class MainBar(QToolBar):
 
     def _estimate_menu(self) -> QToolButton:
         menu = QMenu(self)
+        self.other_grades = menu.addMenu("Estimate another grade")
+        menu.aboutToShow.connect(self._list_other_grades)
         menu.addAction("Add an estimate…", self.add_estimate)
         menu.addAction("Rename this estimate…", self.rename_estimate)
         self.remove = menu.addAction("Remove this estimate", self.remove_estimate)
-        more = tool("more", "Add, rename or remove an estimate: one for each grade or method")
+        self.more = more = tool(
+            "more", "Add, rename or remove an estimate: one for each grade or method"
+        )
         more.setMenu(menu)
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return more

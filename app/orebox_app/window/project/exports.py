@@ -13,11 +13,12 @@ from orebox.base.settings import Settings, setting
 from orebox.io.writers.csv import write_csv
 from orebox.project.export import ExportSettings, export_blocks
 from orebox.project.project import Project
-from orebox.project.report import write_report
+from orebox.project.report import SheetSettings, write_report, write_sheets
 from orebox.resource.formats import FORMATS, Format
 from orebox_app.forms.dialog import FormDialog
 from orebox_app.prompts import ask, file_to_write
 from orebox_app.session import Session
+from orebox_app.window.context import form_context
 from orebox_app.window.project.files import Files
 from orebox_app.workers import with_preferred_workers
 
@@ -56,6 +57,7 @@ class Exports(QObject):
         super().__init__(parent)
         self._session, self._files, self._settled, self._window = session, files, settled, parent
         self._block_settings: list[Settings] = [BlockFormat(), ExportSettings()]
+        self._sheet_settings: SheetSettings | None = None
 
     def blocks(self) -> None:
         def export(kind: Any, settings: Any) -> bool:
@@ -106,10 +108,23 @@ class Exports(QObject):
         if path := self._confirmed(None, "Write a report", "report.html", "Web page"):
             self.write_report(path)
 
+    def sheets(self) -> None:
+        def export(settings: Any) -> bool:
+            if path := file_to_write(self._window, "Print to", f"{self._stem}sheets.pdf", "PDF"):
+                self._sheet_settings = settings
+                self._files.gathering.emit()
+                self._write(path, lambda p, f: write_sheets(p, path, settings, f))
+            return path is not None
+
+        about = "One PDF of sheets to scale, in the colours of the 3D view."
+        settings = self._sheet_settings or SheetSettings(title=self._stem.strip()[:80])
+        self._offer("Print sections and plans", about, None, [settings], export)
+
     def write_blocks(self, path: Path, settings: ExportSettings | None = None) -> None:
         self._write(path, lambda p, f: export_blocks(p, path, settings, f))
 
     def write_report(self, path: Path) -> None:
+        self._files.gathering.emit()
         self._write(path, lambda project, feedback: write_report(project, path, feedback))
 
     @property
@@ -117,13 +132,26 @@ class Exports(QObject):
         return f"{self._files.name} " if self._session.path else ""
 
     def _offer(
-        self, title: str, about: str, step: str, settings: list[Settings], act: Callable[..., bool]
+        self,
+        title: str,
+        about: str,
+        step: str | None,
+        settings: list[Settings],
+        act: Callable[..., bool],
     ) -> FormDialog | None:
         if not self._settled():
             return None
         warning = self._warning(step)
         verb = "Update and export…" if warning else "Export…"
-        dialog = FormDialog(self._window, title, settings, verb, act, about)
+        dialog = FormDialog(
+            self._window,
+            title,
+            settings,
+            verb,
+            act,
+            about,
+            form_context(self._session, STEPS[step or "grid"]),
+        )
         dialog.banner.tell(warning, "warning")
         dialog.open()
         return dialog

@@ -35,6 +35,8 @@ MAIN_PATH = (
     *("tables", "composites", "grade", "variogram", "blocks", "validation", "resource", "tonnage"),
     *("readings", "labels", "label_validation"),
 )
+# These study a method, and would push the statement off a small screen.
+STUDIES, STUDY_STEPS = "Studies of the methods", ("tuning", "boxrf_paper", "lssvr_paper")
 
 
 def ranked(text: str) -> list[str]:
@@ -103,17 +105,19 @@ class Toolbox(QWidget):
         groups, bold = self._groups, self.font()
         bold.setBold(True)
         stages = count(1)
-        for kind in STEPS:
-            if kind.group not in groups:
-                on_path = kind.group not in (Step.group, STEPS["readings"].group)
-                title = f"{next(stages)}  {kind.group}" if on_path else kind.group
-                groups[kind.group] = group = QTreeWidgetItem(self.tree, [title])
+        for kind in sorted(STEPS, key=lambda kind: kind.name in STUDY_STEPS):
+            name = STUDIES if kind.name in STUDY_STEPS else kind.group
+            if name not in groups:
+                on_path = name not in (Step.group, STEPS["readings"].group, STUDIES)
+                title = f"{next(stages)}  {name}" if on_path else name
+                groups[name] = group = QTreeWidgetItem(self.tree, [title])
                 group.setFlags(Qt.ItemFlag.ItemIsEnabled)
                 group.setFont(0, bold)
-            self.items[kind.name] = QTreeWidgetItem(groups[kind.group], [kind.title])
+            self.items[kind.name] = QTreeWidgetItem(groups[name], [kind.title])
             self.items[kind.name].setData(0, NAME, kind.name)
             self.items[kind.name].setFont(0, bold if kind.name in MAIN_PATH else self.font())
         self.tree.expandAll()
+        groups[STUDIES].setExpanded(False)
 
     def _fold_other_work(self) -> None:
         """Blast holes are a path of their own, which most projects never take."""

@@ -1,5 +1,6 @@
-"""A self-contained HTML report of a project's data, findings, settings and results."""
+"""A project on paper: a self-contained HTML report, and sheets to scale."""
 
 from orebox.project.report.page import write_report
+from orebox.project.report.sheets import SheetSettings, write_sheets
 
-__all__ = ["write_report"]
+__all__ = ["SheetSettings", "write_report", "write_sheets"]

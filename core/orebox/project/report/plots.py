@@ -10,15 +10,25 @@ lazy from matplotlib.figure import Figure
 
 from orebox.base.figures import Axis, Chart, HeatMap, Series
 from orebox.base.text.numerals import numeral
+from orebox.display.legend import round_marks
+from orebox.project.report.fonts import lettering
 from orebox_resources.colours import CATEGORIES, GREY
 
 POINTS_AT_ONCE = 500
 
 
 def png_of(figure: Chart | HeatMap) -> bytes:
+    with lettering():
+        _drawn(figure).savefig(picture := io.BytesIO(), format="png", dpi=130)
+    return picture.getvalue()
 
-    canvas = Figure(figsize=(5.6, 3.7), layout="constrained")
-    plot = canvas.subplots()
+
+def _drawn(figure: Chart | HeatMap) -> Figure:
+    canvas = Figure(figsize=(5.6, 3.7))
+    # Measuring the labels would double the time, so it is done only where they are names.
+    plot = canvas.subplots(gridspec_kw={"left": 0.16, "right": 0.96, "bottom": 0.13, "top": 0.97})
+    if figure.x.ticks or figure.y.ticks or isinstance(figure, HeatMap):
+        canvas.set_layout_engine("constrained")
     if isinstance(figure, Chart):
         _chart(plot, figure)
     else:
@@ -29,8 +39,7 @@ def png_of(figure: Chart | HeatMap) -> bytes:
         plot.set_aspect("equal", adjustable="datalim")
     if sum(len(text) + 2 for _, text in figure.x.ticks) > 70:
         canvas.autofmt_xdate(rotation=35)
-    canvas.savefig(picture := io.BytesIO(), format="png", dpi=150)
-    return picture.getvalue()
+    return canvas
 
 
 def _chart(plot: Any, chart: Chart) -> None:
@@ -46,7 +55,7 @@ def _chart(plot: Any, chart: Chart) -> None:
         drawn[marker.label] = line(marker.position, color="black", linewidth=1, linestyle=":")
     drawn.pop("", None)
     if drawn:
-        plot.legend(drawn.values(), [_plain(label) for label in drawn], fontsize=8)
+        plot.legend(drawn.values(), list(drawn), fontsize=8)
     plot.grid(color="#e6eaee")
     plot.set_axisbelow(True)
     plot.spines[["top", "right"]].set_visible(False)
@@ -83,15 +92,19 @@ def _in_pieces(plot: Any, x: Any, y: Any, style: str, **look: Any) -> Any:
 
 def _heat_map(plot: Any, heat: HeatMap) -> None:
     cells = plot.pcolormesh(heat.columns, heat.rows, heat.values, shading="nearest")
-    plot.figure.colorbar(cells, label=_plain(heat.label))
+    plot.figure.colorbar(cells, label=heat.label)
     if heat.best:
         plot.plot(*heat.best, "o", color="white", markeredgecolor="black")
 
 
 def _axis(drawn: Any, set_scale: Any, axis: Axis) -> None:
-    drawn.set_label_text(_plain(axis.label))
+    drawn.set_label_text(axis.label)
     if axis.log:
         set_scale("log")
+        low, high = drawn.get_view_interval()
+        marks = round_marks(low, high, log=True)
+        drawn.set_ticks(marks[:: 1 + len(marks) // 9])
+        drawn.set_minor_formatter("")
     else:
         drawn.get_major_locator().set_params(nbins=6)
     drawn.set_major_formatter(lambda value, _: numeral(round(value, 12), 10))
@@ -99,10 +112,5 @@ def _axis(drawn: Any, set_scale: Any, axis: Axis) -> None:
         drawn.set_view_interval(0, drawn.get_view_interval()[1], ignore=True)
         drawn.axes.autoscale(False, drawn.axis_name)
     if axis.ticks:
-        drawn.set_ticks([at for at, _ in axis.ticks], [_plain(text) for _, text in axis.ticks])
+        drawn.set_ticks([at for at, _ in axis.ticks], [text for _, text in axis.ticks])
     drawn.set_tick_params(labelsize=8)
-
-
-def _plain(text: str) -> str:
-    """matplotlib reads text between dollar signs as mathematics."""
-    return text.replace("$", r"\$")

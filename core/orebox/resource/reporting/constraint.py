@@ -47,6 +47,19 @@ class Constraint:
                 kept = kept.overlap(own.take(own.labels == side))[0]
         return kept
 
+    def meshes(self, elevations: Array) -> list[Mesh]:
+        """One for each side that is given. A polygon's walls end just past these elevations."""
+        margin = 0.1 * np.ptp(elevations) + 1
+        parts = [[own.mesh for own in side.members] for side in (self.within, self.outside) if side]
+        parts += [[side.mesh] for side in (self.below, self.above) if side]
+        meshes = []
+        for part in parts:
+            heights = (corners := np.concatenate([own.corners for own in part]))[..., 2]
+            heights[heights == -FAR] = elevations.min() - margin
+            heights[heights == FAR] = elevations.max() + margin
+            meshes.append(Mesh.from_corners(corners))
+        return meshes
+
     def shares(
         self, blocks: Blocks, rock: Rock | None, domains: Array, feedback: Feedback
     ) -> Array:

@@ -12,6 +12,7 @@ from orebox.base.figures import Figure
 from orebox.base.findings import Finding
 from orebox.base.record import Array
 from orebox.base.settings import setting
+from orebox.base.shapes import Shape, Triangles
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.blocks.checks import against_samples, report_gaps, volumes
@@ -44,6 +45,7 @@ lazy from orebox.simulation.result import SimulationResult
 TABLE_STEPS = 12
 CURVE_STEPS = 120
 MOST_CUTOFFS = 200
+CONSTRAINT = "#5a4632"
 MOST_NEAR = 10_000
 
 
@@ -91,7 +93,7 @@ class GradeTonnage(Step[Tonnage]):
         None,
         "Cut-off on",
         "The grade or calculated column that the cut-offs apply to. Automatic: the first grade.",
-        suggest="resource.grade_names",
+        suggest="resource.calculated_names resource.grade_names tables.grades",
     )
     stated_cutoff: float | None = setting(
         None,
@@ -154,14 +156,16 @@ class GradeTonnage(Step[Tonnage]):
         checks, mined = dict(tonnage.checks), None
         behind = {own: resource.estimates[own] for own in resource.estimates_behind(sums.column)}
         for column, name in list(behind.items())[:1]:
-            blocks, samples = each_blocks[name], each_samples[name]
             distances = resource.table[resource.distance_column(column)]
-            weighted = (each_declustering or {}).get(name)
-            checks |= {
-                VOLUMES: volumes(blocks, domains, units.length),
-                DISTANCES: sums.by_distance(distances, cutoffs[0], samples.spacing),
-                MEANS: _means(blocks, samples, weighted, feedback.part(0.2, 0.3)),
+            checks[VOLUMES] = volumes(each_blocks[name], domains, units.length)
+            checks[DISTANCES] = sums.by_distance(distances, cutoffs[0], each_samples[name].spacing)
+            stage, weighted = feedback.part(0.2, 0.3), each_declustering or {}
+            means = {
+                own: _means(each_blocks[name], each_samples[name], weighted.get(name), stage)
+                for own, name in behind.items()
             }
+            named = pd.concat(means, names=["Grade"]).reset_index(level=0).reset_index(drop=True)
+            checks[MEANS] = means.get(sums.column, named)
         if self.recoverable and _can_be_simulated(sums, feedback):
             stage = feedback.part(0.3, 1, "Simulating")
             each = {each_samples[name].name: each_samples[name] for name in behind.values()}
@@ -221,14 +225,8 @@ class GradeTonnage(Step[Tonnage]):
         outline: Outline | None = None,
     ) -> Resource:
         """With no `domains` and `outline`, the rock of a part-filled block is spread through it."""
-        if not (self.within or self.outside or self.below or self.above):
+        if not self._constraint():
             return resource
-        near = resource.centres(slice(None, None, 1 + len(resource) // MOST_NEAR))
-        below, above = (
-            read_surface(own, None, near, feedback) if own else None
-            for own in (self.below, self.above)
-        )
-        within, outside = (read_bounds(own, feedback) for own in (self.within, self.outside))
         rock, numbers = None, np.zeros(len(resource), int)
         if domains is not None and outline is not None:
             cut = "proportion" in resource.roles and resource.boxes is None
@@ -236,8 +234,7 @@ class GradeTonnage(Step[Tonnage]):
             rock = Rock(ground, outline.surface, domains, partial=cut)
             if domains.enclosed and (labels := resource.column("domain")) is not None:
                 numbers = domains.numbered(labels.to_numpy())
-        constraint = Constraint(within, outside, below, above)
-        shares = constraint.shares(resource, rock, numbers, feedback)
+        shares = self._read_constraint(resource, feedback).shares(resource, rock, numbers, feedback)
         if not shares.any():
             raise InputError(
                 f"No estimated block lies {self._constraint()}. Check that those files use the "
@@ -245,13 +242,24 @@ class GradeTonnage(Step[Tonnage]):
             )
         return resource.scaled(shares)
 
+    def _read_constraint(self, resource: Resource, feedback: Feedback) -> Constraint:
+        near = resource.centres(slice(None, None, 1 + len(resource) // MOST_NEAR))
+        below, above = (
+            read_surface(own, None, near, feedback) if own else None
+            for own in (self.below, self.above)
+        )
+        within, outside = (read_bounds(own, feedback) for own in (self.within, self.outside))
+        return Constraint(within, outside, below, above)
+
     def _constraint(self) -> str:
+        return " and ".join(self._sides())
+
+    def _sides(self) -> list[str]:
         files = {"within": self.within, "outside": self.outside}
         files |= {side: (own,) for side in ("below", "above") if (own := getattr(self, side))}
-        parts = [
+        return [
             f"{side} {listed([file.name for file in own])}" for side, own in files.items() if own
         ]
-        return " and ".join(parts)
 
     def _terms(self, sums: Tabulation, cutoff: float) -> str:
         unit, formula = sums.units.grades[sums.grade], sums.resource.formulas.get(sums.column)
@@ -341,6 +349,18 @@ class GradeTonnage(Step[Tonnage]):
 
     def figures(self, result: Tonnage) -> list[Figure]:
         return result.figures()
+
+    def shapes(self, resource: Resource) -> list[Shape]:
+        if not self._constraint():
+            return []
+        meshes = self._read_constraint(resource, Feedback()).meshes(resource.centres()[:, 2])
+        look: dict[str, Any] = {"colour": CONSTRAINT, "opacity": 0.15}
+        return [
+            Triangles(
+                name=f"Reported {words}", vertices=own.vertices, triangles=own.triangles, **look
+            )
+            for words, own in zip(self._sides(), meshes, strict=True)
+        ]
 
 
 def _parts(

@@ -31,7 +31,7 @@ def statement(rows: pd.DataFrame, mass: str, terms: str) -> Table:
     elif left := [name for name in numbers.index if name not in (*CLASSES, TOTAL)]:
         note += f" Left out, as not a resource: {', '.join(left)}."
     table = [{"Class": name} | _rounded(own, mass, name) for name, own in found.items()]
-    return Table(TITLE, pd.DataFrame(table), note)
+    return Table(TITLE, pd.DataFrame(table), note, leads=True)
 
 
 def _rounded(parts: pd.DataFrame, mass: str, name: str) -> dict[str, Decimal | float]:
