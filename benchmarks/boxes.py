@@ -9,7 +9,7 @@ from orebox.variogram.box_ranges import box_axes
 from orebox.variogram.drilling import extents
 
 PLACES = 3000
-HOLES_LEFT_OUT = 3
+HOLES_LEFT_OUT = 10
 
 
 def as_drawn(model, samples):
@@ -34,7 +34,7 @@ def steadiness(model, samples):
 
     noisy = samples.replace(values=samples.values * rng.normal(1, 1e-6, len(samples)))
     shares = []
-    for hole in rng.choice(samples.hole_count, HOLES_LEFT_OUT):
+    for hole in rng.choice(samples.hole_count, HOLES_LEFT_OUT, replace=False):
         lost = samples.hole_codes == hole
         far = nearest(samples.take(lost).tree, places)[0] > 3 * samples.spacing
         shares.append(np.mean(moves(samples.take(~lost))[far] > 0.05))

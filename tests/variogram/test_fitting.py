@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import t as student
 
 import orebox as ob
 from benchmarks import simulated
@@ -39,8 +40,9 @@ def plain_loss(xyz, values, rows, weights, sills, frame):
         r = np.linalg.norm(offsets @ frame.T, axis=2).clip(max=1)
         matrix = sills[0] * np.eye(len(own)) + sills[1] * (1 - 1.5 * r + 0.5 * r**3)
         precision = np.linalg.inv(matrix + LOCAL_MEAN_VARIANCE)[-1]
-        total += weight * ((precision @ values[own]) ** 2 / precision[-1] - np.log(precision[-1]))
-    return total / 2
+        error = student(8, scale=np.sqrt(6 / 8 / precision[-1]))
+        total -= weight * error.logpdf(precision @ values[own] / precision[-1])
+    return total + student(8, scale=np.sqrt(6 / 8)).logpdf(0)
 
 
 def test_the_likelihood_and_its_gradient_match_plain_algebra():

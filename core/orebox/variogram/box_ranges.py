@@ -12,7 +12,7 @@ from orebox.variogram.draws import rekeyed, sample_keys, strays
 from orebox.variogram.drilling import extents, hole_direction, sample_step
 from orebox.variogram.model import Variogram
 
-COARSEST_DEGREES, DEGREES_WHEN_ROUND = 5.0, 15.0
+COARSEST_DEGREES, DEGREES_WHEN_ROUND = 10.0, 30.0
 SURVEYED = 256
 CROWDED, SPARSE = 0.03, 0.9
 # Just under three quarters, to allow for rounding.

@@ -1,5 +1,6 @@
 """The settings of Kriged BoxRF, and the growing of its forest."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,6 @@ from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.base.settings import setting
 from orebox.base.text.docstrings import BOXRF_PAPER
-from orebox.base.text.rounding import significant
 from orebox.estimators.boxed import BoxEstimator
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.kriged_boxrf.forest import KrigedForest
@@ -24,6 +24,8 @@ from orebox.variogram.draws import rekeyed, sample_keys
 from orebox.variogram.model import Variogram
 
 STRAYS_IN_A_BOX = 6
+# The hole spacing is rounded to a power of this, so that one more hole seldom moves the strays.
+SPACING_STEP = 2**0.5
 
 
 class KrigedBoxRF(BoxEstimator):
@@ -76,7 +78,8 @@ def _grown(
     rng, bands = np.random.default_rng([settings.seed, number]), np.array(settings.sides)
     units, covariance = box_axes(settings.variogram)[0], settings.variogram.covariance(Single)
     patterns = Patterns.drawn(units, bands, settings.turn, rng)
-    steps = units * np.minimum(significant(samples.spacing), bands[:, 1:] / STRAYS_IN_A_BOX)
+    spacing = SPACING_STEP ** round(math.log(samples.spacing, SPACING_STEP))
+    steps = units * np.minimum(spacing, bands[:, 1:] / STRAYS_IN_A_BOX)
     batches: list[tuple[Array, ...]] = []
     for boxes in lay_boxes(samples.tree, rekeyed(keys, int(rng.integers(2**62))), steps, patterns):
         feedback.check()

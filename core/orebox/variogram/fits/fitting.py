@@ -12,7 +12,7 @@ from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
 from orebox.variogram.draws import hole_keys, sample_keys
 from orebox.variogram.drilling import hole_direction
-from orebox.variogram.fits.family import Family, plain_variogram
+from orebox.variogram.fits.family import STRETCH, Family, plain_variogram
 from orebox.variogram.fits.layering import layer_normal
 from orebox.variogram.fits.likelihood import gathered, misfit
 from orebox.variogram.fits.probes import ABSENT, Probes, choose_probes
@@ -33,6 +33,8 @@ NEGLIGIBLE_SILL = 0.005
 SMOOTH_NUGGET = 0.01
 ROUGH_SHARE = 0.2
 CLEAR_GAIN = 0.05
+# Neighbours ignore an anisotropy under about 4 to 1, or each trifle would choose others.
+HEEDED_STRETCH = 1.0, 1.6
 PROBE_DIGITS = 2
 ROUGH_STEPS, MOST_STEPS = 8, 60
 SETTLED = 1e-4
@@ -92,9 +94,9 @@ def _most_probable(
     count = len(np.unique(holes)) if has_holes(samples) else min(len(samples), POINTS_AS_HOLES)
 
     def posterior(family: Family, about: Array, share: float) -> Posterior:
-        probes = choose_probes(
-            xyz @ family.stretch(about.round(PROBE_DIGITS)), keys, holes, feedback, share
-        )
+        strength = np.interp(np.linalg.norm(about[STRETCH]), HEEDED_STRETCH, (0, 1))
+        stretch = family.stretch((strength * about).round(PROBE_DIGITS))
+        probes = choose_probes(xyz @ stretch, keys, holes, feedback, share)
         return Posterior(family, xyz, values, probes, count)
 
     start = posterior(family, family.usual, ROUGH_SHARE).peak(

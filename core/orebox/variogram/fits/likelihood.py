@@ -35,6 +35,8 @@ TINY = 1e-6
 # Added to every covariance, so that each probe's neighbours find their own mean.
 LOCAL_MEAN_VARIANCE = 3.0
 ABSENT_NOISE = 1e8
+# Errors follow Student's t, so that a few twins that disagree do not decide the fit.
+FREEDOM = 8.0
 
 
 class Misfit(NamedTuple):
@@ -71,7 +73,8 @@ def misfit(near: Array, shape: str, sills: Array, frames: Array) -> Misfit:
     fits, by_sill, by_frame = (
         np.moveaxis(own, -1, 1).astype(float, "C").reshape(-1, *own.shape[1:-1]) for own in results
     )
-    return Misfit(fits[:, 0] ** 2 / 2 - np.log(fits[:, 1]), by_sill, by_frame, by_position)
+    surprise = (FREEDOM + 1) / 2 * np.log1p(fits[:, 0] ** 2 / (FREEDOM - 2))
+    return Misfit(surprise - np.log(fits[:, 1]), by_sill, by_frame, by_position)
 
 
 @lane_kernel
@@ -126,8 +129,9 @@ def _score(
         store(contrast, last, 1.0)
         back_substitute(matrix, size, duals)
         back_substitute(matrix, size, contrast)
+        slope = (FREEDOM + 1) * error / (error * error + (FREEDOM - 2))
         for rank in range(size):
-            own = 0.5 * (1.0 - error * error) * load(contrast, rank) - error * load(duals, rank)
+            own = 0.5 * (1.0 - slope * error) * load(contrast, rank) - slope * load(duals, rank)
             store(pull, rank, own)
         diagonal = dot(contrast, pull, size)
         store(by_sill[packet], 0, diagonal)

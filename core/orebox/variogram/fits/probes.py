@@ -52,9 +52,8 @@ def choose_probes(
         for part in range(kind.one_hole_in):
             probes = np.argsort(rekeyed(own, part))[: count // kind.one_hole_in]
             donors = shuffled[parts[shuffled] == part]
-            rows.append(
-                np.column_stack([_neighbours(probes, donors, xyz, groups, feedback), probes])
-            )
+            near = _neighbours(probes, _piles(donors, own[donors]), xyz, groups, feedback)
+            rows.append(np.column_stack([near, probes]))
             weights.append(np.full(len(probes), kind.weight / count))
     table = np.vstack(rows)
     usable = np.concatenate(weights) * (table[:, :-1] != ABSENT).any(axis=1)
@@ -64,19 +63,26 @@ def choose_probes(
     )
 
 
-def _neighbours(
-    probes: Array, donors: Array, xyz: Array, groups: Array, feedback: Feedback
-) -> Array:
-    """For each probe, near and far donors from other groups, or `ABSENT`.
+def _piles(donors: Array, keys: Array) -> list[Array]:
+    """The donors, which are in the order of their keys, cut into piles of shrinking size.
 
-    The shuffled donors are cut into piles of shrinking size, and each pile gives its nearest.
+    The cuts are at fixed keys, so that another hole moves no sample to another pile.
+    """
+    shares, least = np.geomspace(1, SMALLEST_PILE_SHARE, NEIGHBOURS), np.arange(1, NEIGHBOURS)
+    cuts = np.searchsorted(keys / 2.0**64, np.cumsum(shares[:-1]) / shares.sum())
+    spare = np.maximum.accumulate(cuts - least).clip(0, max(len(donors) - NEIGHBOURS, 0))
+    return np.split(donors, least + spare)
+
+
+def _neighbours(
+    probes: Array, piles: list[Array], xyz: Array, groups: Array, feedback: Feedback
+) -> Array:
+    """For each probe, each pile's nearest donor from another group, or `ABSENT`.
+
     A few neighbours thus span the scales that several hundred would.
     """
-    shares = np.geomspace(1, SMALLEST_PILE_SHARE, NEIGHBOURS)
-    spare = max(len(donors) - NEIGHBOURS, 0)
-    ends = np.arange(1, NEIGHBOURS + 1) + np.round(spare * np.cumsum(shares) / shares.sum())
     rows = np.full((len(probes), NEIGHBOURS), ABSENT)
-    for slot, pile in enumerate(np.split(donors, ends[:-1].astype(int))):
+    for slot, pile in enumerate(piles):
         feedback.check()
         if len(pile):
             apart = groups[pile], groups[probes]
