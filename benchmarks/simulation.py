@@ -76,37 +76,40 @@ def rows(scale=1):
 
 
 def runs_of_three(samples, turn):
-    """Two holes in five, and the positions and mean grades of runs of three in the others."""
+    """Two holes in five as the samples, then the truth in the others and the run of each row."""
     fifths = np.random.default_rng(0).permutation(samples.hole_count)[samples.hole_codes] + turn
     rest = samples.take(fifths % 5 >= 2)
     runs = pd.Series(rest.hole_codes).groupby(rest.hole_codes).cumcount().to_numpy() // 3
-    members = pd.Series(np.arange(len(rest))).groupby([rest.hole_codes, runs]).agg(list)
-    rows = np.array([own for own in members if len(own) == 3])
-    return samples.take(fifths % 5 < 2), rest.xyz[rows], rest.values[rows].mean(axis=1)
+    return samples.take(fifths % 5 < 2), *in_blocks(rest, [rest.hole_codes, runs])
+
+
+def in_blocks(truth, keys, most=np.inf):
+    """The rows of the blocks that hold at least three, and the number of each row's block."""
+    groups = pd.Series(truth.values).groupby(keys)
+    rows = ((groups.transform("size") >= 3) & (groups.cumcount() < most)).to_numpy()
+    return truth.take(rows), groups.ngroup().to_numpy()[rows]
 
 
 def walker_lake():
     drilled = np.loadtxt(DATA / "walker-lake" / "walker.dat", skiprows=8)
-    truth = pd.read_csv(DATA / "walker-lake" / "Exhaustive_set.csv").assign(Z=0.0)
-    rows = np.lexsort([(truth["X"] - 1) // 5, (truth["Y"] - 1) // 5]).reshape(-1, 25)
-    places, grades = truth[["X", "Y", "Z"]].to_numpy()[rows], truth["V"].to_numpy()[rows]
-    return ob.Samples(drilled[:, 1:3], drilled[:, 3]), places, grades.mean(axis=1)
+    table = pd.read_csv(DATA / "walker-lake" / "Exhaustive_set.csv")
+    truth, keys = ob.Samples(table[["X", "Y"]], table["V"]), (table[["X", "Y"]].to_numpy() - 1) // 5
+    return ob.Samples(drilled[:, 1:3], drilled[:, 3]), *in_blocks(truth, list(keys.T))
 
 
-def bingham(turn):
-    """Columns of blast holes 60 ft apart, and threes of the others within 30 x 30 x 15 ft."""
+def bingham(turn, width, most=np.inf):
+    """Columns of blast holes 60 ft apart, and the others in blocks one bench high."""
     table = pd.read_csv(DATA / "bingham-blastholes" / "blastholes_tagged.csv").dropna()
     xyz, grades = table[["EAST", "NORTH", "RL"]].to_numpy(), table["PL_CU"].to_numpy()
     columns = np.floor(xyz[:, :2] / 15)
     kept = (columns % 4 == [turn % 4, (turn + turn // 4) % 4]).all(axis=1)
-    members = (
-        pd.Series(np.flatnonzero(~kept))
-        .groupby(list(np.floor(xyz[~kept] / [30, 30, 15]).T))
-        .agg(list)
-    )
-    rows = np.array([own[:3] for own in members if len(own) >= 3])
     samples = ob.Samples(xyz[kept], grades[kept], holes=columns[kept] @ [1, 1e4])
-    return samples, xyz[rows], grades[rows].mean(axis=1)
+    keys = list(np.floor(xyz[~kept] / [width, width, 15]).T)
+    return samples, *in_blocks(ob.Samples(xyz[~kept], grades[~kept]), keys, most)
+
+
+def block_means(grades, blocks):
+    return pd.DataFrame(grades).groupby(blocks).mean().to_numpy().squeeze()
 
 
 def worst_error(found, truth):
@@ -123,7 +126,8 @@ def cases():
     for name in DEPOSITS:
         yield name, [runs_of_three(deposit(name)[0], turn) for turn in range(5)]
     yield "walker-lake", [walker_lake()]
-    yield "bingham", [bingham(turn) for turn in range(5)]
+    yield "bingham, 60 ft blocks", [bingham(turn, 60) for turn in range(5)]
+    yield "bingham, threes within 30 ft", [bingham(turn, 30, 3) for turn in range(5)]
     for make in simulated.porphyry, simulated.vein, simulated.laterite:
         yield f"simulated {make.__name__}", [runs_of_three(make(7)[0], turn) for turn in range(5)]
 
@@ -131,15 +135,13 @@ def cases():
 def held_out():
     print("| Deposit | Kriged BoxRF | Simulation | Each choice of holes | Within P10 to P90 |")
     for name, turns in cases():
-        truths, fields, estimates = [truth for *_, truth in turns], [], []
-        for samples, places, _ in turns:
-            xyz, shape = places.reshape(-1, 3), (*places.shape[:2], -1)
-            field = ob.Simulation(realisations=REALISATIONS).fit(samples)
-            fields.append(field.realise(xyz).reshape(shape).mean(axis=1))
-            estimate = (
-                ob.KrigedBoxRF().fit(samples).predict(xyz)["estimate"].fillna(samples.values.mean())
-            )
-            estimates.append(estimate.to_numpy().reshape(shape).mean(axis=1))
+        truths, fields, estimates = [], [], []
+        for samples, truth, blocks in turns:
+            field = ob.Simulation(realisations=REALISATIONS).fit(samples).realise(truth.xyz)
+            estimate = ob.KrigedBoxRF().fit(samples).predict(truth.xyz)["estimate"]
+            truths.append(block_means(truth.values, blocks))
+            fields.append(block_means(field, blocks))
+            estimates.append(block_means(estimate.fillna(samples.values.mean()), blocks))
         each = ", ".join(f"{worst_error(*pair):+.0%}" for pair in zip(fields, truths, strict=True))
         truth, field, estimate = map(np.concatenate, (truths, fields, estimates))
         low, high = np.quantile(field, [0.1, 0.9], axis=1, method="weibull")

@@ -116,7 +116,7 @@ class Search(Settings):
             capped = f" at {per_hole} per hole" if available < len(samples) else ""
             raise InputError(
                 f"The search needs at least {self.min_samples} samples, but can find no more than "
-                f"{available}{capped}. Lower the least samples."
+                f"{available}{capped}. Lower the minimum samples."
             )
         return self.replace(
             ranges=ranges,

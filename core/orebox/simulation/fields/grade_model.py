@@ -26,7 +26,7 @@ MOST_HELD_OUT, LEAST_HELD_OUT = 4000, 30
 HIGHEST_SILL = 1.15
 LEAST_NUGGET = 1e-4
 # With this many holes, half of what the held-out ones say of the histogram is believed.
-HALF_TRUSTED = 60
+HALF_TRUSTED = 20
 
 
 class GradeModel(Record):
