@@ -1,5 +1,6 @@
 """A block's grade, as the mean of the model over the part of the block that counts."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,12 +13,13 @@ from orebox.blocks.support import FEWEST_POINTS, BlockPoints, Support
 from orebox.drillholes.columns import counting
 from orebox.estimators.model import Columns, scatter, weighted_means
 from orebox.estimators.training import TrainedModel
-from orebox.geometry.kdtree import compact_chunks
+from orebox.geometry.kdtree import KDTree, compact_chunks, nearest
 from orebox.grades.samples import Samples
 from orebox.ground.core import Core
 
 BLOCK_KRIGING_POINTS = (2, 2, 2)
 PROBES = 600
+CLEAR_DIAGONALS = 0.6
 MOST_BIAS = 0.01
 # Against the mean grade. Block kriging differs from point kriging by its search, without error.
 MOST_SCATTER, MOST_BLOCK_KRIGING_SCATTER = 0.02, 0.1
@@ -30,7 +32,9 @@ class Averaging:
 
     A method that estimates whole blocks itself is left to do so where it is `trusted`, and always
     gives its other columns that way. With a `core`, each logged unit counts only where its own
-    nearest core was assayed, and the column `ASSAYED` is that share of the block.
+    nearest core was assayed, and the column `ASSAYED` is that share of the block. Given the
+    `drilled` places, a whole block that is clear of them takes the estimate at its centre, since
+    a model is smooth away from its samples.
     """
 
     model: TrainedModel
@@ -38,32 +42,45 @@ class Averaging:
     support: Support | None = None
     trusted: bool = False
     core: Core | None = None
+    drilled: KDTree | None = None
 
     @classmethod
     def quickest(cls, model: TrainedModel, support: Support, samples: Samples) -> Averaging:
         """The quickest way that agrees with the finest, on trial blocks between the holes."""
         offsets = support.offsets(BLOCK_KRIGING_POINTS if model.estimates_blocks else None)
         fine = cls(model, offsets, support)
-        if model.estimates_blocks:
-            quick, limit = replace(fine, trusted=True), MOST_BLOCK_KRIGING_SCATTER
-        elif support.count > FEWEST_POINTS + 1:
-            coarse = replace(support, step=1 / FEWEST_POINTS, phase=0.0)
-            quick, limit = cls(model, coarse.offsets(), coarse), MOST_SCATTER
-        else:
+        if not (quicker := list(fine._quicker_ways(samples))):
             return fine
         grid, rng = support.grid, np.random.default_rng(0)
         rows = np.lexsort(samples.xyz.T)[np.linspace(0, len(samples) - 1, PROBES).astype(int)]
         shifts = rng.uniform(-0.5, 0.5, (PROBES, 3)) * [samples.spacing, samples.spacing, 0]
         indices = np.floor(grid.measured(samples.xyz[rows] + shifts))
         labels = None if model.geology or samples.domains is None else samples.domains[rows]
-        exact, rough = (
-            way.of(grid.positions(indices + 0.5), labels, None, Feedback())["estimate"]
-            for way in (fine, quick)
-        )
+        centres = grid.positions(indices + 0.5)
+        exact = fine.of(centres, labels, None, Feedback())["estimate"]
         known = np.isfinite(exact)
-        errors, scale = (rough - exact)[known], np.abs(exact[known]).sum()
-        spread = np.sqrt(known.sum() * np.sum(errors**2))
-        return quick if abs(errors.sum()) <= MOST_BIAS * scale and spread <= limit * scale else fine
+        scale = np.abs(exact[known]).sum()
+        for way, limit in quicker:
+            errors = (way.of(centres, labels, None, Feedback())["estimate"] - exact)[known]
+            spread = np.sqrt(known.sum() * np.sum(errors**2))
+            if abs(errors.sum()) <= MOST_BIAS * scale and spread <= limit * scale:
+                return way
+        return fine
+
+    def _quicker_ways(self, samples: Samples) -> Iterator[tuple[Averaging, float]]:
+        """The quickest first, each with the scatter that it is allowed."""
+        assert self.support
+        if self.model.estimates_blocks:
+            yield replace(self, trusted=True), MOST_BLOCK_KRIGING_SCATTER
+            return
+        coarse = self
+        if self.support.count > FEWEST_POINTS + 1:
+            support = replace(self.support, step=1 / FEWEST_POINTS, phase=0.0)
+            coarse = Averaging(self.model, support.offsets(), support)
+        if not self.model.geology and self.support.level is None:
+            yield replace(coarse, drilled=samples.tree), MOST_SCATTER / 2
+        if coarse is not self:
+            yield coarse, MOST_SCATTER
 
     def of(
         self, centres: Array, labels: Array | None, cuts: Cuts | None, feedback: Feedback
@@ -89,6 +106,14 @@ class Averaging:
         cut = support.in_cut(cuts) if cuts else None
         counts = np.bincount(cut.owners if cut else [], minlength=len(centres))
         firsts, wanted = np.cumsum(counts) - counts, np.flatnonzero(counts | (not self.trusted))
+        if self.drilled:
+            reach = CLEAR_DIAGONALS * math.hypot(*support.grid.size)
+            clear = (counts == 0) & (nearest(self.drilled, centres, within=reach)[1] < 0)
+            wanted, clear = np.flatnonzero(~clear), np.flatnonzero(clear)
+            for chunk in self._chunks(centres[clear], 1, feedback):
+                rows = clear[chunk]
+                found = self.model.evaluate(centres[rows], None if labels is None else labels[rows])
+                scatter(columns, len(centres), rows, found)
         for chunk in self._chunks(centres[wanted], support.count, feedback):
             rows = wanted[chunk]
             whole = np.flatnonzero(counts[rows] == 0)

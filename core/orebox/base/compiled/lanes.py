@@ -201,15 +201,9 @@ def any_of(_: Any, flags: Any) -> Any:
 
 
 @intrinsic
-def sum_of(_: Any, lanes: Any) -> Any:
-    def emit(builder: Any, total: Any) -> Any:
-        index = ir.IntType(32)
-        for step in 8, 4, 2, 1:
-            partners = ir.VectorType(index, WIDTH)([lane ^ step for lane in range(WIDTH)])
-            total = builder.fadd(total, builder.shuffle_vector(total, total, partners))
-        return builder.extract_element(total, index(0))
-
-    return lanes.element(lanes), _lowering(lanes, emit)
+def in_double(_: Any, lanes: Any) -> Any:
+    """Single precision as double."""
+    return FLOATS(lanes), _lowering(SINGLES, lambda b, x: b.fpext(x, _VECTORS[FLOATS]))
 
 
 @intrinsic

@@ -5,15 +5,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from orebox.base.compiled.lanes import WIDTH, lane_zeros
+from orebox.base.compiled.lanes import WIDTH, in_lanes, lane_zeros
 from orebox.base.record import Array, check_indices, check_offsets, check_shape
 from orebox.base.shapes import Cuboids, Shape
 from orebox.estimators.boxed import BoxModel
 from orebox.estimators.kriged_boxrf.leaves import LEAST_NUGGET, Single
-from orebox.estimators.kriged_boxrf.votes import cast_votes
+from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, in_ranges
 from orebox.estimators.model import Columns, Explanation
 from orebox.geometry.boxes import frames_of
-from orebox.geometry.kdtree import build_tree, nearest
+from orebox.geometry.kdtree import packet_order
 from orebox.variogram.covariance import Covariance
 
 # A box's weight falls to zero at this multiple of its size.
@@ -87,23 +87,14 @@ class KrigedForest(BoxModel):
 
     def _tally(self, xyz: Array, boxes: Array, ballots: Array, count: int) -> Array:
         """The summed weights and weighted votes, as (2, ballot, target)."""
-        tallies = np.zeros((count, len(xyz), 2))
-        targets = build_tree(xyz)
-        leaves = (self.samples.xyz, self.centres, self._reaches, self.offsets, self.members)
-        voters, in_range = (*leaves, self.weights, self.means), self._in_range(targets.points)
-        model, rows = self._covariance, np.diff(self.offsets).max(initial=0) // WIDTH + 1
-        shapes = (rows, 3), (rows,), (len(model.sills), rows, 3)
-        scratch = tuple(lane_zeros(*shape, dtype=Single) for shape in shapes)
-        cast_votes(targets, in_range, boxes, ballots, voters, model, scratch, tallies)
-        return np.moveaxis(tallies.take(np.argsort(targets.order), axis=1), 2, 0)
-
-    def _in_range(self, xyz: Array) -> Array:
-        """A short spherical structure is zero at most places, since no sample is that near."""
-        parts = self.settings.variogram.parts
-        ends = np.array([max(own.ranges) if own.shape == "spherical" else np.inf for own in parts])
-        short = ends < self.samples.spacing
-        gaps = nearest(self.samples.tree, xyz, within=ends[short].max(initial=0))[0]
-        return ~short | (gaps[:, np.newaxis] <= ends)
+        voters, model, order = self._voters, self._covariance, packet_order(xyz)
+        targets, tallies = xyz.take(order, axis=0), lane_zeros(-(-len(xyz) // WIDTH), count, 2)
+        places = in_lanes(in_ranges(targets - self.samples.xyz[0], model), Single)
+        members = np.sum(self.offsets[boxes + 1] - self.offsets[boxes])
+        scratch = Scratch.of(len(boxes), members, len(self.samples))
+        cast_votes(in_lanes(targets), places, boxes, ballots, voters, model, scratch, tallies)
+        in_order = tallies.transpose(2, 1, 0, 3).reshape(2, count, len(tallies) * WIDTH)
+        return in_order.take(np.argsort(order), axis=2)
 
     def _boxes_near(self, xyz: Array) -> Array:
         lows, highs = self._bounds
@@ -145,8 +136,10 @@ class KrigedForest(BoxModel):
         )
 
     @cached_property
-    def _reaches(self) -> Array:
-        return frames_of(self.edges * REACH)
+    def _voters(self) -> Voters:
+        places = in_ranges(self.samples.xyz - self.samples.xyz[0], self._covariance)
+        boxes = self.centres, frames_of(self.edges * REACH), self.means
+        return Voters(*boxes, self.offsets, self.members, self.weights, places)
 
     @cached_property
     def _bounds(self) -> tuple[Array, Array]:

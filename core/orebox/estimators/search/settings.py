@@ -79,7 +79,7 @@ class Search(Settings):
         (1.0,),
         "Passes",
         "Multiples of the ranges to try in turn, such as 1, 2, 4. A place is estimated in the "
-        "first pass that finds the least samples and octants.",
+        "first pass that finds the minimum samples and octants.",
         min_length=1,
         max_length=10,
         advanced=True,
@@ -96,9 +96,9 @@ class Search(Settings):
     @model_validator(mode="after")
     def _can_succeed(self) -> Self:
         if self.min_samples > (self.max_samples or MOST_SAMPLES):
-            raise ValueError("The least samples cannot be more than the most samples")
+            raise ValueError("The minimum samples cannot be more than the maximum")
         if self.max_per_octant and self.min_samples > 8 * self.max_per_octant:
-            raise ValueError("The least samples cannot be more than eight octants can give")
+            raise ValueError("The minimum samples cannot be more than eight octants can give")
         if list(self.passes) != sorted(set(self.passes)):
             raise ValueError("Each pass must reach farther than the one before, as in 1, 2, 4")
         return self
