@@ -9,7 +9,6 @@ from orebox.variogram.box_ranges import box_axes
 from orebox.variogram.drilling import extents
 
 PLACES = 3000
-HOLES_LEFT_OUT = 10
 
 
 def as_drawn(model, samples):
@@ -22,7 +21,7 @@ def as_drawn(model, samples):
     return within.all(axis=1).mean(), aligned.all(axis=1).mean(), largest
 
 
-def steadiness(model, samples):
+def steadiness(model, samples, holes_left_out=10):
     """The most that noise and row order move a place, and the share that a far hole moves by 5%."""
     rng = np.random.default_rng(0)
     places = rng.choice(samples.xyz, PLACES) + rng.normal(0, samples.spacing / 3, (PLACES, 3))
@@ -34,7 +33,7 @@ def steadiness(model, samples):
 
     noisy = samples.replace(values=samples.values * rng.normal(1, 1e-6, len(samples)))
     shares = []
-    for hole in rng.choice(samples.hole_count, HOLES_LEFT_OUT, replace=False):
+    for hole in rng.choice(samples.hole_count, holes_left_out, replace=False):
         lost = samples.hole_codes == hole
         far = nearest(samples.take(lost).tree, places)[0] > 3 * samples.spacing
         shares.append(np.mean(moves(samples.take(~lost))[far] > 0.05))

@@ -237,3 +237,13 @@ def test_babbitt_is_estimated_inside_its_wireframe(data):
     assert volume == pytest.approx(domains.solids.members[0].volume, rel=0.02)
     assert (domains.at(run.run("samples").xyz) == "Mpz").mean() > 0.999
     assert counts(run)["Open edges"] == 3
+
+
+def test_blocks_clear_of_the_holes_are_still_their_own_means():
+    tables = holes(Cu=lambda x, y, z: 2 + np.sin(x / 30) * np.cos(y / 25) + z / 100)
+    run = project(tables, ob.Gridding(block_size=(4, 4, 4)), method="kriged-boxrf")
+    blocks, offsets = run.run("blocks"), list(product((-1.5, -0.5, 0.5, 1.5), repeat=3))
+    centres, found = blocks.centres()[::20], blocks.table["estimate"].to_numpy()[::20]
+    assert np.isclose(found, estimates(run, centres), rtol=1e-12).mean() > 0.5
+    points = (centres[:, np.newaxis] + offsets).reshape(-1, 3)
+    assert found == pytest.approx(estimates(run, points).reshape(-1, 64).mean(axis=1), rel=0.01)

@@ -78,3 +78,9 @@ def test_the_description_gives_each_flags_shape(orebox):
     size = next(flag for flag in described["flags"] if flag["option"] == "--block-size")
     assert (size["type"], size["words"], size["unit"]) == ("number", 3, "length")
     assert "--reuse" in [flag["option"] for flag in described["methods"]["boxrf"]["flags"]]
+
+
+@pytest.mark.parametrize(("step", "filled"), [("resource", ("Mo_ppm",)), ("comparison", ())])
+def test_with_imputation_fills_only_the_grade_that_is_estimated(tables, step, filled):
+    words = [*map(str, tables), "--grade", "Mo_ppm", "--with", "imputation"]
+    assert set_up(Parser(""), step, words)[0].step("imputation").impute == filled

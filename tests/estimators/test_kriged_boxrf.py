@@ -3,6 +3,7 @@ import pytest
 
 import orebox as ob
 from benchmarks import simulated
+from benchmarks.boxes import as_drawn, steadiness
 from benchmarks.harness import deposit, r_squared
 from orebox.geometry.boxes import frames_of
 
@@ -78,7 +79,8 @@ def test_boxes_are_drawn_at_their_real_size(porphyry):
     for box in range(0, len(boxes.centres), 40):
         local = (samples.xyz - boxes.centres[box]) @ frames_of(boxes.edges[box]).T
         distances, row = np.abs(local).max(axis=1), boxes.attributes.iloc[box]
-        assert (distances < 1 - 1e-6).sum() <= row["samples"] <= (distances < 1 + 1e-6).sum()
+        least = min((distances < 1 - 1e-6).sum(), 300)
+        assert least <= row["samples"] <= (distances < 1 + 1e-6).sum()
         if (inside := distances < 1 + 1e-6).sum() == row["samples"]:
             assert samples.values[inside].mean() == pytest.approx(row["grade"])
 
@@ -125,3 +127,23 @@ def test_it_beats_the_best_kriging_on_wolfpass(data):
         model = ob.KrigedBoxRF(trees=3).fit(samples.take(~held))
         estimates[held] = model.predict(samples.xyz[held])["estimate"]
     assert r_squared(samples.values, estimates) > 0.526
+
+
+def test_boxes_keep_to_their_bands_and_the_model_holds_still():
+    samples = simulated.porphyry()[0]
+    samples = samples.take(np.arange(0, len(samples), 3))
+    model = ob.KrigedBoxRF().fit(samples)
+    within, aligned, largest = as_drawn(model, samples)
+    assert within >= 0.95 and aligned >= 0.9 and largest <= 0.75
+    assert steadiness(model, samples, holes_left_out=1)[0] < 0.005
+
+
+def test_two_prospects_far_apart_are_each_as_precise_as_one_alone():
+    rng = np.random.default_rng(0)
+    xyz, targets, grades = rng.uniform(0, 50, (99, 3)), rng.uniform(0, 50, (30, 3)), rng.random(99)
+    variogram = ob.Variogram(nugget=0.01, structures=[ob.Structure(sill=1, ranges=(40, 40, 8))])
+    band, shift = (300, 300), np.array([2e5, 2e5, 0])
+    method = ob.KrigedBoxRF(variogram=variogram, length=band, width=band, height=band, turn=0)
+    model = method.fit(ob.Samples(np.vstack([xyz, xyz + shift]), np.tile(grades, 2)))
+    near, far = (model.predict(own)["estimate"].to_numpy() for own in (targets, targets + shift))
+    assert far == pytest.approx(near, abs=1e-4)

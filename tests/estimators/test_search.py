@@ -110,7 +110,7 @@ def test_a_given_search_is_taken_as_given_and_an_empty_one_is_derived():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"min_samples": 9, "max_samples": 8}, "more than the most"),
+        ({"min_samples": 9, "max_samples": 8}, "more than the maximum"),
         ({"min_samples": 9, "max_per_octant": 1}, "eight octants"),
         ({"passes": (2, 1)}, "reach farther"),
         ({"max_samples": 100_000}, "500"),

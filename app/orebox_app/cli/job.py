@@ -27,6 +27,8 @@ from orebox.project.storage import ProjectNotice, open_project, save_project
 from orebox_app.cli.terminal import print_findings, progress_bar
 from orebox_app.flags.flagset import FlagSet, feeding
 
+OF_SEVERAL_GRADES = "imputation", "comparison", "lssvr_paper"
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, summary: str = "") -> None:
@@ -85,6 +87,10 @@ def set_up(parser: Parser, target: str, words: list[str]) -> tuple[Project, argp
         _change_grade(project, typed["--grade"])
     project.set(*flags.steps_from(typed, project.plan))
     _offer_surfaces(project, typed)
+    if "imputation" in typed["with"] and typed.get("--grade") and target not in OF_SEVERAL_GRADES:
+        # Left to itself, the step would fill every element, which can take minutes.
+        imputation = project.step("imputation")
+        project.set(imputation.replace(impute=imputation.impute or (typed["--grade"],)))
     try:
         project.set(*map(project.step, typed["with"]))
         project.plan.key(project.plan.node(target))

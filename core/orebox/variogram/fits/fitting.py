@@ -30,7 +30,7 @@ TAMING_POWER = 1 / 3
 MANY_SAMPLES = 50_000
 NEGLIGIBLE_SILL = 0.005
 
-SMOOTH_NUGGET = 0.01
+SMOOTH_NUGGET = 0.025
 ROUGH_SHARE = 0.2
 CLEAR_GAIN = 0.05
 # Neighbours ignore an anisotropy under about 4 to 1, or each trifle would choose others.
