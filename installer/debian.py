@@ -40,11 +40,6 @@ FILE_TYPE = """<?xml version="1.0" encoding="UTF-8"?>
   </mime-type>
 </mime-info>
 """
-# Run as root, Orebox keeps its compiled code beside its source, where dpkg would leave it.
-BEFORE_REMOVAL = """#!/bin/sh
-set -e
-find /opt/orebox -name __pycache__ -type d -prune -exec rm -rf {} +
-"""
 
 
 def build(bundle: Path, icon: Path, version: str, root: Path, dist: Path) -> None:
@@ -59,7 +54,6 @@ def build(bundle: Path, icon: Path, version: str, root: Path, dist: Path) -> Non
     )
     texts = {
         "DEBIAN/control": control,
-        "DEBIAN/prerm": BEFORE_REMOVAL,
         "usr/share/applications/orebox.desktop": MENU_ENTRY,
         "usr/share/mime/packages/orebox.xml": FILE_TYPE,
         "usr/share/icons/hicolor/scalable/apps/orebox.svg": icon.read_text(encoding="utf-8"),
@@ -67,7 +61,6 @@ def build(bundle: Path, icon: Path, version: str, root: Path, dist: Path) -> Non
     for name, text in texts.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
-    (root / "DEBIAN/prerm").chmod(0o755)
     (root / "usr/bin").mkdir()
     (root / "usr/bin/orebox").symlink_to("/opt/orebox/orebox")
     subprocess.run(

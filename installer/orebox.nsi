@@ -50,6 +50,7 @@ Section Uninstall
   Delete "${WINDOW}"
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
+  RMDir /r "$LOCALAPPDATA\Orebox\compiled"
   Delete "$SMPROGRAMS\Orebox.lnk"
   DeleteRegKey HKCU "Software\Classes\.orebox"
   DeleteRegKey HKCU "Software\Classes\Orebox.Project"

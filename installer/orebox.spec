@@ -95,5 +95,16 @@ if sys.platform == "darwin":
         name="Orebox.app",
         icon=ICON,
         version=version("orebox"),
-        info_plist={"CFBundleExecutable": "orebox-window", "LSBackgroundOnly": False},
+        info_plist={
+            "CFBundleExecutable": "orebox-window",
+            "LSBackgroundOnly": False,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "Orebox project",
+                    "CFBundleTypeExtensions": ["orebox"],
+                    "CFBundleTypeRole": "Editor",
+                    "LSHandlerRank": "Owner",
+                }
+            ],
+        },
     )

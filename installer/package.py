@@ -62,9 +62,6 @@ def try_bundle(with_picture: bool) -> None:
         write_porphyry(Path(folder))
         job = "demo --folder ." if with_picture else "estimate --files . --out blocks.csv"
         subprocess.run([BUNDLE / "orebox", *job.split()], cwd=folder, check=True)
-    # What was compiled suits only this processor.
-    for compiled in list(BUNDLE.rglob("*.nb[ic]")):
-        compiled.unlink()
 
 
 def build_windows_installer() -> None:

@@ -6,12 +6,13 @@ from importlib.resources import files
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFontInfo, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from orebox_app.preferences import Preferences
 
 RESOURCES = files("orebox_resources")
+TEXT_SCALES = {"hero": 2.9, "title": 1.2, "small": 0.87}
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ class Theme(QObject):
         application.setPalette(_palette(colours))
         sheet = Template((RESOURCES / "styles" / "orebox.qss").read_text(encoding="utf-8"))
         icons = str(RESOURCES / "icons").replace("\\", "/")
-        application.setStyleSheet(sheet.substitute(asdict(colours), icons=icons))
+        sizes = {role: text_points(role) for role in TEXT_SCALES}
+        application.setStyleSheet(sheet.substitute(asdict(colours) | sizes, icons=icons))
         self.changed.emit()
 
     def apply_preferred(self) -> None:
@@ -108,6 +110,11 @@ class Theme(QObject):
 
 
 THEME = Theme()
+
+
+def text_points(role: str) -> int:
+    """In proportion to the system's text, which is 9 points on Windows but 13 on macOS."""
+    return round(TEXT_SCALES[role] * QFontInfo(QApplication.font()).pointSizeF())
 
 
 @cache

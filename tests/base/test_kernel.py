@@ -1,5 +1,9 @@
+import shutil
 import subprocess
 import sys
+from pathlib import Path
+
+import orebox
 
 HEADER = "from orebox.base.compiled.kernel import kernel\n"
 
@@ -15,3 +19,15 @@ def test_a_cached_kernel_follows_a_change_to_one_that_it_calls(tmp_path):
         return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path).split()
 
     assert [run(1), run(1), run(2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
+
+
+def test_an_installed_orebox_keeps_its_kernels_in_the_users_folder(tmp_path, monkeypatch):
+    shutil.copytree(
+        Path(orebox.__file__).parent,
+        tmp_path / "site" / "orebox",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    (tmp_path / "site" / "one.py").write_text(HEADER + "@kernel\ndef one():\n    return 1\n")
+    monkeypatch.setenv("OREBOX_HOME", str(tmp_path / "home"))
+    subprocess.check_call([sys.executable, "-Bc", "import one; one.one()"], cwd=tmp_path / "site")
+    assert [file.parents[2] for file in tmp_path.rglob("*.nbc")] == [tmp_path / "home"]

@@ -3,6 +3,7 @@
 import json
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -84,3 +85,11 @@ def test_the_description_gives_each_flags_shape(orebox):
 def test_with_imputation_fills_only_the_grade_that_is_estimated(tables, step, filled):
     words = [*map(str, tables), "--grade", "Mo_ppm", "--with", "imputation"]
     assert set_up(Parser(""), step, words)[0].step("imputation").impute == filled
+
+
+def test_wildcards_are_expanded_where_the_shell_has_not(orebox, demo_folder, tmp_path):
+    (folder := tmp_path / "tables [2026]").mkdir()
+    tables = [shutil.copy(demo_folder / f"{name}.csv", folder) for name in ("assay", "collar")]
+    matched = orebox("check --files", folder / "*.csv")
+    assert matched.status == 0 and matched.out == orebox("check --files", tables).out
+    assert "*.xlsx" in orebox("check --files", folder / "*.xlsx").err

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -48,3 +49,16 @@ def test_a_killed_save_is_cleared_by_the_next_but_a_live_one_is_not(tmp_path):
         writer.kill()
     write(tmp_path / "quick.csv", "newer")
     assert [path.name for path in tmp_path.iterdir()] == ["quick.csv"]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows protects an open file")
+@pytest.mark.parametrize("opened_meanwhile", [False, True])
+def test_a_file_that_is_open_is_named_as_such_and_kept(tmp_path, opened_meanwhile):
+    write(path := tmp_path / "blocks.csv", "old")
+    with ExitStack() as other_program, pytest.raises(InputError, match="open in another program"):
+        if not opened_meanwhile:
+            other_program.enter_context(path.open())
+        with replacing(path) as scratch:
+            scratch.write_text("new")
+            other_program.enter_context(path.open())
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"

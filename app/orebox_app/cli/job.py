@@ -16,6 +16,7 @@ from orebox.base.registry import ESTIMATORS
 from orebox.base.source import sources_in
 from orebox.base.workers import Threads
 from orebox.estimators.estimator import Estimator
+from orebox.io.atomic import check_replaceable
 from orebox.io.meshes import surface_files
 from orebox.io.names import listed
 from orebox.io.writers.csv import write_csv
@@ -181,4 +182,5 @@ def _check_outputs(project: Project, options: argparse.Namespace) -> None:
                 raise InputError(f"{option} is a folder. Give a file name.")
             if not path.parent.is_dir():
                 raise InputError(f"{option}: there is no folder {path.parent}. Make it first.")
+            check_replaceable(given)
             used.add(path)

@@ -20,7 +20,7 @@ from orebox.base.record import Array
 from orebox.base.text.table_text import cell_text
 from orebox_app.figures.chart import faded
 from orebox_app.figures.plot import Canvas, plot_item, series_colour
-from orebox_app.theme import THEME
+from orebox_app.theme import THEME, text_points
 from orebox_resources.colours import CATEGORIES, GREY
 
 CURVE_WIDTH, TEXT_WIDTH, DEPTH_WIDTH, GAP = 84, 62, 52, 6
@@ -64,7 +64,7 @@ class Units(pg.GraphicsObject):
         transform, view, font = painter.transform(), self.viewRect() or self._bounds, painter.font()
         painter.resetTransform()
         painter.setPen(QColor(THEME.colours.text))
-        font.setPointSize(8)
+        font.setPointSize(text_points("small"))
         painter.setFont(font)
         metrics = painter.fontMetrics()
         for block, name in self._runs:
@@ -194,7 +194,7 @@ class StripCanvas(Canvas):
             self._start_row()
         plot, place, grid = plot_item(), len(self._widths[-1]), self._row.layout
         words = f'<div align="center">{"<br>".join([_brief(title, width, 4), *keys])}</div>'
-        heading = self._row.addLabel(words, row=0, col=place, size="8pt")
+        heading = self._row.addLabel(words, row=0, col=place, size=f"{text_points('small')}pt")
         heading.item.document().setDocumentMargin(0)
         heading.setText(words)
         self._row.addItem(plot, row=1, col=place)
@@ -207,7 +207,7 @@ class StripCanvas(Canvas):
         plot.getAxis("left").setTicks([[]])
         plot.getAxis("left").setWidth(1)
         plot.getAxis("bottom").setHeight(20)
-        plot.getAxis("bottom").setStyle(tickFont=QFont(self.font().family(), 8))
+        plot.getAxis("bottom").setStyle(tickFont=QFont(self.font().family(), text_points("small")))
         self.plots.append(plot)
         self._tracks.append(track)
         return plot
@@ -224,7 +224,7 @@ class StripCanvas(Canvas):
 
     def _add_axis(self, title: str, width: int) -> pg.AxisItem:
         depths, place = plot_item(), len(self._widths[-1])
-        self._row.addLabel(title, row=0, col=place, size="8pt")
+        self._row.addLabel(title, row=0, col=place, size=f"{text_points('small')}pt")
         self._row.addItem(depths, row=1, col=place)
         self._row.layout.setColumnFixedWidth(place, width)
         self._widths[-1].append(width)

@@ -1,7 +1,9 @@
 """A flag for each declared setting: reading its words, and spelling a value as words."""
 
 import argparse
+import glob
 import json
+import os
 from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
@@ -63,6 +65,8 @@ class Flag:
             if get_origin(self.kind) is dict:
                 pairs = [_pair(word) for word in words]
                 return {key: _value(member, word) for key, word in pairs}
+            if isinstance(words, list) and member is Source:
+                return [path for word in words for path in _matching(word)]
             if isinstance(words, list):
                 return [_value(member, word) for word in words]
             automatic = words == AUTOMATIC and member in (int, float)
@@ -90,6 +94,12 @@ class Flag:
             return "{" + ",".join(map(_dashed, get_args(member))) + "}"
         names = {Source: "FILE", int: "N", float: "NUMBER", str: "NAME", Estimator: "NAME"}
         return names.get(member, "JSON")
+
+
+def _matching(word: str) -> list[str]:
+    """The files that `*` and `?` stand for, which Windows' shells leave to the program."""
+    pattern = word.replace("[", "[[]")
+    return [word] if os.path.lexists(word) else sorted(glob.glob(pattern)) or [word]  # noqa: PTH207
 
 
 def _value(kind: Any, word: Any) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 lazy from orebox_app.warmup import warm_up_in_background
 lazy from orebox_app.window.main import MainWindow
-lazy from orebox_app.window.startup import application, report_errors_to
+lazy from orebox_app.window.startup import OpenRequests, application, report_errors_to
 
 
 def has_display() -> bool:
@@ -20,6 +20,8 @@ def launch(project_path: Path | None = None, demo: bool = False) -> int:
     app = application()
     window = MainWindow()
     report_errors_to(window.session.fail)
+    if sys.platform == "darwin":  # Elsewhere the filter would only slow every event.
+        app.installEventFilter(OpenRequests(window, window.files.open_dropped))
     window.show()
     if project_path:
         window.files.open_project(project_path)

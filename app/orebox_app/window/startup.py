@@ -7,10 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from noto_cjk_sans_otc import FONT_PATH
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QFontDatabase
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFileOpenEvent, QFontDatabase
 from PySide6.QtWidgets import QApplication
 
 from orebox.base.registry import ESTIMATORS, STEPS
@@ -69,6 +70,20 @@ def report_errors_to(report: Callable[[BaseException], None]) -> None:
                 reporting.release()
 
     sys.excepthook = hook
+
+
+class OpenRequests(QObject):
+    """macOS gives a file that was double-clicked to the application, not to its command line."""
+
+    def __init__(self, parent: QObject, open_files: Callable[[list[Path]], None]) -> None:
+        super().__init__(parent)
+        self._open_files = open_files
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self._open_files([Path(event.file())])
+            return True
+        return False
 
 
 class _Collector(QTimer):

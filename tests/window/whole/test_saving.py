@@ -1,9 +1,11 @@
 """What the window keeps: projects, recovered work and preferences."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFileOpenEvent
 
-from orebox.project.storage import open_project
+from orebox.project.storage import open_project, save_project
 from orebox_app.preferences import Preferences, recent_projects
+from orebox_app.window.startup import OpenRequests
 from tests.window.whole.actions import settle
 
 
@@ -64,3 +66,12 @@ def test_preferences_change_the_theme_and_are_kept(window, user):
     user.click(dialog.confirm)
     assert user.pixels(window).mean() < 60
     assert Preferences.load() == Preferences(theme="dark", threads=1)
+
+
+def test_a_project_opens_when_macos_sends_it(window, user, small_project, qapp, tmp_path):
+    save_project(small_project, path := tmp_path / "pit.orebox")
+    qapp.installEventFilter(requests := OpenRequests(window, window.files.open_dropped))
+    qapp.sendEvent(qapp, QFileOpenEvent(str(path)))
+    qapp.removeEventFilter(requests)
+    settle(window, user)
+    assert window.windowTitle() == "pit - Orebox"

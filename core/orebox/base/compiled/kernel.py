@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core import caching
 from numba.extending import is_jitted
+
+from orebox.base.home import home
+
+IN_CHECKOUT = Path(__file__).parents[3].name == "core"
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -29,8 +33,27 @@ def vector_kernel(function: Callable[..., Any]) -> Any:
     return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
-class _CalleeAwareCache(FunctionCache):
+class _InHome(caching.UserWideCacheLocator):
+    """Writing beside installed code breaks the seal of a macOS app, and can hang on Windows."""
+
+    def get_cache_path(self) -> str:
+        return str(home() / "compiled" / self.get_suitable_cache_subpath(vars(self)["_py_file"]))
+
+
+class _Places(caching.CompileResultCacheImpl):
+    """The first that can be written to is used."""
+
+    _locator_classes: Any = (
+        caching.UserProvidedCacheLocator,
+        *([] if IN_CHECKOUT else [_InHome]),
+        *caching.CacheImpl._locator_classes,
+    )
+
+
+class _CalleeAwareCache(caching.FunctionCache):
     """numba watches only a kernel's own file, though it compiles in what the kernel calls."""
+
+    _impl_class = _Places
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
