@@ -76,7 +76,7 @@ def test_sheets_are_to_scale_in_the_windows_colours(tmp_path, unit, scale, milli
     run = project(holes().replace(length_unit=unit), ob.Gridding(block_size=(10, 10, 10)))
     run.run("blocks")
     run.view["scene"] = {"legends": {"Cu": {"ramp": "Rainbow", "low": 50, "high": 60}}}
-    settings = ob.SheetSettings(views=["west-east"], at=[35], scale=scale, paper="A4", title="铜矿")
+    settings = ob.SheetSettings(views=["east-west"], at=[35], scale=scale, paper="A4", title="铜矿")
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Glyph")
         ob.write_sheets(run, tmp_path / "s.pdf", settings)

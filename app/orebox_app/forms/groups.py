@@ -11,7 +11,7 @@ from orebox_app.forms.editors import Editor, LineEditor, Unfilled, parse_number
 from orebox_app.forms.nested import VariantEditor
 from orebox_app.widgets import STRETCH, button, column, discard, holding, label, row, tool
 
-LONGEST_BESIDE_AUTO = 6
+LONGEST_BESIDE_AUTO = 5
 
 
 class NumbersEditor(Editor):

@@ -83,6 +83,15 @@ class Guide(Banner):
                 self._step("Draw the boxes", "variogram"),
                 self._open("Block size", "grid"),
             ]
+        kept = getattr(session.given("versions"), "kept", ())
+        if (
+            kept
+            and self._done("tonnage")
+            and not self._done("changes")
+            and session.step_name != "versions"
+        ):
+            text = "See how the model differs from the version that you kept."
+            return text, [self._step("What changed", "changes"), export]
         if session.step_name == "resource" and not self._done("tonnage"):
             text = "Add classes and any formula, such as CuEq. Then state the resource."
             return text, [self._open("Grade and tonnage", "tonnage"), export]

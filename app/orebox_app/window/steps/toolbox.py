@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -101,6 +101,9 @@ class Toolbox(QWidget):
             summary = help_text(STEPS[name]).split("\n")[0]
             item.setToolTip(0, tip(f"{item.text(0)}: {STATUS_WORDS[status]}\n{summary}"))
 
+        for match in map(self.matches.item, range(self.matches.count())):
+            match.setIcon(self.items[match.data(NAME)].icon(0))
+
     def _fill(self) -> None:
         groups, bold = self._groups, self.font()
         bold.setBold(True)
@@ -141,7 +144,8 @@ class Toolbox(QWidget):
         searching = bool(text.strip())
         self.tree.setVisible(not searching)
         self.matches.setVisible(searching)
-        self.matches.clear()
+        with QSignalBlocker(self.matches):  # or each match in turn would become the selected step
+            self.matches.clear()
         for name in ranked(text) if searching else ():
             match = QListWidgetItem(self.items[name].icon(0), STEPS[name].title, self.matches)
             match.setData(NAME, name)

@@ -198,7 +198,7 @@ def _table(frame: pd.DataFrame, most_rows: int | None = None) -> str:
     """A listing too long to read is cut short; a table of results is not."""
     shown = frame.head(most_rows or (len(frame) if len(frame) <= MOST_ROWS else LISTED_ROWS))
     styles = [' class="number"' if holds_numbers(own) else "" for _, own in frame.items()]
-    lines = [_row("th", styles, map(str, frame.columns))]
+    lines = ["<thead>", _row("th", styles, map(str, frame.columns)), "</thead>"]
     texts = [map(column_format(values), values) for _, values in shown.items()]
     lines += [_row("td", styles, row) for row in zip(*texts, strict=True)]
     cut = f"The first {len(shown):,} of {len(frame):,} rows." if len(shown) < len(frame) else ""

@@ -27,9 +27,9 @@ from orebox.project.report.layers import Layers
 from orebox.project.report.section_plot import Cut
 from orebox.project.report.sheet_page import Paper, SheetPage
 
-View = Literal["west-east", "south-north", "plan", "window"]
+View = Literal["east-west", "north-south", "plan", "window"]
 # The azimuth and dip of the line of sight.
-SIGHTS = {"west-east": (0, 0), "south-north": (270, 0), "plan": (0, -90)}
+SIGHTS = {"east-west": (0, 0), "north-south": (270, 0), "plan": (0, -90)}
 SCALES = {"m": (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5), "ft": (1.2, 2.4, 3.6, 4.8, 6)}
 MILLIMETRES = {"m": 1000.0, "ft": 304.8}
 USUAL_SHEETS, MOST_SHEETS = 10, 300
@@ -40,12 +40,12 @@ class SheetSettings(Settings):
     """Sections and plans to scale."""
 
     views: tuple[View, ...] = setting(
-        ("west-east", "plan"),
+        ("east-west", "plan"),
         "Print",
         "Sections turn with a rotated grid. The window's is the section that the 3D view shows.",
         labels={
-            "west-east": "West–east sections",
-            "south-north": "South–north sections",
+            "east-west": "East–west sections",
+            "north-south": "North–south sections",
             "plan": "Plans",
             "window": "The section in the 3D view",
         },

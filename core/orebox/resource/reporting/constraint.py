@@ -49,7 +49,7 @@ class Constraint:
 
     def meshes(self, elevations: Array) -> list[Mesh]:
         """One for each side that is given. A polygon's walls end just past these elevations."""
-        margin = 0.1 * np.ptp(elevations) + 1
+        margin = 0.25 * np.ptp(elevations) + 1
         parts = [[own.mesh for own in side.members] for side in (self.within, self.outside) if side]
         parts += [[side.mesh] for side in (self.below, self.above) if side]
         meshes = []
