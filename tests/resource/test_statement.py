@@ -158,6 +158,7 @@ def test_a_density_calculated_on_samples_from_iron_and_the_log_gives_the_tonnes(
 
 
 COLUMNS = pd.DataFrame({"Cu %": [1.0, 0, 2], "Au": [3, 1, np.nan], "domain": ["A", "B", "A"]})
+COLUMNS = COLUMNS.assign(**{"class": ["1", "10", "2"], "Yield": [60, 70, 80]})
 
 
 @pytest.mark.parametrize(
@@ -167,6 +168,7 @@ COLUMNS = pd.DataFrame({"Cu %": [1.0, 0, 2], "Au": [3, 1, np.nan], "domain": ["A
         ("max(Au if known(Au) else 0, [Cu %])", [3, 1, 2]),
         ("Au / [Cu %] if domain == 'A' and 0 < [Cu %] < 2 else -1", [3, -1, -1]),
         ("5 if Au > 2 else 4", [5, 4, np.nan]),
+        ("yield if class == 10 else 0", [0, 70, 0]),
         ("5 if known(Au) and Au > 2 or domain == 'b' else 4", [5, 5, 4]),
     ],
 )
@@ -181,6 +183,7 @@ def test_formulas(formula, expected):
         ("Au / [Cu %]", "divides by zero, or has no value, in 1 rows"),
         ("1 if domain == 'C' else 2", "never 'C', only A, B"),
         ("'Ore' if Au > 2 else 0", "both numbers and texts"),
+        ("1 if [class] >= 2 else 0", "Codes have no order"),
         ("Au +", "Cannot read"),
         ("domain * 2", "Cannot read"),
         ("Au.real", "Cannot read"),

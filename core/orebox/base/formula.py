@@ -5,7 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from keyword import iskeyword
+from keyword import iskeyword, kwlist
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "log10": np.log10,
 }
 EXTREMES = {"min": np.minimum, "max": np.maximum}
+# Python reserves these words, but a column may be called class, yield or as.
+RESERVED = "|".join(sorted({*kwlist} - {"and", "or", "not", "if", "else", "True", "False"}))
 PREVIEW_ROWS = 20_000
 DENSITY_UNIT = "t/m3"
 
@@ -125,12 +127,12 @@ def _parsed(formula: str, columns: Sequence[str]) -> ast.expr:
     quoted: dict[str, str] = {}
 
     def readable(match: re.Match[str]) -> str:
-        if match[1] is None:
+        if not match.lastindex:
             return "**" if match[0] == "^" else match[0]
-        quoted[key := f"_{len(quoted)}"] = match[1]
+        quoted[key := f"_{len(quoted)}"] = match[match.lastindex]
         return key
 
-    text = re.sub(r"""'[^']*'|"[^"]*"|\[([^]]*)]|\^""", readable, formula.strip())
+    text = re.sub(rf"""'[^']*'|"[^"]*"|\[([^]]*)]|\b({RESERVED})\b|\^""", readable, formula.strip())
     try:
         tree = ast.parse(text, mode="eval").body
     except SyntaxError, ValueError, RecursionError, MemoryError:
@@ -208,6 +210,8 @@ def _test(table: pd.DataFrame, sign: ast.cmpop, left: ast.expr, right: ast.expr)
         return np.where(np.isnan(sides[0]) | np.isnan(sides[1]), np.nan, passed)
     if any(side.dtype != object and side.ndim for side in sides):
         raise TypeError
+    if not isinstance(sign, ast.Eq | ast.NotEq):
+        raise InputError("Codes have no order, even if they are numbers. Test them with == or !=.")
     for place, (given, column) in enumerate([(left, right), (right, left)]):
         if isinstance(given, ast.Constant) and isinstance(column, ast.Name):
             codes = _codes(column, table)
