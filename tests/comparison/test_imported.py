@@ -46,6 +46,20 @@ def test_our_exports_come_back_whole(ours, tmp_path, grid):
     assert not holds_blocks(tmp_path / "collar.csv")
 
 
+def test_an_export_leaves_other_files_of_its_name_alone(ours, tmp_path):
+    corners = pd.DataFrame({"x": [-99, 299, 299, -99], "y": [-99, -99, 299, 299]})
+    corners.to_csv(tmp_path / "site.csv", index=False)
+    whole = ours.run("tonnage").table["Tonnes"].iloc[0]
+    ob.export_blocks(ours, tmp_path / "site.parquet")
+    assert not holds_blocks(tmp_path / "site.csv")
+    ours.set(ours.step("tonnage").replace(within=[tmp_path / "site.csv"]))
+    assert ours.run("tonnage").table["Tonnes"].iloc[0] == approx(whole)
+    ours.set(ob.BlockImport(file=tmp_path / "site.parquet"))
+    ob.save_project(ours, tmp_path / "site.orebox")
+    (tmp_path / "site.grid.json").unlink()
+    assert ob.open_project(tmp_path / "site.orebox").run("imported").grade_units == {"Cu_pct": "%"}
+
+
 def test_datamine_sub_blocks_of_any_height(imported):
     # A parent of 10 m, a whole one beside it, and a block with no estimate.
     table = {"XC": [102.5, 107.5, 107.5, 115, 125], "YC": 205, "ZC": [55, 51.685, 56.685, 55, 55]}

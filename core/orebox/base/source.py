@@ -20,12 +20,14 @@ _PAIRED_ENDINGS = [
     (".tif", ".tfw"),
     (".tiff", ".tfw"),
 ]
+_BLOCK_TABLES = ".csv", ".txt", ".parquet", ".pq", ".dat", ".gslib", ".eas"
 
 
 class Source(Settings):
     """A settings field of this type accepts a path, and reads the file there and then.
 
-    Where a format needs two files, the one that lies beside it is read too, as its `partner`.
+    Where a format needs two files, the one that lies beside it is read too, as its `partner`. So
+    is the `definition` beside a table that may be one of our exports.
     """
 
     blank: ClassVar[str] = "No file"
@@ -34,11 +36,13 @@ class Source(Settings):
     digest: str
     data: bytes = Field(exclude=True, repr=False)
     partner: Source | None = None
+    definition: Source | None = None
 
     @classmethod
     def read(cls, path: str | Path) -> Source:
-        source, partner = cls._read_one(path), partner_of(Path(path)) or definition_of(Path(path))
-        return source.replace(partner=cls._read_one(partner)) if partner else source
+        source = cls._read_one(path)
+        beside = {"partner": partner_of(Path(path)), "definition": definition_of(Path(path))}
+        return source.replace(**{name: cls._read_one(own) for name, own in beside.items() if own})
 
     @classmethod
     def _read_one(cls, path: str | Path) -> Source:
@@ -73,7 +77,7 @@ class Source(Settings):
         return given
 
     @model_serializer(mode="wrap")
-    def _without_absent_partner(self, dump: Any) -> Any:
+    def _without_absent_files(self, dump: Any) -> Any:
         return {name: value for name, value in dump(self).items() if value is not None}
 
 
@@ -102,7 +106,7 @@ def partner_of(path: Path) -> Path | None:
 def definition_of(path: Path) -> Path | None:
     """The grid's definition that lies beside an exported block model."""
     beside = path.parent / f"{path.stem}.grid.json"
-    return beside if beside.is_file() else None
+    return beside if path.suffix.lower() in _BLOCK_TABLES and beside.is_file() else None
 
 
 def sources_in(value: Any) -> Iterator[Source]:

@@ -140,9 +140,9 @@ class Reader:
 
     def _with_sources(self, value: Any) -> Any:
         match value:
-            case {"path": str(), "digest": str(digest), **rest} if rest.keys() <= {"partner"}:
-                data, partner = self._member(f"sources/{digest}"), rest.get("partner")
-                return Source(**value | {"data": data, "partner": self._with_sources(partner)})
+            case {"path": str(), "digest": str(digest)} if {*value} <= {*Source.model_fields}:
+                parts = {key: self._with_sources(part) for key, part in value.items()}
+                return Source(**parts | {"data": self._member(f"sources/{digest}")})
             case dict():
                 return {key: self._with_sources(part) for key, part in value.items()}
             case list():

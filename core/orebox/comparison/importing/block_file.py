@@ -46,9 +46,7 @@ class BlockFile(NamedTuple):
 
 
 def holds_blocks(path: Path) -> bool:
-    """Whether a file is one of our exports, or lists sizes and positions and no holes."""
-    if definition_of(path):
-        return True
+    """Whether a file lists sizes and positions and no holes, or is a large export of ours."""
     try:
         if path.suffix.lower() in TEXT_SUFFIXES:
             with path.open("rb") as file:
@@ -56,7 +54,7 @@ def holds_blocks(path: Path) -> bool:
         elif path.stat().st_size < MOST_BYTES_GLANCED:
             source = Source.read(path)
         else:
-            return False
+            return bool(definition_of(path))
         names = read_table(split_remarks(source)[1]).names
     except OSError, InputError:
         return False
@@ -97,7 +95,7 @@ def read_block_file(
         start = np.array([columns.numbers(name)[0] for name in origin])
         xyz = grid.positions((xyz - start) / grid.size)
     grades: dict[str, str] = {}
-    if (beside := source.partner) and beside.suffix == ".json":
+    if beside := source.definition:
         given = read_definition(beside)
         own = given.grid()
         if sizes is not None and fits(own, own.measured(xyz), sizes):
