@@ -18,7 +18,6 @@ from orebox.base.settings import Settings, problems
 from orebox.io.writers.csv import write_csv
 from orebox.project.plugins import list_plugins, load_plugins, plugins_folder
 from orebox.project.project import Project
-from orebox.project.report import SheetSettings, write_sheets
 from orebox_app.cli.job import Parser, opened, set_up, working
 from orebox_app.cli.terminal import print_table, progress_bar
 from orebox_app.flags.commands import COMMANDS
@@ -28,6 +27,7 @@ from orebox_app.window import has_display, launch
 lazy from orebox.comparison.versions import keep_version, remove_version
 lazy from orebox.io.writers.tables import write_workbook
 lazy from orebox.project.export import ExportSettings, export_blocks
+lazy from orebox.project.report import SheetSettings, write_sheets
 lazy from orebox_app.cli.demo import write_demo_results
 lazy from orebox_app.warmup import warm_up
 

@@ -23,10 +23,10 @@ from orebox.io.writers.csv import write_csv
 from orebox.project.grade_change import chosen_grade, without_settings_of_grade
 from orebox.project.plan import NotSetUp
 from orebox.project.project import Project
-from orebox.project.report import write_report
 from orebox.project.storage import ProjectNotice, open_project, save_project
 from orebox_app.cli.terminal import print_findings, progress_bar
 from orebox_app.flags.flagset import FlagSet, feeding
+lazy from orebox.project.report import write_report
 
 OF_SEVERAL_GRADES = "imputation", "comparison", "lssvr_paper"
 
