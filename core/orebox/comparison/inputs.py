@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from orebox.base.settings import Settings, field_in_words, option_in_words, presentation
-from orebox.base.source import Source
+from orebox.base.settings import Settings
+from orebox.base.source import Source, sources_in
 from orebox.drillholes.database import Database
 from orebox.project.plan import Plan
 from orebox.resource.resource import Resource
@@ -89,17 +89,15 @@ def _frame(*columns: Any) -> pd.DataFrame:
 
 
 def _flattened(settings: Settings, within: str = "") -> Iterator[tuple[str, str, bool]]:
-    given = settings.changed()
+    given, words = settings.changed(), settings.described()
     for name, field in type(settings).model_fields.items():
         title, value = within + (field.title or name), getattr(settings, name)
-        files = value if isinstance(value, tuple) else (value,)
-        if files and all(isinstance(own, Source) for own in files):
-            for own in files:
-                yield f"{title}: {own.name}", f"{len(own.data):,} bytes ({own.digest[:6]})", False
-        elif isinstance(value, Settings):
+        if isinstance(value, Settings) and not isinstance(value, Source):
             yield title, getattr(value, "title", "given"), name not in given
             yield from _flattened(value, f"{title}: ")
-        elif isinstance(value, str) and presentation(field).labels:
-            yield title, option_in_words(field, value), name not in given
-        else:
-            yield title, field_in_words(field, value), name not in given
+            continue
+        for own in sources_in(value):
+            yield f"{title}: {own.name}", f"{len(own.data):,} bytes ({own.digest[:6]})", False
+        parts = value if isinstance(value, tuple) else (value,)
+        if not any(isinstance(own, Source) for own in parts):
+            yield title, words[field.title or name], name not in given
