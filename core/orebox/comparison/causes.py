@@ -7,13 +7,13 @@ from orebox.base.record import Array
 from orebox.comparison.overlay import Pieces, unshared
 from orebox.comparison.reported import ReportedModel, passes
 from orebox.grades.samples import WHOLE_DEPOSIT
+from orebox.resource.classes import UNCLASSIFIED
 
 BEFORE, AFTER, DIFFERENCE = "Before", "After", "Difference"
 CUTOFF, LOST, DENSITY = "Cut-off changed", "Ground lost", "Density changed"
 DOMAIN, GRADE = "Domain changed", "Grade re-estimated"
 CLASS, GAINED = "Class changed", "Ground gained"
 CAUSES = (CUTOFF, LOST, DENSITY, DOMAIN, GRADE, CLASS, GAINED)
-UNCLASSIFIED = "Unclassified"
 
 
 def by_cause(

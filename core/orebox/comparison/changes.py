@@ -20,7 +20,7 @@ from orebox.comparison.layers import MODELS, blocks_of, largest, layer, mean_by_
 from orebox.comparison.overlay import Pieces, apart, same_lattice, shared_rock, unshared
 from orebox.comparison.reported import GROUP, ReportedModel, conversion, ratio
 from orebox.comparison.tables import WHOLE_FROM, curves, in_whole_numbers, side_by_side
-from orebox.comparison.versions import KeptVersions, current_model, version_of
+from orebox.comparison.versions import CURRENT_MODEL, KeptVersions, current_model, version_of
 from orebox.domains.domains import Domains
 from orebox.drillholes.database import Database
 from orebox.ground.outlining import Outline
@@ -28,7 +28,6 @@ from orebox.project.plan import Plan
 from orebox.resource.reporting.tonnage import Tonnage
 from orebox.resource.resource import Resource
 
-CURRENT_MODEL = ("tonnage", "resource", "tables", "domains", "outline")
 # A block whose grade or density moves by less than this share is not drawn as changed.
 LEAST_IN_GRADE, LEAST_IN_DENSITY = 0.05, 0.01
 

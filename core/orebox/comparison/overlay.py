@@ -13,13 +13,14 @@ from orebox.base.record import Array
 from orebox.blocks.model import Blocks
 from orebox.comparison.reported import ReportedModel, ratio
 from orebox.drillholes.columns import counting
+from orebox.drillholes.terms import METRES
 from orebox.grid.grid import Grid
 
 PAIRS_AT_ONCE = 500_000
 POINTS_ALONG = 3
 TOP_UPS = 20
 SLIVER, ROUNDING = 1e-6, 1e-9
-FOOT = 0.3048
+FOOT = METRES["ft"]
 
 
 class Pieces(NamedTuple):

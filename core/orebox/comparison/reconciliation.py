@@ -18,13 +18,12 @@ from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.blocks.model import Blocks
 from orebox.comparison import tables as shown
-from orebox.comparison.changes import CURRENT_MODEL
 from orebox.comparison.factors import NAMES, by_bench, factors, misclassification, outcomes
 from orebox.comparison.grade_control import BlastHoles, grade_control, samples_of, unit_grid
 from orebox.comparison.layers import layer
 from orebox.comparison.overlay import apart, filled, overlay
 from orebox.comparison.reported import GROUP, ReportedModel, conversion, matching_grade
-from orebox.comparison.versions import NOW, KeptVersions, current_model
+from orebox.comparison.versions import CURRENT_MODEL, NOW, KeptVersions, current_model
 from orebox.domains.domains import Domains
 from orebox.drillholes.database import Database
 from orebox.drillholes.tables import Tables

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Self, get_args
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,16 @@ from orebox.base.errors import InputError
 from orebox.base.record import Array, Record
 from orebox.base.wording import Wording
 from orebox.drillholes.recognition.analytes import grade_name
+from orebox.drillholes.terms import PPM
 from orebox.grid.grid import Grid
 from orebox.io.names import find_name, listed
 from orebox.resource.reporting.tabulation import Tabulation
 from orebox.resource.reporting.tonnage import Tonnage
-from orebox.resource.reporting.totals import CUTOFF_TOLERANCE
-from orebox.resource.reporting.units import CUBIC_METRES, TONNES, GradeUnit, Units, metal_in
+from orebox.resource.reporting.totals import least_passing
+from orebox.resource.reporting.units import CUBIC_METRES, TONNES, Units, metal_in
 from orebox.resource.resource import Resource
 
 GROUP = "Compare"
-MASS_FRACTIONS = {"%": 1e-2, "ppm": 1e-6, "g/t": 1e-6, "ppb": 1e-9, "oz/t": 31.1034768 / 907184.74}
 
 
 class ReportedModel(Record):
@@ -67,8 +67,7 @@ class ReportedModel(Record):
     @property
     def metals(self) -> list[str]:
         """The grades that are concentrations."""
-        known = get_args(GradeUnit)
-        return [name for name in self.sums.columns if self.grade_units.get(name) in known]
+        return [name for name in self.sums.columns if self.grade_units.get(name) in PPM]
 
     def on(self, grade: str) -> Self:
         return replace(self, grade=grade)
@@ -122,16 +121,16 @@ class ReportedModel(Record):
 
 
 def conversion(unit: str, other: str) -> float:
-    return MASS_FRACTIONS[unit] / MASS_FRACTIONS[other]
+    return PPM[unit] / PPM[other]
 
 
 def passes(grades: Array, cutoff: float) -> Array:
-    return grades >= cutoff - CUTOFF_TOLERANCE * abs(cutoff)
+    return grades >= least_passing(cutoff)
 
 
 def above(grades: Array, masses: Array, cutoffs: Array) -> tuple[Array, Array]:
     """The mass, and the mass x grade, at or above each of some ascending cut-offs."""
-    bins = np.searchsorted(cutoffs - CUTOFF_TOLERANCE * np.abs(cutoffs), grades, side="right")
+    bins = np.searchsorted(least_passing(cutoffs), grades, side="right")
     mass, metal = (
         np.bincount(bins, weights, len(cutoffs) + 1)[::-1].cumsum()[-2::-1]
         for weights in (masses, masses * grades)

@@ -30,6 +30,8 @@ from orebox.resource.reporting.tonnage import Tonnage
 from orebox.resource.resource import Resource
 
 NOW = "Now"
+# The steps whose results `current_model` takes.
+CURRENT_MODEL = ("tonnage", "resource", "tables", "domains", "outline")
 LONGEST_NAME = 60
 KEEP = Wording("ob.keep_version(project, NAME)", "orebox keep-version", "'Keep this version'")
 
@@ -114,10 +116,9 @@ def remove_version(project: Project, name: str) -> None:
 
 def version_file(project: Project, name: str, feedback: Feedback) -> Source:
     _check_name(name := name.strip(), project.step("versions"))
-    tonnage = project.run("tonnage", feedback.part(0, 0.9))
-    steps = ("resource", "tables", "domains", "outline")
-    resource, tables, domains, outline = (project.run(step, feedback.part(1, 1)) for step in steps)
-    model = current_model(project.plan, tonnage, resource, tables, domains, outline, feedback)
+    project.run("tonnage", feedback.part(0, 0.9))
+    results = {step: project.run(step, feedback.part(1, 1)) for step in CURRENT_MODEL}
+    model, tables = current_model(project.plan, **results, feedback=feedback), results["tables"]
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "version")
         save_record(version_of(replace(model, name=name), project.plan, tables), path)

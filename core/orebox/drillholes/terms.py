@@ -27,3 +27,4 @@ FIELD_TITLES = {
 # Parts per million in each unit. Ounces are troy, and their tons are short.
 PPM = {"%": 1e4, "ppm": 1.0, "g/t": 1.0, "ppb": 1e-3, "oz/t": 1e6 / 29_166.667}
 GRADE_UNITS = tuple(PPM)
+METRES = {"m": 1.0, "ft": 0.3048}

@@ -18,7 +18,7 @@ from orebox.base.shapes import Shape
 from orebox.base.source import Source
 from orebox.base.step import Step
 from orebox.comparison.importing.block_file import BlockFile, read_block_file
-from orebox.comparison.importing.columns import UNCLASSIFIED, Columns, as_classes
+from orebox.comparison.importing.columns import Columns, as_classes
 from orebox.comparison.importing.lattice import place
 from orebox.comparison.layers import DIFFERENCES, MODELS
 from orebox.comparison.overlay import apart, meet
@@ -26,6 +26,7 @@ from orebox.comparison.reported import GROUP
 from orebox.drillholes.database import Database
 from orebox.grid.grid import times
 from orebox.io.names import listed
+from orebox.resource.classes import UNCLASSIFIED
 from orebox.resource.density import HEAVIEST, LIGHTEST, Density
 from orebox.resource.reporting.units import GradeUnit
 from orebox.resource.resource import MOST_PIECES, Resource

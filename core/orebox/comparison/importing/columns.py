@@ -30,7 +30,6 @@ NOT_GRADES = frozenset(
     )
 )
 NO_NAME = ("", "none", "-", "-99", "-999", "-9999")
-UNCLASSIFIED = "Unclassified"
 
 
 @dataclass(frozen=True)

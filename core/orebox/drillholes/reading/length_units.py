@@ -13,9 +13,9 @@ from orebox.base.question import Answer, Question
 from orebox.drillholes.recognition.layout import Layout
 from orebox.drillholes.recognition.vocabulary import METRIC_GRIDS
 from orebox.drillholes.settings import ImportSettings
+from orebox.drillholes.terms import METRES
 from orebox.io.names import words
 
-METRES = {"m": 1.0, "ft": 0.3048}
 PLAN = ("x", "y")
 DEPTHS = ("from", "to", "depth")
 UTM_EAST, UTM_NORTH = (1e5, 9e5), (1e5, 1e7)

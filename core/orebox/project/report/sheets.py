@@ -18,6 +18,7 @@ from orebox.base.settings import Settings, setting
 from orebox.base.shapes import Cells
 from orebox.base.text.rounding import round_step
 from orebox.display.section import Section
+from orebox.drillholes.terms import METRES
 from orebox.grid.grid import Grid
 from orebox.io.atomic import replacing
 from orebox.io.names import find_name, listed
@@ -31,7 +32,6 @@ View = Literal["east-west", "north-south", "plan", "window"]
 # The azimuth and dip of the line of sight.
 SIGHTS = {"east-west": (0, 0), "north-south": (270, 0), "plan": (0, -90)}
 SCALES = {"m": (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5), "ft": (1.2, 2.4, 3.6, 4.8, 6)}
-MILLIMETRES = {"m": 1000.0, "ft": 304.8}
 USUAL_SHEETS, MOST_SHEETS = 10, 300
 ROOM_FOR_NAMES = 1.06
 
@@ -183,7 +183,7 @@ def first_section(
 def _sheets(cut: Cut, page: SheetPage, scale: int | None) -> Iterator[tuple[Cut, Array, int]]:
     """Each with its window on the section, and its scale."""
     spans = np.ptp(cut.limits, axis=1) * ROOM_FOR_NAMES
-    frame = page.frame / MILLIMETRES[page.unit]
+    frame = page.frame / (1000 * METRES[page.unit])
     rounds = (round(step * 10**power) for power in count(2) for step in SCALES[page.unit])
     scale = scale or next(own for own in rounds if (frame * own >= spans).all())
     size = frame * scale

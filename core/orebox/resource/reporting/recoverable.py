@@ -12,7 +12,7 @@ from orebox.base.record import Array, Record
 from orebox.domains.domains import Domains
 from orebox.grades.samples import Samples
 from orebox.grid.grid import Grid, times
-from orebox.resource.reporting.totals import CUTOFF_TOLERANCE, TOTAL
+from orebox.resource.reporting.totals import TOTAL, least_passing
 from orebox.resource.reporting.units import CUBIC_METRES, TONNES, GradeUnit, Units, metal_in
 from orebox.resource.resource import Resource
 from orebox.simulation.checks import band
@@ -136,9 +136,7 @@ def recoverable(
 
     def table(title: str, codes: Array, names: list[Any], at: Array) -> pd.DataFrame:
         feedback.check()
-        sums = recovery(
-            grades, some.weights, codes[rows], len(names), at - CUTOFF_TOLERANCE * np.abs(at)
-        )
+        sums = recovery(grades, some.weights, codes[rows], len(names), least_passing(at))
         found = _in_units(sums, at, units)
         found.insert(0, title, np.repeat(names, len(at)))
         return found[(sums.masses.mean(axis=2).ravel() > 0) | (len(names) == 1)]

@@ -14,7 +14,7 @@ from orebox.blocks.model import free_name
 from orebox.grid.grid import Grid
 from orebox.io.names import find_name, listed
 from orebox.resource.reporting.recoverable import benches_of
-from orebox.resource.reporting.totals import CUTOFF_TOLERANCE, TOTAL, block_masses, totals
+from orebox.resource.reporting.totals import TOTAL, block_masses, least_passing, totals
 from orebox.resource.reporting.units import CUBIC_METRES, TONNES, GradeUnit, Units, metal_in
 from orebox.resource.resource import Resource
 
@@ -85,7 +85,7 @@ class Tabulation:
 
     def by_distance(self, distances: pd.Series, cutoff: float, spacing: float) -> pd.DataFrame:
         grades, (length, units, mass) = self.resource.table[self.column], self.units
-        passed = grades >= cutoff - CUTOFF_TOLERANCE * abs(cutoff)
+        passed = grades >= float(least_passing(cutoff))
         bands = by_distance(distances[passed], self.masses[passed], grades[passed], spacing, length)
         columns = {
             "Distance to a sample": bands["band"],

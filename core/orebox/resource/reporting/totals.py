@@ -12,9 +12,12 @@ from orebox.resource.resource import Resource
 
 TOTAL = "Total"
 ROWS_AT_ONCE = 500_000
-
-# A block of exactly 0.3 must pass a cut-off of 0.3, whatever rounding its estimate went through.
 CUTOFF_TOLERANCE = 1e-6
+
+
+def least_passing(cutoffs: Array | float) -> Array:
+    """A block of 0.3 must pass a cut-off of 0.3, whatever rounding its estimate went through."""
+    return np.subtract(cutoffs, CUTOFF_TOLERANCE * np.abs(cutoffs))
 
 
 def totals(
@@ -32,7 +35,7 @@ def totals(
     """
     labels = [_several_names(resource.column(role)) for role in ("domain", "class")]
     shape = (*(max(1, len(names)) for names in labels), len(cutoffs) + 1)
-    thresholds = cutoffs - CUTOFF_TOLERANCE * np.abs(cutoffs)
+    thresholds = least_passing(cutoffs)
 
     def sums_of(start: int, _: Feedback) -> Array:
         part = resource.rows(slice(start, start + ROWS_AT_ONCE))
