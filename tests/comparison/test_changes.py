@@ -1,3 +1,6 @@
+import runpy
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +9,9 @@ from pytest import approx
 import orebox as ob
 from orebox.comparison.causes import CAUSES, by_cause
 from orebox.comparison.overlay import shared_rock
+from orebox.project.script import as_python
 from orebox_app.cli.main import main
+from orebox_app.flags.shell import as_command
 
 
 def causes(before, after, cutoff):
@@ -136,3 +141,13 @@ def test_the_command_line_keeps_compares_and_removes(ours, tmp_path, capsys):
     assert tonnes["Density changed"] == tonnes["Difference"] == approx(tonnes["Before"] / 5, abs=1)
     assert main(["versions", "--project", path, "--remove", "First"]) == 0
     assert ob.open_project(path).step("versions").kept == ()
+
+
+def test_a_copied_script_or_command_finds_the_kept_versions(ours, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ob.keep_version(ours, "Budget")
+    ours.set(ob.Capping(cap=0.6))
+    ob.save_project(ours, "project.orebox")
+    (tmp_path / "copied.py").write_text(as_python(ours, "changes"))
+    assert runpy.run_path("copied.py")["result"].total.equals(ours.run("changes").total)
+    assert main(shlex.split(as_command(ours, "changes"))[1:]) == 0

@@ -6,6 +6,7 @@ import shlex
 
 from orebox.project.plan import Node, Plan
 from orebox.project.project import Project
+from orebox.project.script import SAVED
 from orebox_app.flags.commands import COMMANDS
 from orebox_app.flags.flagset import FlagSet
 
@@ -26,9 +27,9 @@ def command_words(project: Project, name: str) -> list[str]:
     }
     words = ["orebox", named[target]] if target in named else ["orebox", "step", target]
     nodes = plan.lineage(plan.node(target))
-    if any(node.estimate != plan.active for node in nodes):
-        # Flags describe one estimate, so several need the saved project.
-        words += ["--project", "project.orebox"]
+    if any(node.estimate != plan.active or node.name == "versions" for node in nodes):
+        # Flags describe one estimate and no kept version, so these need the saved project.
+        words += ["--project", SAVED]
     else:
         flags = FlagSet(target, type(project.step("model").method))
         for node in nodes:

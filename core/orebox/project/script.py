@@ -9,6 +9,9 @@ from orebox.estimators.estimator import Estimator
 from orebox.project.plan import Plan
 from orebox.project.project import Project
 
+# What a script or command calls the project, for what only its file can supply.
+SAVED = "project.orebox"
+
 
 def as_python(project: Project, name: str) -> str:
     plan = project.plan
@@ -43,6 +46,8 @@ def _from_plugin(settings: Settings) -> bool:
 
 
 def _argument(step: Step) -> str:
+    if step.name == "versions":
+        return f'    ob.open_project("{SAVED}").step("versions"),'
     return f"    {_call(step)},"
 
 
