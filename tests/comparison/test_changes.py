@@ -1,5 +1,6 @@
 import runpy
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -151,3 +152,13 @@ def test_a_copied_script_or_command_finds_the_kept_versions(ours, tmp_path, monk
     (tmp_path / "copied.py").write_text(as_python(ours, "changes"))
     assert runpy.run_path("copied.py")["result"].total.equals(ours.run("changes").total)
     assert main(shlex.split(as_command(ours, "changes"))[1:]) == 0
+
+
+@pytest.mark.filterwarnings("ignore::orebox.project.storage.ProjectNotice")
+def test_the_model_of_an_earlier_release_is_kept_as_it_was_saved():
+    project = ob.open_project(Path(__file__).parents[1] / "project" / "format-1.orebox")
+    saved = project.result("tonnage").table[["Tonnes", "Cu_pct metal (t)"]].to_numpy()[0]
+    ob.keep_version(project, "As released")
+    total = project.run("changes").total[["Tonnes", "Cu_pct metal (t)"]]
+    assert total.loc["Before"].tolist() == approx(saved, rel=1e-6)
+    assert total.loc["Difference"].tolist() == approx([0, 0], abs=1e-3)

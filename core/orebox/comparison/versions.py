@@ -144,6 +144,8 @@ def current_model(
     used = {*resource.grades, *resource.roles.values(), *resource.proportions.values()}
     whole = replace(resource, table=resource.table[[own for own in resource.table if own in used]])
     sums = step.tabulation(step.constrained(whole, quiet, domains, outline), tables, quiet)
+    # A table that was saved with no statement lacks the cut-off that a comparison starts from.
+    tonnage = step.tabulated(sums, quiet) if tonnage.stated is None else tonnage
     return ReportedModel.of(NOW, whole, sums, tonnage)
 
 
