@@ -13,10 +13,11 @@ ROOT = Path(__file__).resolve().parents[1]
 PLUGIN = ROOT / "app" / "qgis_plugin"
 # Not "orebox", which would hide the library from anyone who also has it in QGIS's Python.
 PACKAGE = "orebox_qgis"
+OFFERED = ("traces", "solids", "estimate", "tonnage", "mwd", "mwd-outlines")
 
 
 def build(path: Path) -> None:
-    commands = {name: description(name) for name in ("traces", "estimate", "mwd")}
+    commands = {name: description(name) for name in OFFERED}
     metadata = Template((PLUGIN / "metadata.txt").read_text(encoding="utf-8"))
     members = {source.name: source.read_bytes() for source in sorted(PLUGIN.glob("*.py"))} | {
         "commands.json": json.dumps(commands, indent=1).encode(),

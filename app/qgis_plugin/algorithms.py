@@ -1,18 +1,19 @@
-"""Each algorithm is a command: its flags make the form, and its CSV makes a layer."""
+"""Each algorithm is a command: its flags make the form, and its output makes a layer."""
 
 from __future__ import annotations
 
-import csv
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingException,
     QgsProcessingParameterCrs,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
     QgsProcessingParameterFolderDestination,
     QgsWkbTypes,
 )
@@ -26,13 +27,15 @@ COLUMN_FLAGS = {
     "--points": ("--columns", "points:"),
     "--blast-collar": ("--blast-columns", ""),
 }
+BOUNDS = ("WITHIN", "OUTSIDE")
 
 
 class Command(QgsProcessingAlgorithm):
     words: tuple[str, ...]
     title: str
     output: str
-    geometry = QgsWkbTypes.Type.PointZ
+    ending, geometry = "csv", QgsWkbTypes.Type.PointZ
+    read = staticmethod(layers.points)
     needless: tuple[str, ...] = ("--files",)
 
     def __init__(self, described: dict[str, Any], method: str = "") -> None:
@@ -40,13 +43,15 @@ class Command(QgsProcessingAlgorithm):
         self._described, self._method = described, method
         self._own_flags = described["methods"][method]["flags"] if method else []
         general = [flag for flag in described["flags"] if flag["option"] not in self.needless]
+        methods = {"type": "choice", "choices": list(described["methods"]), "default": None}
+        general = [flag | methods if flag["option"] == "--method" else flag for flag in general]
         self._flags = general + self._own_flags
 
     def createInstance(self) -> Command:
         return type(self)(self._described, self._method)
 
     def name(self) -> str:
-        return self.words[0]
+        return self.words[0].replace("-", "_")
 
     def displayName(self) -> str:
         return self.title
@@ -81,7 +86,7 @@ class Command(QgsProcessingAlgorithm):
             if not crs.isValid() and option in tables:
                 crs = tables[option].crs()
         with tempfile.TemporaryDirectory() as scratch:
-            result = Path(scratch, "result.csv")
+            result = Path(scratch, f"result.{self.ending}")
             words = [*self.words, f"--out={result}"]
             for option, layer in tables.items():
                 path, columns = layers.table_of(
@@ -99,19 +104,22 @@ class Command(QgsProcessingAlgorithm):
                 words += [
                     f"--with={steps[n]}" for n in self.parameterAsEnums(parameters, "WITH", context)
                 ]
+            words += self.own_words(Path(scratch), crs, parameters, context)
             if not run_orebox(words, feedback):
                 return {}
             return self.deliver(result, crs, parameters, context, feedback)
 
+    def own_words(
+        self, scratch: Path, crs: Any, parameters: dict[str, Any], context: Any
+    ) -> list[str]:
+        return []
+
     def deliver(
         self, result: Path, crs: Any, parameters: dict[str, Any], context: Any, feedback: Any
     ) -> dict[str, Any]:
-        is_line = self.geometry == QgsWkbTypes.Type.LineStringZ
-        with result.open(encoding="utf-8", newline="") as stream:
-            names = next(csv.reader(stream))
-        fields = layers.fields_of(names[:2] if is_line else names)
+        fields, features = self.read(result)
         sink, name = self.parameterAsSink(parameters, "OUTPUT", context, fields, self.geometry, crs)
-        for feature in (layers.lines if is_line else layers.points)(layers.rows_of(result), fields):
+        for feature in features:
             if feedback.isCanceled():
                 return {}
             if not sink.addFeature(feature):
@@ -122,12 +130,54 @@ class Command(QgsProcessingAlgorithm):
 class Desurvey(Command):
     words, title, output = ("traces",), "Desurvey drillholes", "Drillholes"
     geometry = QgsWkbTypes.Type.LineStringZ
+    read = staticmethod(layers.lines)
     needless = (*Command.needless, "--points")
+
+
+class Solids(Command):
+    words, title, output = ("solids",), "Build the domains' solids", "Solids"
+    ending, geometry = "obj", QgsWkbTypes.Type.MultiPolygonZ
+    read = staticmethod(layers.solids)
 
 
 class Label(Command):
     words, title, output = ("mwd",), "Label blast holes", "Labelled readings"
     needless = (*Command.needless, "--points", "--assay")
+
+
+class Outline(Label):
+    words, title, output = ("mwd-outlines",), "Outline ore by flitch", "Ore outlines"
+    ending, geometry = "dxf", QgsWkbTypes.Type.MultiPolygonZ
+    read = staticmethod(layers.outlines)
+
+
+class Tonnage(Command):
+    words, title, output = ("tonnage",), "Report grade and tonnage", "Grade and tonnage"
+    geometry = QgsWkbTypes.Type.NoGeometry
+    read = staticmethod(layers.table)
+    needless = (*Command.needless, "--targets")
+
+    def addParameter(self, parameter: Any, createOutput: bool = True) -> bool:
+        """Beside each list of bounding files stands a layer of polygons."""
+        if parameter.name() in BOUNDS:
+            name, title = f"{parameter.name()}_POLYGONS", f"{parameter.description()} polygons"
+            kinds = [QgsProcessing.SourceType.TypeVectorPolygon]
+            super().addParameter(
+                QgsProcessingParameterFeatureSource(name, title, kinds, optional=True)
+            )
+            parameter.setDescription(f"{parameter.description()} wireframes")
+        return super().addParameter(parameter, createOutput)
+
+    def own_words(
+        self, scratch: Path, crs: Any, parameters: dict[str, Any], context: Any
+    ) -> list[str]:
+        words = []
+        for name in BOUNDS:
+            source = self.parameterAsSource(parameters, f"{name}_POLYGONS", context)
+            if source is not None:
+                files = layers.corner_tables(source, scratch / name, crs, context)
+                words += [f"--{name.lower()}", *map(str, files)]
+        return words
 
 
 class Estimate(Command):

@@ -23,16 +23,9 @@ Flag = dict[str, Any]
 TABLES = ("collar", "survey", "assay", "lithology", "points", "readings", "blast-collar")
 MAIN = (
     *TABLES,
-    *(
-        "grade",
-        "composite",
-        "block-size",
-        "domain",
-        "wireframes",
-        "topography",
-        "approach",
-        "desurvey",
-    ),
+    *("grade", "composite", "block-size", "domain", "wireframes", "topography", "desurvey"),
+    *("method", "density", "propose-classes", "approach", "ore-units", "flitch-height"),
+    *("tonnage-length-unit", "grade-unit", "cutoffs", "within", "outside"),
 )
 
 

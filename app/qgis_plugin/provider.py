@@ -7,7 +7,7 @@ from processing.core.ProcessingConfig import ProcessingConfig, Setting
 from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from .algorithms import Desurvey, Estimate, Label
+from .algorithms import Desurvey, Estimate, Label, Outline, Solids, Tonnage
 from .command import PROGRAM_SETTING
 
 FOLDER = Path(__file__).parent
@@ -39,7 +39,10 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         commands = json.loads((FOLDER / "commands.json").read_text(encoding="utf-8"))
         self.addAlgorithm(Desurvey(commands["traces"]))
+        self.addAlgorithm(Solids(commands["solids"]))
+        self.addAlgorithm(Tonnage(commands["tonnage"]))
         self.addAlgorithm(Label(commands["mwd"]))
+        self.addAlgorithm(Outline(commands["mwd-outlines"]))
         for method in commands["estimate"]["methods"]:
             self.addAlgorithm(Estimate(commands["estimate"], method))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import sys
 from pathlib import Path
 from unittest import mock
@@ -9,12 +10,17 @@ from unittest import mock
 import qgis.utils
 from osgeo import gdal
 from qgis.core import (
+    NULL,
     QgsApplication,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsFeature,
     QgsFeatureRequest,
+    QgsGeometry,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProject,
+    QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import Qt
@@ -108,7 +114,8 @@ for ((x, y, z),), _ in report["blocks"]["rows"][::97]:
 report["raster_crs"] = raster.GetSpatialRef().GetAuthorityCode(None)
 
 coarse = {name: settings[name] for name in ("GRADE", "COMPOSITE", "BLOCK_SIZE")}
-report["kriged"] = seen(run("estimate_kriging", **tables, **coarse)["OUTPUT"], "Cu_pct")
+kriged = run("estimate_kriging", **tables, **coarse)["OUTPUT"]
+report["kriged"] = seen(kriged, "Cu_pct")
 
 bench = {
     name: str(demo / "bench" / f"{name.lower()}.csv")
@@ -118,6 +125,43 @@ labels = seen(
     run("mwd", **bench, CRS=QgsCoordinateReferenceSystem("EPSG:28350"))["OUTPUT"], "label"
 )
 report["labels"] = {"crs": labels["crs"], "units": [row[1] for row in labels["rows"]]}
+
+
+def rows(layer):
+    names = layer.fields().names()
+    return [
+        {name: f[name] if f[name] != NULL else None for name in names} for f in layer.getFeatures()
+    ]
+
+
+def polygons(shape):
+    """In longitude and latitude, unlike the collars."""
+    layer = QgsVectorLayer("MultiPolygon?crs=EPSG:4326", "lease", "memory")
+    utm = QgsCoordinateReferenceSystem("EPSG:32719")
+    feature, shape = QgsFeature(), QgsGeometry(shape)
+    shape.transform(QgsCoordinateTransform(utm, layer.crs(), QgsProject.instance()))
+    feature.setGeometry(shape)
+    layer.dataProvider().addFeature(feature)
+    return QgsProject.instance().addMapLayer(layer).id()
+
+
+# A frame, whose edges are those of blocks.
+blocks = rows(kriged)
+x, y = (statistics.median_low(block[axis] for block in blocks) for axis in "xy")
+outer, inner = (
+    QgsGeometry.fromRect(QgsRectangle(x - 40 * n, y - 50 * n, x + 40 * n, y + 50 * n))
+    for n in (2.5, 0.5)
+)
+terms = {"METHOD": 4, "DENSITY": 2.5, "TONNAGE_LENGTH_UNIT": 0, "CUTOFFS": "0"}
+framed = run(
+    "tonnage", **tables, **coarse, **terms, WITHIN_POLYGONS=polygons(outer.difference(inner))
+)
+report["frame"] = {"centre": [x, y], "blocks": blocks, "rows": rows(framed["OUTPUT"])}
+
+dug = run("mwd_outlines", **bench, ORE_UNITS="ORE")["OUTPUT"]
+report["outlines"] = rows(dug)
+built = run("solids", **tables, LITHOLOGY=str(demo / "lithology.csv"), DOMAIN="rock")["OUTPUT"]
+report["solids"] = {name: corners for corners, name in seen(built, "domain")["rows"]}
 
 try:
     run("estimate_idw", **tables, GRADE="Zn")
@@ -132,7 +176,7 @@ report["cancelled"] = run("estimate_kriging", feedback, **tables)
 report["words"] = {}
 with mock.patch("orebox_qgis.algorithms.run_orebox", return_value=False) as command:
     for algorithm in application.processingRegistry().providerById("orebox").algorithms():
-        inputs = bench if algorithm.name() == "mwd" else {"COLLAR": str(demo / "collar.csv")}
+        inputs = bench if "mwd" in algorithm.name() else {"COLLAR": str(demo / "collar.csv")}
         run(algorithm.name(), **inputs)
         report["words"][algorithm.name()] = command.call_args[0][0]
     chosen = {"WIREFRAMES": ["a b.dxf", "c.dtm"], "WITH": [0], "VARIOGRAM_NUGGET": 0.25}

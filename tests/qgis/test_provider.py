@@ -83,7 +83,7 @@ def test_an_error_names_its_cause_and_cancel_delivers_nothing(seen):
 def test_every_untouched_dialog_sends_only_its_tables(seen):
     """So each algorithm runs as its command does by default."""
     methods = {f"estimate_{name.replace('-', '_')}" for name in ESTIMATORS.entries}
-    assert set(seen["words"]) == {"traces", "mwd", *methods}
+    assert set(seen["words"]) == {"traces", "solids", "tonnage", "mwd", "mwd_outlines", *methods}
     plain = {"--out", "--method", "--collar", "--readings", "--blast-collar", "--lithology"}
     for words in seen["words"].values():
         assert {word.partition("=")[0] for word in words[1:]} <= plain, words
@@ -100,3 +100,32 @@ def test_kriging_fits_its_own_variogram_under_the_dialogs_defaults(seen, small_p
     expected = small_project.run("blocks").to_frame()["Cu_pct"]
     grades = [grade for _, grade in seen["kriged"]["rows"]]
     np.testing.assert_allclose(sorted(grades), sorted(expected), rtol=1e-4)
+
+
+def test_tonnes_within_a_polygon_are_those_of_its_blocks_and_not_of_its_hole(seen):
+    blocks = pd.DataFrame(seen["frame"]["blocks"])
+    rings = (abs(blocks[["x", "y"]] - seen["frame"]["centre"]) / [40, 50]).max(axis=1)
+    shares = blocks[rings.between(0.5, 2.5)].apply(lambda row: row.get("proportion", 1), axis=1)
+    (row,) = seen["frame"]["rows"]
+    assert row["Tonnes"] == pytest.approx(shares.sum() * 40 * 50 * 30 * 2.5, rel=1e-4)
+
+
+def test_outlines_have_the_areas_that_orebox_reports(seen, demo_folder):
+    bench = demo_folder / "bench"
+    project = ob.Project(
+        ob.Tables(collar=bench / "collar.csv", lithology=bench / "lithology.csv"),
+        ob.Readings(readings=[bench / "readings.csv"], blast_collar=bench / "blast_collar.csv"),
+    )
+    table = project.run("flitches").table
+    expected = {(row.Material, row.Floor): row.Area for row in table.itertuples() if row.Area}
+    areas = {(row["material"], row["floor"]): row["area"] for row in seen["outlines"]}
+    assert areas == pytest.approx(expected, rel=1e-3)
+
+
+def test_solids_enclose_the_domains_volumes(seen, small_project):
+    small_project.set(ob.Compositing(), ob.Domaining(domain_code="rock"))
+    solids = small_project.run("solids").solids
+    assert list(seen["solids"]) == list(solids)
+    for name, corners in seen["solids"].items():
+        triangles = np.reshape(corners, (-1, 4, 3))[:, :3] - corners[0]
+        assert np.linalg.det(triangles).sum() / 6 == pytest.approx(solids[name].volume, rel=1e-4)

@@ -40,7 +40,7 @@ COMMANDS = {
     "reconcile": Command("hold a model against later blast holes", "reconciliation"),
     "mwd": Command("label blast holes from drilling readings", "labels"),
     "mwd-validate": Command("score the labelling on held-out logs", "label_validation"),
-    "mwd-outlines": Command("write ore and waste outlines by flitch, as DXF", "flitches"),
+    "mwd-outlines": Command("outline the ore and the waste in each flitch", "flitches"),
     "run": Command("bring a project up to date, and write its block model"),
     "sheets": Command("print a project's sections and plans to scale, as PDF"),
     "step": Command("run any step by name, a plugin's too"),

@@ -19,6 +19,7 @@ def description(name: str) -> dict[str, Any]:
     command = COMMANDS[name]
     assert command.step
     general = FlagSet(command.step, None)
+    optional = {*opt_in_steps(), "simulation"} - {command.step}
     methods = {
         method.name: {
             "title": method.title,
@@ -31,9 +32,7 @@ def description(name: str) -> dict[str, Any]:
         "summary": command.summary,
         "flags": list(map(_flag, general.flags)),
         "methods": methods,
-        "optional_steps": {
-            step: STEPS[step].title for step in general.steps if step in opt_in_steps()
-        },
+        "optional_steps": {step: STEPS[step].title for step in general.steps if step in optional},
     }
 
 
