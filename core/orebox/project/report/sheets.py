@@ -105,7 +105,7 @@ def write_sheets(
         feedback or Feedback(),
         project.copy(),
     )
-    if not (unit := project.run("tables").length_unit or project.step("tonnage").length_unit):
+    if not (unit := project.step("tonnage").length_unit or project.run("tables").length_unit):
         raise InputError(f"A scale needs the length unit. Give {mention('tables.length_unit')}.")
     project.update(feedback.part(0, 0.3))
     layers = _layers(project, settings.colour_by, feedback.part(0.3, 0.4))
