@@ -65,7 +65,8 @@ class Tabulation:
         return pd.concat(tables, names=["Estimate"]).reset_index(level=0)
 
     def by_bench(self, cutoffs: Array, feedback: Feedback) -> pd.DataFrame:
-        benches = pd.Categorical.from_codes(*benches_of(self.resource, self.grid))
+        levels, floors = benches_of(self.resource, self.grid)
+        benches = pd.Categorical.from_codes(levels, [f"{floor:.12g}" for floor in floors])
         table = self._by("Bench floor", benches, cutoffs, feedback)
         return table[table["Class"] == TOTAL].drop(columns="Class")
 

@@ -71,7 +71,7 @@ class Tonnage(Record):
             chart("Tonnage above cut-off", mass, mass + words, scale),
             chart("Grade above cut-off", grade, grade),
             *(
-                Table(title, _in_whole_numbers(own, mass), CHECK_NOTES.get(title, ""))
+                Table(title, _in_whole_numbers(own, mass), CHECK_NOTES.get(title, self.note))
                 for title, own in self.checks.items()
             ),
         ]
