@@ -105,6 +105,13 @@ def test_the_statement_keeps_inferred_apart_and_unclassified_out(tmp_path):
     assert "not a resource" in figure(unclassed, "Resource statement").frame["Class"][0]
 
 
+def test_a_table_by_bench_is_saved_with_the_project_and_its_versions(tmp_path):
+    ob.keep_version(run := classed(), "Budget")
+    ob.save_project(run, tmp_path / "saved.orebox")
+    benches = figure(ob.open_project(tmp_path / "saved.orebox"), "By bench").frame
+    assert benches.equals(figure(run, "By bench").frame)
+
+
 def test_a_calculated_column_carries_the_cutoff_and_another_is_the_density():
     run = classed(calculated=["NSR($/t)=40 * cu if x < 40 else 5", "SG(t/m3)=2 + (z < 80)"])
     run.set(
@@ -155,6 +162,14 @@ def test_a_density_calculated_on_samples_from_iron_and_the_log_gives_the_tonnes(
     run.adopt(run.plan.with_estimate("Density"))
     run.set(ob.GradeChoice(grade="Rho"))
     assert run.run("resource").grade_names == ["Fe"]
+
+
+def test_samples_that_a_formula_leaves_blank_are_counted():
+    tables = holes(Cu=lambda x, y, z: 1.0, Au=lambda x, y, z: 2.0 if z > 80 else "")
+    run = project(tables.replace(calculated=["CuEq=Cu + Au"]))
+    (assays,) = run.run("tables").intervals
+    (finding,) = (own for own in run.findings() if own.rule == "Formula left blank")
+    assert finding.count == len(assays.holes) / 2
 
 
 COLUMNS = pd.DataFrame({"Cu %": [1.0, 0, 2], "Au": [3, 1, np.nan], "domain": ["A", "B", "A"]})

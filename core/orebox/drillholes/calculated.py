@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.errors import InputError
+from orebox.base.feedback import Feedback
+from orebox.base.findings import Finding
 from orebox.base.formula import PREVIEW_ROWS, Calculation, calculate, columns_in
 from orebox.base.record import Array
 from orebox.drillholes.averaging import majority, mean_grades
@@ -14,7 +16,7 @@ from orebox.drillholes.database import POSITION_COLUMNS, Database, Intervals
 DEPTH = "depth"
 
 
-def with_column(tables: Database, calculation: Calculation) -> Database:
+def with_column(tables: Database, calculation: Calculation, feedback: Feedback) -> Database:
     """Numbers make a grade, and texts a code. Core that was never assayed gets no grade."""
     name, formula = calculation.name, calculation.formula
     known = (*tables.grades, *tables.synonyms, *tables.codes)
@@ -22,17 +24,25 @@ def with_column(tables: Database, calculation: Calculation) -> Database:
         raise InputError(f"The tables have a column '{name}' already. Name the formula otherwise.")
     used = columns_in(formula, list(dict.fromkeys([*known, "hole", DEPTH])))
     intervals, points, values = list(tables.intervals), tables.points, None
+    blanks = 0
     if (host := _host(tables, used)) is not None:
         table = intervals[host]
         table_rows = _beside(tables, table, used)
         rows = table.assayed if table.grades else np.full(len(table.holes), True)
-        values = _plain(calculate(formula, table_rows[rows]), rows)
+        values = _plain(found := calculate(formula, table_rows[rows]), rows)
+        blanks += int(pd.isna(found).sum())
         intervals[host] = replace(table, values=table.values | {name: values})
     if points is not None and set(used) <= set(points):
-        values = _plain(calculate(formula, points), np.full(len(points), True))
+        values = _plain(found := calculate(formula, points), np.full(len(points), True))
+        blanks += int(pd.isna(found).sum())
         points = points.assign(**{name: values})
     if values is None:
         raise InputError(f"No sample has all of {', '.join(used)}, which '{name}' needs.")
+    message = (
+        f"These samples lack one of the columns in {name}, so it is blank there. To count a grade "
+        "as zero, write (Au if known(Au) else 0)."
+    )
+    feedback.report(Finding("Formula left blank", message, "warning", blanks))
     tables = replace(tables, intervals=tuple(intervals), points=points)
     if values.dtype == object:
         return replace(tables, codes=(*tables.codes, name))

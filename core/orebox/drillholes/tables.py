@@ -1,7 +1,6 @@
 """The first step: the user's tables, read and checked."""
 
 from collections.abc import Callable
-from functools import reduce
 
 import pandas as pd
 
@@ -65,7 +64,9 @@ class Tables(ImportSettings, Step[Database]):
         )
         check_choices(layouts, self)
         tables = import_database(layouts, self, feedback.part(0.4, 1, "Checking tables"))
-        return reduce(with_column, self.calculated, tables)
+        for calculation in self.calculated:
+            tables = with_column(tables, calculation, feedback)
+        return tables
 
     def layouts(
         self, read: Callable[[Source], list[TextTable]], feedback: Feedback
