@@ -162,3 +162,21 @@ def test_the_model_of_an_earlier_release_is_kept_as_it_was_saved():
     total = project.run("changes").total[["Tonnes", "Cu_pct metal (t)"]]
     assert total.loc["Before"].tolist() == approx(saved, rel=1e-6)
     assert total.loc["Difference"].tolist() == approx([0, 0], abs=1e-3)
+
+
+def test_saved_statements_keep_their_figures_and_new_holes_explain_lost_ground(
+    ours, drilled, tmp_path
+):
+    rules = [
+        ob.ClassRule(name="Indicated", distance=35, holes=3),
+        ob.ClassRule(name="Inferred", distance=99),
+    ]
+    ours.set(ob.Assembly(density=2.5, classes=rules), drilled(20))
+    ob.keep_version(ours, "Before")
+    ours.set(drilled())
+    ours.run("changes")
+    ob.save_project(ours, path := tmp_path / "saved.orebox")
+    tables = {own.title: own for own in ob.open_project(path).figures("changes")}
+    grades = tables["Statements"].frame["Cu_pct (%)"]
+    assert [len(own.as_tuple().digits) for own in grades] == [3, 2, 3, 2]
+    assert "outlined afresh" in tables["Change by cause"].note

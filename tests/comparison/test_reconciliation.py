@@ -86,3 +86,19 @@ def test_ground_left_out_of_the_statement_as_mined_is_reconciled(ours, tmp_path)
     table = pd.read_csv(tmp_path / "f.csv")
     assert table["Model"][0] == approx(whole)
     assert np.array_equal(table["F1"], [1, 0.9, 0.9])
+
+
+def test_a_copper_equivalent_is_held_against_the_same_formula_and_never_against_copper(ours, blast):
+    ours.set(ob.Assembly(density=2.5, calculated=["CuEq(%)=2 * Cu_pct"]))
+    ours.set(ours.step("tonnage").replace(cutoff_grade="CuEq"))
+    ours.set(ob.Reconciliation(blast_holes=(files := blast(lift=270)), unit_size=(10, 10, 10)))
+    with pytest.raises(ob.InputError, match="cannot be worked out from blast"):
+        ours.run("reconciliation")
+    holes = pd.read_csv(files[0])
+    holes.assign(Cu_pct=holes.pop("Cu_ppm") / 1e4).to_csv(files[0], index=False)
+    ours.set(ours.step("reconciliation").replace(blast_holes=files))
+    found = ours.run("reconciliation").units.table["Grade control"]
+    assert sorted(found) == approx(2 * np.sort(MINED))
+    ours.set(ours.step("reconciliation").replace(blast_grade="Cu_pct"))
+    with pytest.raises(ob.InputError, match="cannot be held against Cu_pct"):
+        ours.run("reconciliation")

@@ -1,5 +1,6 @@
 """The step that shows what changed since a version of the model."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -130,7 +131,8 @@ class Changes(Step[ChangesResult]):
             feedback.report(Finding("Another grid", message, "warning"))
         start = (stated, stated.cutoff) if self.cutoff is None else before
         both = {BEFORE: stated, AFTER: new}
-        statements = {name: own.tonnage.statement().frame for name, own in both.items()}
+        # As text, since a saved column of decimals gives them all the same number of places.
+        statements = {name: own.tonnage.statement().frame.map(str) for name, own in both.items()}
         note = (
             f"From '{old.name}' to '{new.name}', at a cut-off of {cutoff:g} {new.unit} "
             f"{new.grade}. Each cause applies after those above it."
@@ -163,6 +165,11 @@ class Changes(Step[ChangesResult]):
             total = total.drop(causes.CUTOFF)
         classed = result.causes["Class"].nunique() > 1
         whole = f"{note} Of all blocks, whatever their class: this is not a resource."
+        if len(result.holes) and total.loc[causes.LOST].any():
+            whole += (
+                " The drilled ground is outlined afresh from all the holes, so its edge moves even "
+                "far from those that differ: read lost and gained together."
+            )
         figures: list[Figure] = [
             Table(
                 "Change by cause", in_whole_numbers(_adding_up(total, total).reset_index()), whole
@@ -175,10 +182,12 @@ class Changes(Step[ChangesResult]):
                 table.loc[own.index, rounded.columns] = rounded.to_numpy()
             kept = table["Cause"].isin([BEFORE, AFTER, DIFFERENCE]) | table.iloc[:, 2:].any(axis=1)
             figures.append(Table("By class", in_whole_numbers(table[kept]), note))
-        holes, settings = result.holes, result.settings_changed
+        holes, settings, stated = result.holes, result.settings_changed, result.statements.copy()
+        for name in stated.columns[2:]:
+            stated[name] = stated[name].replace("nan", np.nan).map(Decimal, na_action="ignore")
         figures += [
             _bars(total, note),
-            Table("Statements", result.statements, result.terms),
+            Table("Statements", stated, result.terms),
             Table("Holes", holes, "" if len(holes) else "The holes are the same."),
             Table("Settings", settings, "" if len(settings) else "The settings are the same."),
         ]

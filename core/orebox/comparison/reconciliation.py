@@ -1,5 +1,6 @@
 """The step that holds a model against the blast holes drilled after it."""
 
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.figures import Axis, Chart, Figure, Series, Table
 from orebox.base.findings import Finding
+from orebox.base.formula import Calculation
 from orebox.base.mentions import mention
 from orebox.base.question import Question
 from orebox.base.record import Array, Record
@@ -25,10 +27,12 @@ from orebox.comparison.overlay import apart, filled, overlay
 from orebox.comparison.reported import GROUP, ReportedModel, conversion, matching_grade
 from orebox.comparison.versions import CURRENT_MODEL, NOW, KeptVersions, current_model
 from orebox.domains.domains import Domains
+from orebox.drillholes.calculated import with_column
 from orebox.drillholes.database import Database
 from orebox.drillholes.tables import Tables
 from orebox.grid.grid import times
 from orebox.ground.outlining import Outline
+from orebox.io.names import find_name
 from orebox.project.plan import Plan
 from orebox.resource.reporting.tonnage import Tonnage
 from orebox.resource.reporting.units import GradeUnit
@@ -247,7 +251,14 @@ class Reconciliation(Step[ReconciliationResult]):
                 f"{question.cause} Make that clear in the blast holes' file."
             ) from None
         remedy, file = mention("reconciliation.blast_grade"), self.blast_holes[-1].name
+        if not self.blast_grade:
+            tables = _with_formulas(tables, model, file)
         name = matching_grade(self.blast_grade or model.grade, list(tables.grades), file, remedy)
+        if name != model.grade and name in model.sums.columns:
+            raise InputError(
+                f"The model's cut-off is on {model.grade}, which cannot be held against {name}. "
+                f"Change {mention('tonnage.cutoff_grade')} to {name}."
+            )
         xyz, grades = samples_of(tables, name)
         if not len(grades):
             raise InputError(f"No blast hole has both a position and a value of {name}.")
@@ -320,3 +331,19 @@ class Reconciliation(Step[ReconciliationResult]):
             *layer(result.units, "Mining units"),
             Points(name="Blast-hole grades", xyz=result.xyz, attributes=grades, **look),
         ]
+
+
+def _with_formulas(tables: Database, model: ReportedModel, file: str) -> Database:
+    """With each of the model's calculated columns that the blast holes lack and can give."""
+    formulas, units = model.whole.formulas, model.grade_units
+    for name, formula in formulas.items():
+        with suppress(InputError):
+            calculation = Calculation(name=name, formula=formula, unit=units.get(name, ""))
+            tables = with_column(tables, calculation, Feedback())
+    if model.grade in formulas and not find_name(model.grade, tables.grades):
+        raise InputError(
+            f"The model's cut-off is on {model.grade} = {formulas[model.grade]}, which cannot be "
+            f"worked out from {file}. Name its columns as the formula does, or change "
+            f"{mention('tonnage.cutoff_grade')}."
+        )
+    return tables

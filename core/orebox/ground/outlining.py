@@ -95,7 +95,7 @@ class Outlining(Step[Outline]):
     """The ground that the drilling supports: between neighbouring holes, and a little beyond.
 
     Blocks are estimated only here. The spacing is measured round each hole, so infill and twins
-    change nothing, and a lone hole supports little.
+    change little, and a lone hole supports little.
     """
 
     name = "outline"
