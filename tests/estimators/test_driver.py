@@ -44,3 +44,10 @@ def test_a_domain_can_have_a_method_of_its_own():
     )
     assert isinstance(trained.models["a"].settings, ob.BoxRF)
     assert "Method not used" in [finding.rule for finding in feedback.findings]
+
+
+def test_what_a_method_finds_in_one_domain_names_it():
+    samples = ob.Samples(XYZ, XYZ[:, 0], domains=["dyke"] * 8 + ["host"] * 192)
+    ob.Training(method=ob.BoxRF(min_samples=10)).run(samples, feedback := ob.Feedback())
+    (finding,) = (own for own in feedback.findings if own.rule == "Very few samples")
+    assert finding.message.startswith("dyke: ")

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -36,6 +36,14 @@ class Feedback:
         """Record a finding, unless it touched nothing."""
         if finding.count:
             self.findings.append(finding)
+
+    @contextmanager
+    def about(self, subject: str) -> Iterator[None]:
+        """The findings made meanwhile name their subject, such as a domain, if there is one."""
+        first = len(self.findings)
+        yield
+        if subject:
+            self.findings[first:] = [own.about(subject) for own in self.findings[first:]]
 
     def cancel(self) -> None:
         self.cancelled.set()

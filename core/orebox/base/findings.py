@@ -43,6 +43,10 @@ class Finding(Record):
     def worded_for(self, front_end: Literal["command", "window"]) -> Self:
         return replace(self, message=self.wordings[front_end]) if self.wordings else self
 
+    def about(self, subject: str) -> Self:
+        wordings = {key: f"{subject}: {text}" for key, text in (self.wordings or {}).items()}
+        return replace(self, message=f"{subject}: {self.message}", wordings=wordings or None)
+
     @property
     def place(self) -> str:
         rows, holes = (10, 25) if self.severity == "warning" else (5, 5)

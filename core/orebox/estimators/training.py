@@ -288,7 +288,9 @@ class Training(Step[TrainedModel]):
             stage = feedback.part(done / total, (done + len(own)) / total, label)
             done += len(own)
             try:
-                models[domain] = restricted(self.method_for(domain).fit(own, stage), own, stage)
+                with stage.about(domain if len(parts) > 1 else ""):
+                    model = self.method_for(domain).fit(own, stage)
+                models[domain] = restricted(model, own, stage)
             except InputError as error:
                 if len(parts) == 1:
                     raise

@@ -128,7 +128,8 @@ class Variography(Step[VariogramStudy]):
             (domains[domain], None) if given and not given.unfolded else unfolded(domains[domain])
         )
         message = "The grades follow folded beds, so the variograms are measured along those."
-        feedback.report(Finding("Local orientation", message, count=int(bool(unfolding))))
+        with feedback.about(domain if len(domains) > 1 else ""):
+            feedback.report(Finding("Local orientation", message, count=int(bool(unfolding))))
         own = fitted_samples(flat)
         stage = feedback.part(0, 0.4, "Fitting a variogram")
         fitted = given or fit_variogram(own, stage, angles=self.angles, shape=self.shape)
