@@ -134,7 +134,7 @@ class TableView(QWidget):
         self.filter.textChanged.connect(self._arrange)
         self.note = label(role="help")
         self.count = label(role="help", wrap=False)
-        self.export = tool("export", "Export this table as CSV", self._ask_export)
+        self.export = tool("export", "Export this table as CSV or Excel", self._ask_export)
         self.banner = Banner()
         self.footer = row(self.note, self.count, self.filter, self.export)
         self.footer.setContentsMargins(8, 2, 4, 2)
@@ -155,6 +155,18 @@ class TableView(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(self._full_width, super().sizeHint().height())
+
+    @property
+    def full_height(self) -> int:
+        """With every row and the note in sight."""
+        grid, heading = self.grid, self.grid.horizontalHeader()
+        scrolls = heading.length() > self.width()
+        return (
+            heading.sizeHint().height()
+            + grid.verticalHeader().length()
+            + scrolls * grid.horizontalScrollBar().sizeHint().height()
+            + max(self.footer.heightForWidth(self.width()), self.footer.minimumSize().height())
+        )
 
     def resizeEvent(self, event: object) -> None:
         stretched = self.grid.horizontalHeader().stretchLastSection()

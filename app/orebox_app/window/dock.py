@@ -50,7 +50,7 @@ class Dock(QDockWidget):
         if folded == self.folded:
             return
         if folded:
-            self._open_size = self._usual_size or self._size
+            self._open_size = self._own_size
             self._resize(None)
         self.folded = folded
         self.fold_button.setIcon(icon("up" if folded else "down"))
@@ -77,10 +77,17 @@ class Dock(QDockWidget):
 
     def make_room(self, wanted: int | None = None) -> None:
         """Grow to a size, or as far as is reasonable, until another tab is chosen."""
+        self._borrow(max(min(wanted or self._largest, self._largest), self._own_size))
+
+    def shrink_to(self, height: int) -> None:
+        """To a panel of this height, if that is less than usual, until another tab is chosen."""
+        if not self._at_side:
+            self._borrow(min(height + self._stack.y(), self._own_size))
+
+    def _borrow(self, size: int) -> None:
         if self.isFloating() or self.folded or (self._usual_size and not self._borrowed):
             return
-        size = min(wanted or self._largest, self._largest)
-        if size > (self._usual_size or self._size):
+        if size != self._own_size:
             self._borrowed = True
             self._resize(size)
         else:
@@ -100,6 +107,10 @@ class Dock(QDockWidget):
         return self.width() if self._at_side else self.height()
 
     @property
+    def _own_size(self) -> int:
+        return self._usual_size or self._size
+
+    @property
     def _largest(self) -> int:
         room = self._workspace.size()
         return round(room.width() * WIDEST if self._at_side else room.height() * TALLEST)
@@ -117,7 +128,7 @@ class Dock(QDockWidget):
 
     def _resize(self, size: int | None) -> None:
         """`None` goes back to the size that the user left it at."""
-        usual = self._usual_size or self._size
+        usual = self._own_size
         orientation = Qt.Orientation.Horizontal if self._at_side else Qt.Orientation.Vertical
         self._workspace.resizeDocks([self], [size or usual], orientation)
         self._usual_size = usual if size else 0

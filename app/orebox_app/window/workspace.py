@@ -210,7 +210,8 @@ class Workspace(QMainWindow):
         self.figures.tabs.bar.tabBarClicked.connect(self.docks["figures"].open_for_user)
         self.docks["figures"].fold_chosen.connect(self._remember_fold)
         if self.layers:
-            for signal in (self.figures.shown, self.layers.worker.ended):
+            figures = self.figures
+            for signal in (figures.shown, figures.tabs.currentChanged, self.layers.worker.ended):
                 signal.connect(self._share_height, Qt.ConnectionType.QueuedConnection)
         if scene := self.scene:
             scene.hole_picked.connect(self._inspect_hole)
@@ -249,8 +250,8 @@ class Workspace(QMainWindow):
             return
         name = session.step_name
         no_view = layers.empty and bool(session.project.last_keys)
-        view_first = self.window().height() < TALL_WINDOW and layers.has_bodies(name)
-        view_first &= name not in READ_AS_TABLES
+        short = self.window().height() < TALL_WINDOW
+        view_first = short and layers.has_bodies(name) and name not in READ_AS_TABLES
         if not (session.worker.busy and self.figures.tabs.count() == 0):
             usual = not no_view and (view_first or self.figures.tabs.count() == 0)
             dock.fold(self._folded_by_step.get(name, usual))
@@ -260,6 +261,8 @@ class Workspace(QMainWindow):
             dock.make_room(max(OWN_PANEL_HEIGHT, round(0.45 * self.height())))
         elif self.figures.has_plots and STEPS[name].shapes is Step.shapes:
             dock.make_room(round(0.5 * self.height()))
+        elif not no_view and short and (needed := self.figures.needed_height):
+            dock.shrink_to(needed + 4)
         elif not no_view:
             dock.give_room_back()
 

@@ -73,3 +73,16 @@ def test_one_picker_chooses_the_domain_in_every_step_and_names_are_offered(windo
     assert caps.problem.property("role") == "muted"
     user.type(pair.item.line, "1.5")
     assert window.session.project.step("samples").domain_caps == {"FR": 1.5}
+
+
+def test_a_short_table_leaves_its_spare_height_to_the_view(estimated, user):
+    space, tabs = estimated.workspace, estimated.workspace.figures.tabs
+    stated = ob.GradeTonnage(length_unit="m", grade_unit="%", density=2.6, recoverable=False)
+    estimated.session.apply(stated)
+    space.run_step("tonnage")
+    settle(estimated, user)
+    grid = tabs.currentWidget().content.grid
+    rows = grid.verticalHeader().length()
+    user.wait_for(lambda: grid.viewport().height() >= rows and space.scene.canvas.height() > 420)
+    tabs.setCurrentIndex(2)
+    user.wait_for(lambda: space.figures.height() > 200)

@@ -12,6 +12,7 @@ from orebox.base.settings import presentation
 from orebox.base.step import Step
 from orebox.project.plan import Node, Plan
 from orebox_app.figures.by_domain import FiguresByDomain
+from orebox_app.figures.table import TableView
 from orebox_app.figures.view import FigureTabs
 from orebox_app.forms.editors import ChoiceEditor
 from orebox_app.jobs import Worker, explained
@@ -59,6 +60,14 @@ class StepFigures(QWidget):
         session.changed.connect(self.refresh)
         session.selected.connect(self.refresh)
         session.replaced.connect(self._forget)
+
+    @property
+    def needed_height(self) -> int | None:
+        """To show all of the table in front, if one is."""
+        table = getattr(self.tabs.currentWidget(), "content", None)
+        if not isinstance(table, TableView) or self.banner.isVisible():
+            return None
+        return table.full_height
 
     def refresh(self) -> None:
         name = self._session.step_name
