@@ -12,6 +12,8 @@ from fontTools.ttLib import TTFont
 from PIL import Image
 
 import orebox as ob
+from orebox.base.figures import Chart
+from orebox.display.legend import SWATCHES, series_colours
 from tests.blocks.sites import holes, project, rising
 
 MARKUP = "<script>$a^{$</script>"
@@ -68,6 +70,27 @@ def test_every_domain_and_grade_has_the_variogram_that_was_used_in_plain_lines(t
     assert sum(text.startswith(("Plan at", "Section at")) for text in texts) == 3
     font = re.search(r"font/otf;base64,([^)]*)", path.read_text(encoding="utf-8"))[1]
     assert set(map(chr, TTFont(io.BytesIO(base64.b64decode(font))).getBestCmap())) >= {*"矽卡岩"}
+
+
+def test_a_domain_has_its_colour_in_the_view_on_every_plot():
+    tables = holes(Cu=rising, rock=lambda x, y, z: "ABC"[int(z > 72) + int(z > 88)])
+    run = project(tables, ob.Domaining(domain_code="rock"))
+    run.view["scene"] = {"legends": {"domain": {"colours": {"C": "#123456"}}}}
+    seen = set()
+    for step in "statistics", "contacts":
+        run.run(step)
+        for chart in (own for own in run.figures(step) if isinstance(own, Chart)):
+            seen |= {own for own in series_colours(chart).items() if own[0] in {*"ABC"}}
+    assert seen == {("A", SWATCHES[0]), ("B", SWATCHES[1]), ("C", "#123456")}
+
+
+@pytest.mark.parametrize("partial", [None, True])
+def test_unsampled_ground_does_not_hide_whether_blocks_were_cut(partial):
+    tables = holes(Cu=lambda x, y, z: 1.0 if z > 80 else "")
+    run = project(tables, ob.BlockEstimation(partial_blocks=partial))
+    blocks = run.run("blocks")
+    assert "proportion" in blocks.table
+    assert ob.BlockEstimation().derived(blocks)["partial_blocks"] is bool(partial)
 
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs poppler to render a PDF")

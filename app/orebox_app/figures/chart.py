@@ -11,12 +11,12 @@ from PySide6.QtGui import QColor, QPainter
 from orebox.base.figures import Axis, Chart, Marker, Series
 from orebox.base.record import Array
 from orebox.base.text.rounding import significant
+from orebox.display.legend import series_colours
 from orebox_app.figures.plot import (
     Canvas,
     placed,
     plot_item,
     position_in_words,
-    series_colour,
     set_axis,
 )
 from orebox_resources.colours import GREY
@@ -71,8 +71,7 @@ class ChartView(Canvas):
         set_axis(self.plot, "left", chart.y)
         self.plot.showGrid(x=True, y=True, alpha=0.2)
         self.plot.setAspectLocked(chart.equal_axes)
-        names = dict.fromkeys(series.label for series in chart.series if series.kind != "guide")
-        colours = {name: series_colour(index) for index, name in enumerate(names)}
+        colours = {name: QColor(own) for name, own in series_colours(chart).items()}
         self._drawn: list[tuple[Series, Any]] = []
         for series in chart.series:
             colour = QColor(GREY) if series.kind == "guide" else colours[series.label]
@@ -81,8 +80,7 @@ class ChartView(Canvas):
                 self._drawn.append((series, item))
         self._reach_zero()
         self.markers = [self._add_marker(marker) for marker in chart.markers]
-        guides = {series.label: QColor(GREY) for series in chart.series if series.kind == "guide"}
-        self.legend = {name: colour for name, colour in (guides | colours).items() if name}
+        self.legend = {name: colour for name, colour in colours.items() if name}
         self.restyle()
 
     def show_only(self, names: Sequence[str]) -> None:

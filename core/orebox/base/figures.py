@@ -1,7 +1,7 @@
 """Tables and plots as plain data. The window, the terminal and the report each draw them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ class Marker:
 
 @dataclass(frozen=True)
 class Chart:
+    """`colours` holds those of labels, such as domains, that keep one colour everywhere."""
+
     title: str
     x: Axis
     y: Axis
@@ -71,6 +73,7 @@ class Chart:
     markers: Sequence[Marker] = ()
     note: str = ""
     equal_axes: bool = False
+    colours: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -261,12 +261,10 @@ class BlockEstimation(Step[BlockModel]):
     def derived(self, result: BlockModel) -> dict[str, Any]:
         if not isinstance(result.grid, Grid):
             return {}
-        cut = "proportion" in result.table
         return {
             "block_points": f"{len(result.offsets)} points in all",
             "max_distance": "none",
-            # Unsampled ground gives whole blocks a proportion too, so it does not tell.
-            "partial_blocks": None if cut and result.assayed_only and not result.divided else cut,
+            "partial_blocks": result.partial,
         }
 
     def figures(self, result: BlockModel) -> list[Figure]:

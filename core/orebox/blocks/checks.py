@@ -68,12 +68,17 @@ def against_samples(blocks: BlockModel, samples: Samples, weights: Array) -> pd.
     return means.assign(**{"Gap (%)": gaps})
 
 
-def report_gaps(gaps: pd.Series, grade: str, feedback: Feedback) -> None:
+def report_gaps(gaps: pd.Series, blocks: BlockModel, feedback: Feedback) -> None:
     """`gaps` are in percent, by domain."""
     wide = gaps[gaps.abs() > MOST_GAP]
     listed = ", ".join(f"{name} {gap:+.0f}%" for name, gap in wide.items())
     message = (
-        f"The blocks' mean {grade} is over {MOST_GAP}% from the declustered mean of the samples "
-        f"({listed}). Check the cap, the domains and the metal far from any sample."
+        f"The blocks' mean {blocks.grade} is over {MOST_GAP}% from the declustered mean of the "
+        f"samples ({listed}). Check the cap, the domains and the metal far from any sample."
     )
+    if any(f"share_{name}" in blocks.table for name in wide.index):
+        message += (
+            " A block near a contact holds several domains and goes by the likeliest, so a thin "
+            "domain's blocks carry some of their neighbours' grade."
+        )
     feedback.report(Finding("Block mean differs from the samples", message, "warning", len(wide)))

@@ -118,7 +118,8 @@ class BlockModel(Blocks):
     and "proportion", which is the row's share of its block. If `assayed_only`, that leaves out the
     ground beside unsampled core. An estimate is the mean over points like those at `offsets` from
     the block's centre. `tally` counts what became of the grid's blocks, and `volumes` has each
-    "domain" with its "estimated", "unsampled" and otherwise "blank" volume.
+    "domain" with its "estimated", "unsampled" and otherwise "blank" volume. If `partial`, blocks
+    were cut by the ground and the wireframes.
     """
 
     grade: str
@@ -127,6 +128,7 @@ class BlockModel(Blocks):
     tally: dict[str, int]
     volumes: pd.DataFrame | None = None
     assayed_only: bool = False
+    partial: bool | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

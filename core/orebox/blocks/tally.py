@@ -77,6 +77,7 @@ class BlockWork:
             tally,
             self._volume_table(),
             (job.rock.core or job.averaging.core) is not None and "proportion" in table,
+            job.rock.partial,
             boxes=boxes,
         )
 

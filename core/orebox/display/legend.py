@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
+from orebox.base.figures import Chart
 from orebox.base.record import Array
 from orebox.base.settings import Number, Settings
 from orebox.base.text.rounding import round_step, round_values, significant
@@ -17,6 +19,7 @@ from orebox_resources.colours import (
     CLASSES,
     DEFAULT_RAMP,
     DIVERGING_RAMP,
+    GREY,
     NO_VALUE,
     RAMPS,
 )
@@ -132,6 +135,21 @@ def legend_for(
         for place, name in enumerate(names, len(CATEGORIES) // 2 if second_set else 0)
     )
     return CategoryLegend(title, names, tuple(swatches))
+
+
+def category_colours(names: Sequence[str], style: LegendStyle) -> dict[str, str]:
+    legend = legend_for("", [Categories(np.empty(0), tuple(names))], style)
+    assert isinstance(legend, CategoryLegend)
+    return dict(zip(legend.names, legend.swatches, strict=True))
+
+
+def series_colours(chart: Chart) -> dict[str, str]:
+    """By label. Guides are grey, and labels with no colour of their own take the unused in turn."""
+    guides = {own.label: GREY for own in chart.series if own.kind == "guide"}
+    labels = dict.fromkeys(own.label for own in chart.series if own.kind != "guide")
+    taken = set(chart.colours.values()) if labels.keys() & chart.colours else set()
+    free = cycle([own for own in SWATCHES if own not in taken] or SWATCHES)
+    return guides | {label: chart.colours.get(label) or next(free) for label in labels}
 
 
 def _number_legend(title: str, columns: Sequence[Numbers], style: LegendStyle) -> NumberLegend:

@@ -30,7 +30,7 @@ SCHEMA = {
     "targets": _kind("Targets", "xyz"),
     "block model": _kind(
         "BlockModel",
-        "grid cells table divided boxes grade method offsets tally volumes assayed_only",
+        "grid cells table divided boxes grade method offsets tally volumes assayed_only partial",
     ),
     "combined model": _kind(
         "Resource",

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from orebox.base.feedback import Feedback
-from orebox.base.figures import Figure, Track
+from orebox.base.figures import Chart, Figure, Track
 from orebox.base.findings import Finding
 from orebox.base.registry import STEPS
 from orebox.base.shapes import Shape
 from orebox.base.step import Step
 from orebox.base.wording import Wording
+from orebox.display.legend import LegendStyle, category_colours
 from orebox.project.outcome import RELEASE, Outcome, forget_unused
 from orebox.project.plan import Node, Plan, nodes_of, parameters, through
 
@@ -178,7 +179,17 @@ class Project:
         self.earlier.clear()
 
     def figures(self, name: str) -> list[Figure]:
-        return self._present(name, "figures")
+        """In every chart, a domain has its colour in the 3D view."""
+        domains = getattr(self.result("domains"), "names", ())
+        colours = category_colours(domains, self.legend_style("domain"))
+        return [
+            replace(own, colours=colours) if isinstance(own, Chart) else own
+            for own in self._present(name, "figures")
+        ]
+
+    def legend_style(self, column: str) -> LegendStyle:
+        """As the user left it in the 3D view."""
+        return LegendStyle(**self.view.get("scene", {}).get("legends", {}).get(column, {}))
 
     def shapes(self, name: str) -> list[Shape]:
         return self._present(name, "shapes")

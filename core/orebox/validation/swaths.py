@@ -66,9 +66,7 @@ class Swaths(Step[SwathsResult]):
         frame = pd.concat([*sums, slicer.of_samples(declustering.weights)])
         frame = frame.groupby(["source", "domain", "axis", "slice"], as_index=False).sum()
         result = SwathsResult(frame, _means(frame))
-        report_gaps(
-            result.means.set_index("Domain")["Gap to declustered (%)"], samples.name, feedback
-        )
+        report_gaps(result.means.set_index("Domain")["Gap to declustered (%)"], blocks, feedback)
         return result
 
     def figures(self, result: SwathsResult, samples: Samples) -> list[Figure]:

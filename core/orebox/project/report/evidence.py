@@ -14,6 +14,7 @@ from orebox.base.findings import Finding
 from orebox.base.settings import settings_in
 from orebox.base.shapes import Cells
 from orebox.display.columns import Numbers
+from orebox.drillholes.recognition.analytes import is_density
 from orebox.project.plan import Node
 from orebox.project.project import Project
 from orebox.project.report.layers import Layers
@@ -24,6 +25,7 @@ from orebox.variogram.study import study_figures
 
 # The checks that each result is reported with.
 CHECKS = {"model": "statistics", "blocks": "swaths"}
+BY_DOMAIN = ("statistics", "samples", "swaths")
 
 
 def run_checks(project: Project, feedback: Feedback) -> list[Finding]:
@@ -41,6 +43,18 @@ def run_checks(project: Project, feedback: Feedback) -> list[Finding]:
 
 def _is_current(project: Project, node: Node) -> bool:
     return bool(project.outcome(node)) and not project.earlier_release(node)
+
+
+def repeated_plots(project: Project, step: str) -> tuple[str, ...]:
+    """The endings of the titles of plots by domain that would add nothing to the step's table.
+
+    Those are a density's, and the caps' where no cap cuts. The statistics plot every domain.
+    """
+    grade, samples = project.result("grade"), project.result("samples")
+    if step not in BY_DOMAIN or grade is None or samples is None:
+        return ()
+    uncut = step == "samples" and np.array_equal(grade.values, samples.values)
+    return tuple(f": {name}" for name in grade.by_domain() if uncut or is_density(grade.name))
 
 
 def variograms(project: Project, feedback: Feedback) -> Iterator[Figure]:

@@ -10,7 +10,7 @@ import pandas as pd
 from orebox.base.record import Array
 from orebox.base.shapes import Cells, Segments, Shape, Triangles
 from orebox.display.columns import Column, summed_up
-from orebox.display.legend import CategoryLegend, Legend, LegendStyle, legend_for
+from orebox.display.legend import CategoryLegend, Legend, legend_for
 from orebox.drillholes.desurvey import Drillholes
 from orebox.project.project import Project
 from orebox_resources.colours import SURFACES
@@ -117,8 +117,7 @@ def _ends(holes: Drillholes, indices: Array, tops: Array, bottoms: Array) -> Arr
 
 
 def _legend(project: Project, name: str, columns: list[Column]) -> Legend:
-    chosen = project.view.get("scene", {}).get("legends", {}).get(name, {})
-    return legend_for(name, columns, LegendStyle(**chosen))
+    return legend_for(name, columns, project.legend_style(name))
 
 
 def _surfaces(project: Project) -> list[tuple[str, Array, str]]:

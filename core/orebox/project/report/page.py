@@ -22,7 +22,7 @@ from orebox.base.values_used import values_used
 from orebox.io.atomic import replacing
 from orebox.project.plan import Node
 from orebox.project.project import Project
-from orebox.project.report.evidence import run_checks, section_cuts, variograms
+from orebox.project.report.evidence import repeated_plots, run_checks, section_cuts, variograms
 from orebox.project.report.fonts import font_face
 from orebox.project.report.plots import png_of
 from orebox.project.report.section_plot import png_of_section
@@ -35,6 +35,8 @@ SECTIONED = {
     "blocks": "The slice with the most metal. Holes show the composites, before any cap.",
     "resource": "The slice with the most blocks.",
 }
+# Data, or a mine planner's detail, which would fill many pages.
+NOT_PRINTED = ("Composites", "Recoverable by bench")
 FOR_THE_WINDOW = re.compile(r"\b(Drag|Click) [^.]*\. ?")
 
 STYLE = """
@@ -48,8 +50,9 @@ table { border-collapse: collapse; font-size: .9em; }
 th, td { padding: .25em .7em; border-bottom: 1px solid #dde2e8; text-align: left;
          vertical-align: top; overflow-wrap: break-word; }
 th { background: #f1f4f7; } .number { text-align: right; font-variant-numeric: tabular-nums; }
-figure { display: inline-block; vertical-align: top; width: calc(50% - 12px); min-width: 380px;
-         margin: 0 12px 0 0; break-inside: avoid; } img { max-width: 100%; }
+figure { display: inline-block; vertical-align: top; width: 33.3%; min-width: 320px;
+         box-sizing: border-box; padding-right: 8px; margin: 0; break-inside: avoid; }
+img { max-width: 100%; }
 figure.section { width: 100%; } tr { break-inside: avoid; }
 @media print { body { font-size: 10px; margin: 0; } figure { min-width: 0; }
                .wide { overflow: visible; } }
@@ -138,7 +141,7 @@ def _findings(findings: list[Finding]) -> str:
         for found in findings
     ]
     table = pd.DataFrame(rows, columns=["Kind", "Rule", "Count", "What was done", "Where"])
-    ranked = table.sort_values("Kind", ascending=False, kind="stable")
+    ranked = table.drop_duplicates().sort_values("Kind", ascending=False, kind="stable")
     return _table(ranked, len(rows)) if rows else _note("There were none.")
 
 
@@ -155,8 +158,9 @@ def _step(project: Project, name: str, feedback: Feedback) -> Iterator[str]:
         yield _note(f"Made by Orebox {release}, whose defaults may differ from those listed.")
     yield _settings(values_used(step, step.derived(project.result(name)), unit))
     cuts = list(section_cuts(project, name)) if name in SECTIONED and not release else []
+    repeats = repeated_plots(project, name)
     for figure in project.figures(name):
-        if not (cuts and isinstance(figure, HeatMap)):
+        if not (cuts and isinstance(figure, HeatMap)) and not figure.title.endswith(repeats):
             yield _figure(figure, feedback)
     for cut in cuts:
         feedback.check()
@@ -171,6 +175,8 @@ def _settings(used: dict[str, str]) -> str:
 def _figure(figure: Figure, feedback: Feedback) -> str:
     feedback.check()
     if isinstance(figure, Table):
+        if figure.title in NOT_PRINTED:
+            return _note(f"{figure.title}: {len(figure.frame):,} rows, which can be exported.")
         tables = "".join(map(_table, _page_widths(figure.frame)))
         return f"<h3>{escape(figure.title)}</h3>{tables}{_note(figure.note)}"
     if not isinstance(figure, Chart | HeatMap):

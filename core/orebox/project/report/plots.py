@@ -1,8 +1,6 @@
 """Charts and heat maps as pictures."""
 
 import io
-from collections import defaultdict
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,40 +8,46 @@ lazy from matplotlib.figure import Figure
 
 from orebox.base.figures import Axis, Chart, HeatMap, Series
 from orebox.base.text.numerals import numeral
-from orebox.display.legend import round_marks
+from orebox.display.legend import round_marks, series_colours
 from orebox.project.report.fonts import lettering
-from orebox_resources.colours import CATEGORIES, GREY
+from orebox_resources.colours import GREY
 
 POINTS_AT_ONCE = 500
 
 
 def png_of(figure: Chart | HeatMap) -> bytes:
     with lettering():
-        _drawn(figure).savefig(picture := io.BytesIO(), format="png", dpi=130)
+        _drawn(figure).savefig(picture := io.BytesIO(), format="png", dpi=140)
     return picture.getvalue()
 
 
 def _drawn(figure: Chart | HeatMap) -> Figure:
-    canvas = Figure(figsize=(5.6, 3.7))
-    # Measuring the labels would double the time, so it is done only where they are names.
-    plot = canvas.subplots(gridspec_kw={"left": 0.16, "right": 0.96, "bottom": 0.13, "top": 0.97})
-    if figure.x.ticks or figure.y.ticks or isinstance(figure, HeatMap):
-        canvas.set_layout_engine("constrained")
+    canvas = Figure(figsize=(4, 3.1))
+    plot = canvas.subplots(gridspec_kw={"left": 0.2, "right": 0.95, "bottom": 0.15, "top": 0.97})
     if isinstance(figure, Chart):
         _chart(plot, figure)
     else:
+        # A colour bar must know of the layout from the start.
+        canvas.set_layout_engine("constrained")
         _heat_map(plot, figure)
     _axis(plot.xaxis, plot.set_xscale, figure.x)
     _axis(plot.yaxis, plot.set_yscale, figure.y)
+    # Measuring the labels would double the time, so it is done only where they are long.
+    named = figure.x.ticks or figure.y.ticks or isinstance(figure, HeatMap)
+    if named or not 0.01 < np.abs(plot.get_ylim()).max() < 10_000:
+        canvas.set_layout_engine("constrained")
+    else:
+        plot.xaxis.set_label_coords(0.5, -0.11)
+        plot.yaxis.set_label_coords(-0.195, 0.5)
     if figure.equal_axes:
         plot.set_aspect("equal", adjustable="datalim")
-    if sum(len(text) + 2 for _, text in figure.x.ticks) > 70:
+    if sum(len(text) + 2 for _, text in figure.x.ticks) > 44:
         canvas.autofmt_xdate(rotation=35)
     return canvas
 
 
 def _chart(plot: Any, chart: Chart) -> None:
-    colours: dict[str, str] = defaultdict(cycle(CATEGORIES).__next__)
+    colours = series_colours(chart)
     drawn = {
         series.label: _series(
             plot, series, GREY if series.kind == "guide" else colours[series.label]
@@ -55,7 +59,7 @@ def _chart(plot: Any, chart: Chart) -> None:
         drawn[marker.label] = line(marker.position, color="black", linewidth=1, linestyle=":")
     drawn.pop("", None)
     if drawn:
-        plot.legend(drawn.values(), list(drawn), fontsize=8)
+        plot.legend(drawn.values(), list(drawn), fontsize=7)
     plot.grid(color="#e6eaee")
     plot.set_axisbelow(True)
     plot.spines[["top", "right"]].set_visible(False)
@@ -98,15 +102,15 @@ def _heat_map(plot: Any, heat: HeatMap) -> None:
 
 
 def _axis(drawn: Any, set_scale: Any, axis: Axis) -> None:
-    drawn.set_label_text(axis.label)
+    drawn.set_label_text(axis.label, fontsize=9)
     if axis.log:
         set_scale("log")
         low, high = drawn.get_view_interval()
         marks = round_marks(low, high, log=True)
-        drawn.set_ticks(marks[:: 1 + len(marks) // 9])
+        drawn.set_ticks(marks[:: 1 + len(marks) // 7])
         drawn.set_minor_formatter("")
     else:
-        drawn.get_major_locator().set_params(nbins=6)
+        drawn.get_major_locator().set_params(nbins=5 if drawn.axis_name == "y" else 4)
     drawn.set_major_formatter(lambda value, _: numeral(round(value, 12), 10))
     if axis.from_zero:
         drawn.set_view_interval(0, drawn.get_view_interval()[1], ignore=True)

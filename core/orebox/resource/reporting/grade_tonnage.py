@@ -380,7 +380,7 @@ def _means(
 ) -> pd.DataFrame:
     weights = chosen.weights if chosen else declustering_weights(samples, feedback)
     means = against_samples(blocks, samples, weights)
-    report_gaps(means.set_index("Domain")["Gap (%)"], blocks.grade, feedback)
+    report_gaps(means.set_index("Domain")["Gap (%)"], blocks, feedback)
     return means.round({"Gap (%)": 1})
 
 
