@@ -83,6 +83,6 @@ def test_a_short_table_leaves_its_spare_height_to_the_view(estimated, user):
     settle(estimated, user)
     grid = tabs.currentWidget().content.grid
     rows = grid.verticalHeader().length()
-    user.wait_for(lambda: grid.viewport().height() >= rows and space.scene.canvas.height() > 420)
+    user.wait_for(lambda: grid.viewport().height() >= rows and space.figures.height() < 110)
     tabs.setCurrentIndex(2)
     user.wait_for(lambda: space.figures.height() > 200)
