@@ -76,6 +76,10 @@ if sys.platform == "linux":
     # Graphics drivers need the system's own C++ runtime and X libraries. Python's needs stay.
     pythons = "python crypto ssl ffi sqlite bz2 lzma readline tinfo ncurses uuid expat z.so".split()
     analysis.exclude_system_libraries([f"lib{name}*" for name in pythons])
+    # A Python that brings its own copy of one, as conda's does, may fail with the system's.
+    for place, (name, _, kind) in enumerate(analysis.binaries):
+        if kind == "BINARY" and (own := Path(sys.base_prefix, "lib", name)).is_file():
+            analysis.binaries[place] = name, str(own), kind
 binaries, datas = (
     [entry for entry in entries if not UNUSED_FILES.search(entry[0])]
     for entries in (analysis.binaries, analysis.datas)
