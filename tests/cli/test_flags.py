@@ -4,6 +4,7 @@ import json
 import runpy
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -37,6 +38,7 @@ def project(request, small_project):
     return small_project
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="shlex cannot read PowerShell's quotes")
 def test_a_copied_command_sets_up_the_same_work(project):
     _, command, *words = shlex.split(as_command(project, "tonnage"))
     assert set_up(Parser(command), "tonnage", words)[0].key("tonnage") == project.key("tonnage")

@@ -1,0 +1,105 @@
+#!/bin/bash
+# Orebox on Windows' Python, under Wine. Needs wine, wine64, binutils, nsis, micromamba and uv.
+#
+#   installer/wine.sh job               the command line, from tables to a project and every export
+#   installer/wine.sh tests             the tests of files, importing and flags
+#   installer/wine.sh installer         install and remove, with a stand-in for the bundle
+#   installer/wine.sh python ARGUMENTS  anything else, such as -m pytest tests/io
+#
+# All is kept in build/wine, or in $WINE_FOLDER, so that the kernels are compiled only once.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+folder=$(realpath -m "${WINE_FOLDER:-$root/build/wine}")
+version=${WINE_PYTHON:-3.14} # conda-forge has no 3.15 for Windows yet.
+tests=(tests/{io,importing} tests/cli/test_flags.py)
+packages=$folder/python/Lib/site-packages
+export WINEPREFIX=$folder/prefix WINEDEBUG=-all LANG=C.UTF-8
+export WINEDLLOVERRIDES="mscoree,mshtml,wbemprox,winemenubuilder.exe,winedbg.exe="
+export WINEPATH="Z:$folder/python;Z:$folder/python/Library/bin"
+unset PYTHONDONTWRITEBYTECODE # Each start would compile every library.
+
+windows() { wine "$@" </dev/null 2>&1 | cat; } # Python fails on a console that Wine lacks.
+python() { windows "$folder/python/python.exe" "$@"; }
+
+forwarding_library() {
+    { echo "LIBRARY $1.dll"; echo EXPORTS; cat; } >"$1.def"
+    ld -m i386pep --shared -e 0 -o "$WINEPREFIX/drive_c/windows/system32/$1.dll" "$1.def"
+}
+
+set_up() {
+    micromamba create -qy -p "$folder/python" --platform win-64 -c conda-forge "python=$version"
+    rm -rf "${folder:?}/python/lib" # It clashes with Lib.
+    uv pip install -q --target "$packages" --python-version "$version" \
+        --python-platform x86_64-pc-windows-msvc -c "$root/requirements.lock" \
+        -r "$root/pyproject.toml" --extra xgboost pytest pytest-qt hypothesis openpyxl xlwt pyinstaller
+    windows wineboot -i
+    windows winecfg -v win10
+    # Two libraries of Windows that Wine 8 lacks. conda-forge's ICU numbers its functions.
+    echo "ProcessPrng = advapi32.SystemFunction036" | forwarding_library bcryptprimitives
+    micromamba create -qy -p "$folder/icu" --platform win-64 -c conda-forge icu=78
+    cp icu/Library/bin/icu{uc,dt}78.dll "$WINEPREFIX/drive_c/windows/system32"
+    objdump -p "$packages/PySide6/Qt6Core.dll" | grep -oi 'ucnv_\w*' | sed 's/.*/& = icuuc78.&_78/' |
+        forwarding_library icuuc
+    touch ready
+}
+
+copy_source() {
+    rm -rf source && mkdir source
+    git -C "$root" ls-files -zco --exclude-standard | tar -C "$root" --null -T - -c | tar -C source -x
+    if [ "$version" = 3.14 ]; then
+        # Python 3.14 has no lazy imports, and Dask must stay optional without them.
+        find source -name '*.py' -exec sed -i '/^lazy .* import Cluster$/d; s/^lazy //' {} +
+    fi
+    uv pip install -q --target "$packages" --no-deps --reinstall ./source
+}
+
+main_job() ( # In one process, since each start is slow.
+    rm -rf "$folder/job ñ" && mkdir "$folder/job ñ" && cd "$folder/job ñ"
+    python -c "
+from orebox.demo import write_demo
+from orebox_app.cli.main import main
+write_demo('.')
+for words in (
+    'estimate --files col*.csv s*y.csv assay.csv --grade Cu_pct --composite 15 --block-size 40 40 30'
+    ' --length-unit m --density 2.7 --out blocks.csv --save-project pit.orebox --report pit.html',
+    *(f'run pit.orebox --out blocks.{ending}' for ending in ('parquet', 'omf', 'vtk', 'dat')),
+    'tonnage --project pit.orebox --no-recoverable --out tonnes.xlsx',
+    'sheets pit.orebox --out sheets.pdf',
+):
+    assert main([*words.split(), '--quiet']) == 0, words"
+    ls -l
+)
+
+try_installer() { # With a small program in the bundle's place.
+    rm -rf stand-in && mkdir -p stand-in/_internal
+    for name in orebox orebox-window _internal/library; do
+        cp "$WINEPREFIX/drive_c/windows/system32/hostname.exe" "stand-in/$name.exe"
+    done
+    makensis -V1 -DVERSION=0 -DBUNDLE="$PWD/stand-in" -DOUT="$PWD/Orebox-setup.exe" \
+        -X'Target amd64-unicode' "$root/installer/orebox.nsi" # 32 bits need another Wine.
+    windows Orebox-setup.exe /S
+    installed=$(echo "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/Orebox)
+    windows reg query 'HKCU\Software\Classes\Orebox.Project\shell\open\command'
+    windows "$installed/uninstall.exe" /S
+    wineserver -w
+    test ! -e "$installed"
+}
+
+mkdir -p "$folder" && cd "$folder"
+trap 'wineserver -k || true' EXIT
+[ -e ready ] || set_up
+if [ "${1:-}" = installer ]; then
+    export WINEPREFIX=$folder/installer-prefix # Removing Orebox removes its compiled kernels.
+    windows wineboot -i
+    try_installer
+    exit
+fi
+copy_source
+WINEDLLOVERRIDES+=";ucrtbase=n,b"
+cd source
+case ${1:-} in
+job) main_job ;;
+tests) python -m pytest -q "${tests[@]}" ;;
+python) python "${@:2}" ;;
+*) echo "Give job, tests, installer or python." && exit 2 ;;
+esac
