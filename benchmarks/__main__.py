@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 TOPICS = [
+    "default_job",
     "boxrf",
     "kriging",
     "variogram",

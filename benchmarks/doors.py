@@ -32,14 +32,17 @@ def deposit(size, folder):
     if size == "small":
         return sorted((DATA / "wolfpass").glob("Wolfpass_*")), "CU_pct", ob.Gridding(), []
     grid = write_standard_job(folder, 1 if size == "standard" else 10)
+    return [folder / "collar.csv", folder / "assay.csv"], "Cu", grid, grid_flags(grid)
+
+
+def grid_flags(grid):
     flags = ["--origin", *grid.origin, "--block-size", *grid.block_size]
-    flags += ["--block-counts", *grid.block_counts]
-    return [folder / "collar.csv", folder / "assay.csv"], "Cu", grid, flags
+    return [*flags, "--block-counts", *grid.block_counts]
 
 
 def jobs(size, folder):
     """Each job's words on the command line, and the same job in Python."""
-    files, grade, grid, grid_flags = deposit(size, folder)
+    files, grade, grid, of_grid = deposit(size, folder)
     out, saved, bench = folder / "out.csv", folder / "saved.orebox", folder / "bench"
     given = ["--files", *files, "--grade", grade, "--out", out]
 
@@ -56,7 +59,7 @@ def jobs(size, folder):
     for method, title in METHODS.items():
         yield (
             title,
-            ["estimate", *given, *grid_flags, "--method", method],
+            ["estimate", *given, *of_grid, "--method", method],
             lambda method=method: ob.export_blocks(project(ob.Training(method=method)), out),
         )
     finished = project(ob.Training(method="boxrf"), ob.BlockEstimation(block_points=(1, 1, 1)))

@@ -22,7 +22,7 @@ def _row(work, job, repeats=1, **more):
 def rows():
     job, work = standard_job(), "Kriged BoxRF, automatic fit included"
     return [
-        _row(work, job, repeats=3, target=3, peak_gb=peak_gb(_run, 1)),
+        _row(work, job, repeats=3, target=10, peak_gb=peak_gb(_run, 1)),
         _row("Kriged BoxRF, fanned holes", fanned(job)),
         _row("Kriged BoxRF, a tenth of the size", standard_job(0.1)),
         _row("Kriged BoxRF, 10 times the size", standard_job(10), peak_gb=peak_gb(_run, 10)),

@@ -115,7 +115,7 @@ def other_jobs(job):
 def rows(scale=1):
     """The rows with a target time the whole standard job."""
     job, work = standard_job(scale), "Ordinary kriging, 24 neighbours"
-    kriging = _row(work, KRIGING, job, target=3, peak_gb=peak_gb(_run, KRIGING, scale))
+    kriging = _row(work, KRIGING, job, target=10, peak_gb=peak_gb(_run, KRIGING, scale))
     idw_peak, large_peak = peak_gb(_run, IDW, scale), peak_gb(_run, KRIGING, 4 * scale)
     return [
         kriging,

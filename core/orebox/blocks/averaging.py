@@ -77,7 +77,9 @@ class Averaging:
         if self.support.count > FEWEST_POINTS + 1:
             support = replace(self.support, step=1 / FEWEST_POINTS, phase=0.0)
             coarse = Averaging(self.model, support.offsets(), support)
-        if not self.model.geology and self.support.level is None:
+        geology = self.model.geology
+        # A block's centre could miss a sheet, and trial blocks might too.
+        if not (geology and len(geology.thin)) and self.support.level is None:
             yield replace(coarse, drilled=samples.tree), MOST_SCATTER / 2
         if coarse is not self:
             yield coarse, MOST_SCATTER
