@@ -104,10 +104,13 @@ def test_a_dragged_structure_or_trend_becomes_the_variogram_that_training_uses(p
         trend=ob.Structure(sill=0.05, ranges=(4000, 4000, 4000), **shape),
     )
     panel.choices.keep(given)
+    settle(panel, user)
+    QTest.qWait(50)
     plot = panel.sides[0].plot
     drag(plot, (160, 0.04), (80, 0.03))
     assert kept(panel).sill == pytest.approx(0.03, rel=0.05)
     assert kept(panel).structures[0].ranges == pytest.approx((80, 120, 80), rel=0.05)
+    settle(panel, user)
     x, y = plot.trend_handle.pos()
     drag(plot, (x, y), (x, y + 0.015))
     assert kept(panel).gamma(x * axes(*shape["angles"])[0]) == pytest.approx(y + 0.015, rel=0.04)
