@@ -9,7 +9,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from orebox.base.compiled.kernel import kernel
-from orebox.base.compiled.lanes import WIDTH, lane_helper, lane_kernel
+from orebox.base.compiled.lanes import lane_helper, lane_kernel
 from orebox.base.record import Array
 
 
@@ -28,17 +28,9 @@ class KDTree(NamedTuple):
 
 
 def build_tree(xyz: Array, leaf_size: int = 16) -> KDTree:
+    levels = max(0, int(np.ceil(np.log2(max(len(xyz), 1) / leaf_size))))
     points = _positions(xyz).copy()
-    return KDTree(points, *_split(points, _levels(len(xyz), leaf_size), 1))
-
-
-def packet_order(xyz: Array) -> Array:
-    """An order in which each sixteen points, a packet of lanes, lie close together."""
-    return np.asarray(_split(_positions(xyz).copy(), _levels(len(xyz), WIDTH), WIDTH)[0])
-
-
-def _levels(count: int, leaf_size: int) -> int:
-    return max(0, int(np.ceil(np.log2(max(count, 1) / leaf_size))))
+    return KDTree(points, *_split(points, levels))
 
 
 def nearest(
@@ -174,8 +166,7 @@ def _query(
 
 
 @kernel
-def _split(points: Array, levels: int, unit: int) -> tuple[Array, Array, Array, Array]:
-    """A left child holds a multiple of `unit` points."""
+def _split(points: Array, levels: int) -> tuple[Array, Array, Array, Array]:
     nodes, axes = 2 ** (levels + 1) - 1, points.shape[1]
     order = np.arange(len(points))
     spans = np.zeros((nodes, 2), np.int64)
@@ -192,7 +183,7 @@ def _split(points: Array, levels: int, unit: int) -> tuple[Array, Array, Array, 
             if high - low > highs[node, widest] - lows[node, widest]:
                 widest = axis
         if node < nodes // 2:
-            middle = start + (end - start + unit - 1) // (2 * unit) * unit
+            middle = (start + end) // 2
             _select(points, order, widest, start, end - 1, middle)
             spans[2 * node + 1, 0], spans[2 * node + 1, 1] = start, middle
             spans[2 * node + 2, 0], spans[2 * node + 2, 1] = middle, end

@@ -13,7 +13,7 @@ from orebox.estimators.kriged_boxrf.leaves import LEAST_NUGGET, Single
 from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, in_ranges
 from orebox.estimators.model import Columns, Explanation
 from orebox.geometry.boxes import frames_of
-from orebox.geometry.kdtree import packet_order
+from orebox.geometry.packing import packed, packing_order
 from orebox.variogram.covariance import Covariance
 
 # A box's weight falls to zero at this multiple of its size.
@@ -87,12 +87,13 @@ class KrigedForest(BoxModel):
 
     def _tally(self, xyz: Array, boxes: Array, ballots: Array, count: int) -> Array:
         """The summed weights and weighted votes, as (2, ballot, target)."""
-        voters, model, order = self._voters, self._covariance, packet_order(xyz)
-        targets, tallies = xyz.take(order, axis=0), lane_zeros(-(-len(xyz) // WIDTH), count, 2)
-        places = in_lanes(in_ranges(targets - self.samples.xyz[0], model), Single)
+        voters, model, order = self._voters, self._covariance, packing_order(xyz)
+        targets = packed(xyz, order)
+        tallies = lane_zeros(len(targets), count, 2)
+        places = in_lanes(in_ranges(xyz[order] - self.samples.xyz[0], model), Single)
         members = np.sum(self.offsets[boxes + 1] - self.offsets[boxes])
         scratch = Scratch.of(len(boxes), members, len(self.samples))
-        cast_votes(in_lanes(targets), places, boxes, ballots, voters, model, scratch, tallies)
+        cast_votes(targets, places, boxes, ballots, voters, model, scratch, tallies)
         in_order = tallies.transpose(2, 1, 0, 3).reshape(2, count, len(tallies) * WIDTH)
         return in_order.take(np.argsort(order), axis=2)
 
