@@ -15,6 +15,7 @@ TOPICS = [
     "importing",
     "blocks",
     "geology",
+    "shapes",
     "scene",
     "window",
     "doors",
