@@ -49,7 +49,7 @@ def imputation():
         "Whole holes": deal(pd.factorize(table["hole"])[0], 5, 0) < 5 * MASKED,
     }
     for kind, hidden in masks.items():
-        gaps = Gaps.of(table, "NI", composites.grades, composites.codes)
+        gaps = Gaps.of(table, ["NI"], composites.grades, composites.codes)
         trial = gaps.trial(hidden, [1, 3, 5, 8, 12, 20, 30], ob.Feedback(), len(table))
         yield from ({"Hidden": kind} | row for row in trial.to_dict("records"))
 

@@ -31,17 +31,17 @@ def test_nearest_agrees_with_scipy(count):
     )
 
 
-@pytest.mark.parametrize(("axes", "most"), [(2, np.inf), (3, np.inf), (3, 9), (6, 9)])
+@pytest.mark.parametrize("axes", [2, 3])
 @pytest.mark.parametrize("count", [0, 3, 900])
-def test_the_k_nearest_are_those_of_a_stable_sort(count, axes, most):
+def test_the_k_nearest_are_those_of_a_stable_sort(count, axes):
     rng = np.random.default_rng(count)
     points, targets = rng.integers(0, 9, (count, axes)), rng.integers(-2, 11, (100, axes))
     groups = rng.integers(0, 4, count), rng.integers(0, 4, 100)
-    gaps = np.sqrt(np.minimum((targets[:, None] - points) ** 2, most).sum(axis=2))
+    gaps = np.linalg.norm(targets[:, None] - points, axis=2)
     gaps[(gaps > 4) | (groups[1][:, None] == groups[0])] = np.inf
     gaps = np.column_stack([gaps, np.full((100, 5), np.inf)])
     tree = build_tree(points)
-    distances, rows = k_nearest(tree, targets, 5, within=4, groups=groups, most_per_axis=most)
+    distances, rows = k_nearest(tree, targets, 5, within=4, groups=groups)
     np.testing.assert_allclose(distances, np.sort(gaps)[:, :5])
     expected = np.argsort(gaps, kind="stable")[:, :5]
     np.testing.assert_array_equal(rows, np.where(np.isinf(distances), -1, expected))

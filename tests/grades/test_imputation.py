@@ -99,3 +99,15 @@ def test_a_nearly_blank_column_does_not_even_out_the_weights():
     table.loc[table["Ni"].first_valid_index(), "Fe"] = 1
     with_iron, without = ob.impute(table, [*GRADES, "Fe"]), ob.impute(table, GRADES)
     assert with_iron.table["Ni"].equals(without.table["Ni"])
+
+
+def test_grades_filled_together_are_as_if_filled_alone():
+    table = gappy(900, 3).round({"x": -2, "y": -2, "z": -2, "Cu": 0, "S": 0})
+    table["Fe"] = np.where(table.index % 30, NAN, table["x"] + table.index)
+    grades = (*GRADES, "Fe")
+    together = ob.Imputation().fill(table, grades, ("rock",), ob.Feedback())
+    for grade in grades:
+        alone = ob.Imputation(impute=(grade,)).fill(table, grades, ("rock",), ob.Feedback())
+        assert together.table[grade].equals(alone.table[grade])
+        trials = together.trials[together.trials["Grade"] == grade]
+        assert trials["MAE"].tolist() == pytest.approx(alone.trials["MAE"].tolist())

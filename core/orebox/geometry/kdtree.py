@@ -1,6 +1,7 @@
 """The spatial index: a balanced k-d tree in flat arrays, its one walk and its general queries.
 
 Its memory follows the points, whatever their extent. Positions in plan get an elevation of zero.
+A tree may have more axes than three, but the queries here use only those.
 """
 
 from typing import NamedTuple
@@ -45,7 +46,7 @@ def nearest(
     `groups` gives integer codes for the points and the targets; a target then ignores the points
     of its own group.
     """
-    distances, rows = _query(tree, targets, 1, within, groups, np.inf, False)
+    distances, rows = _query(tree, targets, 1, within, groups, False)
     return distances[:, 0], rows[:, 0]
 
 
@@ -56,14 +57,9 @@ def k_nearest(
     *,
     within: float = np.inf,
     groups: tuple[Array, Array] | None = None,
-    most_per_axis: float = np.inf,
 ) -> tuple[Array, Array]:
-    """As `nearest`, with `count` columns, nearest first. Ties go to the earlier point.
-
-    The points may have more than three axes, and no axis adds more than `most_per_axis` to a
-    squared distance.
-    """
-    return _query(tree, targets, count, within, groups, most_per_axis, True)
+    """As `nearest`, with `count` columns, nearest first. Ties go to the earlier point."""
+    return _query(tree, targets, count, within, groups, True)
 
 
 def pairs_within(tree: KDTree, targets: Array, radius: float | Array) -> tuple[Array, Array]:
@@ -152,15 +148,12 @@ def _query(
     count: int,
     within: float,
     groups: tuple[Array, Array] | None,
-    most_per_axis: float,
     ties_in_order: bool,
 ) -> tuple[Array, Array]:
     own, theirs = (np.empty(0),) * 2 if groups is None else (groups[0][tree.order], groups[1])
     squared = np.full((len(targets), count), np.nextafter(within * within, np.inf))
     rows, codes = np.full(squared.shape, -1), (own.astype(np.int64), theirs.astype(np.int64))
-    # With None, numba compiles the plain distance in three dimensions alone.
-    cap = None if most_per_axis == np.inf and tree.points.shape[1] == 3 else float(most_per_axis)
-    _nearest(tree, _positions(targets), *codes, cap, ties_in_order, squared, rows)
+    _nearest(tree, _positions(targets), *codes, ties_in_order, squared, rows)
     squared[rows < 0] = np.inf
     return np.sqrt(squared, out=squared), rows
 
@@ -220,7 +213,6 @@ def _nearest(
     targets: Array,
     groups: Array,
     target_groups: Array,
-    cap: float | None,
     ties_in_order: bool,
     squared: Array,
     rows: Array,
@@ -229,14 +221,14 @@ def _nearest(
         at, best, found = targets[target], squared[target], rows[target]
         node, pending, limit = 0, 0, best[-1]
         while node >= 0:
-            near = _gap(tree, node, at, cap) < limit
+            near = _gap(tree, node, at) < limit
             while near and not is_leaf(tree, node):
-                left, right = _gap(tree, 2 * node + 1, at, cap), _gap(tree, 2 * node + 2, at, cap)
+                left, right = _gap(tree, 2 * node + 1, at), _gap(tree, 2 * node + 2, at)
                 node, pending = walk(tree, node, pending, True, right < left)
                 near = min(left, right) < limit
             if near:
                 for row in range(np.uint64(tree.spans[node, 0]), np.uint64(tree.spans[node, 1])):
-                    gap = _squared_distance(tree.points[row], at, cap)
+                    gap = _squared_distance(tree.points[row], at)
                     if gap < limit and not (len(groups) and groups[row] == target_groups[target]):
                         _insert(best, found, gap, tree.order[row], ties_in_order)
                         limit = np.nextafter(best[-1], np.inf) if ties_in_order else best[-1]
@@ -244,20 +236,18 @@ def _nearest(
 
 
 @lane_helper
-def _gap(tree: KDTree, node: int, at: Array, cap: float | None) -> float:
+def _gap(tree: KDTree, node: int, at: Array) -> float:
     total, lows, highs = 0.0, tree.lows[np.uint64(node)], tree.highs[np.uint64(node)]
-    for axis in range(3 if cap is None else len(at)):
-        squared = max(lows[axis] - at[axis], at[axis] - highs[axis], 0.0) ** 2
-        total += squared if cap is None else min(squared, cap)
+    for axis in range(3):
+        total += max(lows[axis] - at[axis], at[axis] - highs[axis], 0.0) ** 2
     return total
 
 
 @lane_helper
-def _squared_distance(point: Array, at: Array, cap: float | None) -> float:
+def _squared_distance(point: Array, at: Array) -> float:
     total = 0.0
-    for axis in range(3 if cap is None else len(at)):
-        squared = (point[axis] - at[axis]) ** 2
-        total += squared if cap is None else min(squared, cap)
+    for axis in range(3):
+        total += (point[axis] - at[axis]) ** 2
     return total
 
 

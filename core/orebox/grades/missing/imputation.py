@@ -48,8 +48,8 @@ class ImputationResult(Record):
         own[samples.name] = np.where(samples.imputed, np.nan, samples.values)
         if samples.domains is not None:
             own["domain"] = samples.domains
-        gaps = Gaps.of(own, samples.name, tuple(grades), self.codes)
-        values = gaps.filled(samples.imputed, self.neighbours, feedback)
+        gaps = Gaps.of(own, [samples.name], grades, self.codes)
+        values = gaps.filled(samples.imputed, self.neighbours, feedback)[:, 0]
         known = ~np.isnan(values)
         return samples.take(known).replace(values=values[known])
 
@@ -107,24 +107,25 @@ class Imputation(Step[ImputationResult]):
             for name in grades
             if name in (self.impute or grades) and missing[name][assayed].any()
         ]
-        filled, trials = table.copy(), [pd.DataFrame()]
-        for number, grade in enumerate(chosen):
-            stage = feedback.stage(number, len(chosen), grade)
-            gaps = Gaps.of(table, grade, grades, codes)
+        filled, gaps = table.copy(), Gaps.of(table, chosen, grades, codes)
+        filled[chosen] = gaps.filled(assayed, self.donors, feedback.part(0, 0.6))
+        trials = [
+            gaps.trial(hidden, self._tried(), feedback.part(0.6, 1).stage(number, 2)).assign(
+                Hidden=kind
+            )
+            for number, (kind, hidden) in enumerate(_hidden(table).items())
+        ]
+        for grade in chosen:
             wanted = missing[grade].to_numpy() & assayed
-            filled[grade] = gaps.filled(wanted, self.donors, stage.part(0, 0.6))
-            for kind, hidden in _hidden(table).items():
-                trial = gaps.trial(hidden, self._tried(), stage.part(0.8, 0.8))
-                if len(trial):
-                    trials.append(trial.assign(Grade=grade, Hidden=kind))
             _report(grade, wanted, filled[grade].notna().to_numpy(), feedback)
         if not chosen:
             message = "No sample has one grade measured and a chosen grade missing."
             feedback.report(Finding("Nothing to impute", message))
         flags = missing & filled[list(grades)].notna()
-        return ImputationResult(
-            filled, flags, codes, self.donors, pd.concat(trials, ignore_index=True)
-        )
+        tried = pd.concat([pd.DataFrame(), *filter(len, trials)])
+        if len(tried):
+            tried = tried.sort_values("Grade", key=pd.Index(chosen).get_indexer, kind="stable")
+        return ImputationResult(filled, flags, codes, self.donors, tried.reset_index(drop=True))
 
     def _tried(self) -> list[int]:
         return sorted({*TRIED_NEIGHBOURS, self.donors})
