@@ -129,3 +129,14 @@ def test_points_take_domains_from_codes_or_wireframes():
 def test_refusals(settings, message):
     with pytest.raises(ob.InputError, match=message):
         domained(**settings).run("domains")
+
+
+def test_over_a_hundred_units_keep_their_grades_without_a_column_each():
+    plan = 20 * np.indices((11, 10)).reshape(2, -1).T
+    rows = [(x, y, z, f"U{n}", n) for n, (x, y) in enumerate(plan) for z in (2.5, 7.5)]
+    points = table("points.csv", rows, ["x", "y", "z", "Rock", "Cu"])
+    grid = ob.Gridding(origin=(-10, -10, 0), block_size=(20, 20, 10), block_counts=(11, 10, 1))
+    steps = ob.Domaining(domain_code="Rock"), ob.Training(method="nearest"), grid
+    blocks = ob.Project(ob.Tables(points=points), *steps).run("blocks").to_frame()
+    assert len(blocks) == 110 and blocks.filter(like="share_").empty
+    assert blocks["Cu"].tolist() == pytest.approx([int(name[1:]) for name in blocks["domain"]])

@@ -39,6 +39,7 @@ from orebox.blocks.tally import BlockWork
 from orebox.blocks.tiles import BOX, Drilling, TileJob
 from orebox.composites.composites import Composites
 from orebox.domains.domains import IN_HOLES, Domains, solid_layer
+from orebox.domains.logged import MOST_UNITS
 from orebox.drillholes.database import Database
 from orebox.drillholes.reading.values import is_density
 from orebox.estimators.training import TrainedModel
@@ -332,4 +333,5 @@ def _column_types(averaging: Averaging, samples: Samples, rock: Rock) -> dict[st
     for own in averaging.model.models.values():
         for name in own.evaluate_blocks(samples.xyz[:1], averaging.offsets):
             columns.setdefault(name, np.float32)
-    return columns | dict.fromkeys(averaging.model.share_columns, np.float32)
+    shares = averaging.model.share_columns
+    return columns | dict.fromkeys(shares if len(shares) <= MOST_UNITS else (), np.float32)

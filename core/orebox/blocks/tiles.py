@@ -99,9 +99,8 @@ class TileJob:
             pieces, assayed = replace(pieces, proportions=shares), shares[rows] >= LEAST_PROPORTION
             fates[rows[~assayed]] = Fate.UNSAMPLED
             rows, found = rows[assayed], {name: own[assayed] for name, own in found.items()}
-        found = {
-            name: found.get(name, np.full(len(rows), np.nan)) for name in [*self.columns, COVERED]
-        }
+        needed = *self.columns, *model.share_columns, COVERED
+        found = {name: found.get(name, np.full(len(rows), np.nan)) for name in needed}
         blank = ~np.isfinite(found["estimate"])
         if model.geology:
             blank |= found[COVERED] < 0.5

@@ -40,16 +40,20 @@ class Pooled(Record):
     variances: dict[str, float]
 
     def changes(
-        self, geology: Domains, xyz: Array, shares: Array, weights: Array, grades: Array
+        self,
+        names: list[str],
+        pooled: Array,
+        xyz: Array,
+        shares: Array,
+        weights: Array,
+        grades: Array,
     ) -> Array:
-        """What draws its domains' part of each expected grade toward the model: nothing where the
-        unit is certain, and less where the units' grades are distinct. Sheets keep theirs."""
-        pooled = np.ones(len(geology.names), bool)
-        pooled[geology.thin] = False
+        """What draws the `pooled` units' part of each expected grade toward the model: nothing
+        where the unit is certain, and less where the units' grades are distinct."""
         part, own = weights @ pooled, _in_proportion(weights * pooled)
         mean = np.sum(own * grades, axis=1)
         between = np.sum(own * (grades - mean[:, np.newaxis]) ** 2, axis=1)
-        within = own @ [self.variances.get(name, 0) for name in geology.names]
+        within = own @ [self.variances.get(name, 0) for name in names]
         # The share of a unit that has no grade there is all doubt.
         doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2, axis=1, where=weights > 0)
         alike = within / (between + within).clip(1e-300)
@@ -138,24 +142,31 @@ class TrainedModel(Record):
             for number, unit in enumerate(shares.T[:-1]):
                 unit[unit > 0] *= assayed(number, xyz[unit > 0])
         likeliest, counted = geology.likeliest(shares), shares[:, :-1].sum(axis=1)
-        shares = _in_proportion(shares[:, :-1] * (likeliest < len(geology.names))[:, np.newaxis])
+        # Of many units, few are in any one chunk.
+        numbers = np.flatnonzero(shares[:, :-1].any(axis=0))
+        names = [geology.names[number] for number in numbers]
+        shares = _in_proportion(
+            shares[:, numbers] * (likeliest < len(geology.names))[:, np.newaxis]
+        )
         columns: Columns = {"estimate": np.full(len(xyz), np.nan)}
         weights, grades = np.zeros((2, *shares.shape))
-        for number, name in enumerate(geology.names):
+        for place, name in enumerate(names):
             if name in self.models:
-                rows = np.flatnonzero(shares[:, number])
+                rows = np.flatnonzero(shares[:, place])
                 own = self.models[name].evaluate(xyz[rows])
-                weights[rows, number] = shares[rows, number] * np.isfinite(own["estimate"])
-                grades[rows, number] = np.nan_to_num(own["estimate"])
-                leads = likeliest[rows] == number
+                weights[rows, place] = shares[rows, place] * np.isfinite(own["estimate"])
+                grades[rows, place] = np.nan_to_num(own["estimate"])
+                leads = likeliest[rows] == numbers[place]
                 scatter(columns, len(xyz), rows[leads], {key: own[key][leads] for key in own})
         known = np.flatnonzero(np.isfinite(columns["estimate"]))
         weights, grades = _in_proportion(weights[known]), grades[known]
         columns["estimate"][known] = np.sum(weights * grades, axis=1)
         if self.pooled:
-            given = xyz[known], shares[known], weights, grades
-            columns["estimate"][known] += self.pooled.changes(geology, *given)
-        return columns | dict(zip(self.share_columns, shares.T, strict=True)), counted
+            given = ~np.isin(numbers, geology.thin), xyz[known], shares[known], weights, grades
+            columns["estimate"][known] += self.pooled.changes(names, *given)
+        by_unit = np.zeros((len(geology.names), len(xyz)))
+        by_unit[numbers] = shares.T
+        return columns | dict(zip(self.share_columns, by_unit, strict=True)), counted
 
     def evaluate_blocks(
         self, centres: Array, offsets: Array, domains: Array | None = None

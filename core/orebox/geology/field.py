@@ -30,17 +30,21 @@ MOST_HALVINGS = 60
 GROUP_NUGGET = 0.1
 PATCHES_AT_ONCE = 256
 UNIFORM = 0.01
+# In sides of a cell, from its middle.
+LATTICE = np.indices((4, 4, 4)).reshape(3, -1).T / 3 - 0.5
 
 
 class Patches(NamedTuple):
     """A binary tree of cells, and for each leaf its points, dual weights and means.
 
-    `links` is a cell's first child or, in a leaf, -1 - its patch. `terms` is (patch, 5, point).
+    `links` is a cell's first child or, in a leaf, -1 - its patch. A cell is halved along its entry
+    of `axes`. `terms` is (patch, 5, point).
     """
 
     lows: Array
     highs: Array
     links: Array
+    axes: Array
     terms: Array
     sizes: Array
     means: Array
@@ -89,7 +93,10 @@ class Field(Record):
             terms[rows] = np.concatenate([systems[..., :3].swapaxes(1, 2), duals], axis=1)
             means[rows] += MEAN_VARIANCE * duals.sum(axis=2)
             sizes[rows] = size
-        return Patches(lows, highs, links, terms, sizes, means)
+            if not self.smoothness:
+                sides = (1 + 2 * OVERLAP) * (highs - lows)[cells[varied]]
+                _level(terms, rows, sides, least_change, sizes, means)
+        return Patches(lows, highs, links, (highs - lows).argmax(axis=1), terms, sizes, means)
 
     def _groups(self, tree: KDTree) -> Array:
         """Each node of the tree as one point of a kriging system."""
@@ -217,25 +224,58 @@ def _patch_at(
 
 
 @kernel
+def _level(
+    terms: Array, rows: Array, sides: Array, least_change: Array, sizes: Array, means: Array
+) -> None:
+    """Make a constant of each patch that hardly varies in its cell, as a unit's does far from it.
+
+    It is tried on a lattice, and at the place in the cell that is nearest to each of its points.
+    """
+    places = np.empty(3)
+    for patch, side in zip(rows, sides):  # noqa: B905  (numba's zip has no `strict`)
+        size, low, high = sizes[patch], np.full(2, np.inf), np.full(2, -np.inf)
+        for probe in range(len(LATTICE) + size):
+            for axis in range(3):
+                if probe < len(LATTICE):
+                    places[axis] = LATTICE[probe, axis] * side[axis]
+                else:
+                    own = terms[patch, axis, probe - len(LATTICE)]
+                    places[axis] = min(max(own, -side[axis] / 2), side[axis] / 2)
+            found = _patch_at(terms, patch, size, places[0], places[1], places[2], 0.0)
+            for column in range(2):
+                low[column] = min(low[column], found[column])
+                high[column] = max(high[column], found[column])
+            if high[0] - low[0] > least_change[0] or high[1] - low[1] > least_change[1]:
+                break
+        else:
+            sizes[patch] = 0
+            for column in range(2):
+                means[patch, column] += (low[column] + high[column]) / 2
+
+
+@kernel
 def _evaluate(patches: Patches, points: Array, smoothness: float, found: Array) -> None:
-    lows, highs, links, terms, sizes, means = patches
-    waiting = np.zeros(MOST_HALVINGS + 2, np.int64)
+    lows, highs, links, axes, terms, sizes, means = patches
+    waiting, at = np.zeros(MOST_HALVINGS + 2, np.int64), np.empty(3)
     for row in range(len(points)):
+        for axis in range(3):
+            at[axis] = min(max(points[row, axis], lows[0, axis]), highs[0, axis])
         waiting[0], count = 0, 1
         total = first = second = 0.0
         while count:
             count -= 1
             cell, weight = waiting[count], 1.0
+            while links[cell] >= 0:
+                left, cut = links[cell], axes[cell]
+                past = at[cut] - highs[left, cut]
+                waiting[count], cell = left + int(past <= 0), left + int(past > 0)
+                count += int(abs(past) < OVERLAP * (highs[left, cut] - lows[left, cut]))
             for axis in range(3):
-                at = min(max(points[row, axis], lows[0, axis]), highs[0, axis])
-                inside = min(at - lows[cell, axis], highs[cell, axis] - at)
+                inside = min(at[axis] - lows[cell, axis], highs[cell, axis] - at[axis])
                 side = highs[cell, axis] - lows[cell, axis]
                 rise = min(max(0.5 + inside / (2 * OVERLAP * side), 0.0), 1.0)
                 weight *= rise * rise * (3 - 2 * rise)
-            if weight and links[cell] >= 0:
-                waiting[count], waiting[count + 1] = links[cell], links[cell] + 1
-                count += 2
-            elif weight:
+            if weight:
                 patch = -1 - links[cell]
                 x = points[row, 0] - (lows[cell, 0] + highs[cell, 0]) / 2
                 y = points[row, 1] - (lows[cell, 1] + highs[cell, 1]) / 2

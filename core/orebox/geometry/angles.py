@@ -26,12 +26,12 @@ def azimuth_and_dip(vectors: Array) -> tuple[Array, Array]:
 
 def axes(azimuth: ArrayLike, dip: ArrayLike, rake: ArrayLike = 0.0) -> Array:
     """Right-handed major, middle and minor unit vectors, as the rows of (..., 3, 3)."""
-    major = direction(azimuth, dip)
-    left = np.broadcast_to(direction(np.subtract(azimuth, 90), 0), major.shape)
-    above = np.cross(major, left)
-    turn = np.radians(rake)[..., np.newaxis]
-    middle = np.cos(turn) * left + np.sin(turn) * above
-    return np.stack([major, middle, np.cross(major, middle)], axis=-2)
+    angles = np.radians(np.broadcast_arrays(azimuth, dip, rake))
+    (east, up, sine), (north, level, cosine) = np.sin(angles), np.cos(angles)
+    major = np.array([level * east, level * north, up])
+    left, above = np.array([-north, east, 0 * up]), np.array([-up * east, -up * north, level])
+    rows = np.array([major, cosine * left + sine * above, cosine * above - sine * left])
+    return np.ascontiguousarray(rows.transpose(*range(2, rows.ndim), 0, 1))
 
 
 def angles_of(rows: Array) -> Triple:
