@@ -197,6 +197,11 @@ def test_an_ambiguous_comma_is_asked_about():
     assert [table.with_decimal(mark).numbers("y").values[0] for mark in ".,"] == [1250, 1.25]
 
 
+def test_two_columns_with_decimal_commas():
+    table = read("x;y\n" + "435000,5;5428000,25\n" * 5)
+    assert table.complete(["x", "y"])[0].tolist() == [435000.5, 5428000.25]
+
+
 def test_points_stay_decimal_in_a_table_that_mixes_marks():
     assert read("x;z;Cu\n100.5;350.125;0,5\n").numbers("z").values[0] == 350.125
 
@@ -232,7 +237,9 @@ def test_limits(monkeypatch):
     with pytest.raises(ob.InputError, match="XFD1048576"):
         read(saved.getvalue(), "t.xlsx")
     monkeypatch.setattr(sheet, "MOST_ROWS", 3)
-    with pytest.raises(ob.InputError, match="may have 3 rows"):
+    assert len(read(CLEAN)) == 3
+    monkeypatch.setattr(sheet, "MOST_ROWS", 2)
+    with pytest.raises(ob.InputError, match=r"has 3 rows.*may have 2 rows"):
         read(CLEAN)
 
 

@@ -77,6 +77,7 @@ def test_every_kind_of_dxf_surface(binary):
     def draw(drawing):
         space, cube = drawing.modelspace(), forms.cube().scale(2, 3, 4)
         cube.render_3dfaces(space, {"layer": "faces"})
+        cube.render_3dfaces(drawing.paperspace(), {"layer": "printed"})
         cube.render_polyface(space, {"layer": "polyface"})
         cube.render_mesh(space, {"layer": "mesh"})
         cube.render_3dfaces(drawing.blocks.new("lens"))
@@ -105,6 +106,8 @@ def test_dxf_with_padded_lines_or_other_line_ends(ending):
         (Source.of("a.obj", b"v 0 0 0\nf 1 2 3\n"), "not in the file"),
         (Source.of("a.dxf", b"hole,x,y\n1,2,3\n"), "not a valid DXF"),
         (dxf(lambda drawing: drawing.modelspace().add_line((0, 0), (1, 1))), "no triangles"),
+        (Source.of("a.dxf", b"0\nSECTION\n2\nENTITIES\n0\n3DFACE\n10\n1\n"), "cut short"),
+        (Source.of("a.obj", b"\nf " * 5_000_001), "5,000,001 triangles"),
         (Source.of("a.00t", b"x"), "Vulcan triangulation"),
     ],
 )

@@ -91,6 +91,13 @@ def test_datamine_zones_are_parts(write):
     assert volumes(Source.read(path)) == {"Main lode": 56_000, "Halo": 25_600}
 
 
+def test_a_datamine_point_with_no_position_is_named(write):
+    points, faces = datamine_tables(ORE)
+    write("apt.csv", points.assign(YP=points["YP"].mask(points.index == 2)).to_csv(index=False))
+    with pytest.raises(ob.InputError, match=r"apt\.csv, row 4, column 'YP': it is blank"):
+        read_mesh(Source.read(write("atr.csv", faces.to_csv(index=False))))
+
+
 def geotiff(path, transform=(30, 0, -60, 0, -20, 140), shape=(10, 7), tags=None, **options):
     transform = rasterio.Affine(*transform)
     columns, rows = np.meshgrid(np.arange(shape[1]) + 0.5, np.arange(shape[0]) + 0.5)
@@ -269,7 +276,7 @@ def test_dxf_layer_names_in_utf8_or_the_declared_page(layer, page, encoding):
 def test_dxf_numbers_are_never_cut_short():
     data = dxf(cubes).data
     assert volumes(Source.of("a.dxf", data.replace(b"1.25", b"1,25")))["0"] == 30
-    with pytest.raises(ob.InputError, match="invalid floating"):
+    with pytest.raises(ob.InputError, match=r"1\*25"):
         read_mesh(Source.of("a.dxf", data.replace(b"1.25", b"1*25")))
 
 

@@ -33,7 +33,8 @@ def read_blast_labels(files: Sequence[Source], feedback: Feedback) -> pd.DataFra
                 "as 'Intervals with positions'."
             )
         part = pd.DataFrame({name: table.measures(columns[name]) for name in NUMBERS})
-        holes = table.texts(columns["hole"]) + f" (bench {number})"
+        names = table.texts(columns["hole"])
+        holes = pd.Series(names + f" (bench {number})").mask(names == "")
         parts.append(part.assign(hole=holes, domain=table.texts(columns["unit"])))
     runs = pd.concat(parts).sort_values(["hole", "from"])
     whole = runs.notna().all(axis=1) & (runs["to"] > runs["from"]) & (runs["domain"] != "")

@@ -10,7 +10,7 @@ from pydantic import PositiveInt, ValidationError
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array
-from orebox.base.settings import Lengths, Settings, Triple
+from orebox.base.settings import Lengths, Settings, Triple, problems
 from orebox.base.source import Source
 from orebox.grid.centroids import extended, grid_of, grid_through
 from orebox.grid.grid import Grid, axes_at
@@ -86,11 +86,15 @@ def write_definition(
 
 def read_definition(source: Source) -> Definition:
     try:
-        return Definition.model_validate(json.loads(source.data))
-    except ValidationError, ValueError, RecursionError:
-        raise InputError(
-            f"{source.name} is not a grid definition, with an origin, block_size and counts."
-        ) from None
+        return Definition.model_validate(json.loads(decoded(source.data)))
+    except ValidationError as error:
+        path, reason = problems(error)[0]
+        cause = ": ".join([*path[:1], reason])
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    raise InputError(
+        f"{source.name} is not a grid definition, with an origin, block_size and counts ({cause})."
+    )
 
 
 def read_grid(source: Source, size: Triple | None, level: float | None, feedback: Feedback) -> Grid:
@@ -120,7 +124,8 @@ def split_remarks(source: Source) -> tuple[str, Source]:
 
     One that is followed by numbers is the header.
     """
-    found = re.match(rb'(\xef\xbb\xbf)?("?#[^\r\n]*[\r\n]+)+(?=[ "]*[A-Za-z_#])', source.data)
+    opening = rb"(\xef\xbb\xbf)?(sep=.[\r\n]+)?"
+    found = re.match(opening + rb'("?#[^\r\n]*[\r\n]+)+(?=[ "]*[A-Za-z_#])', source.data)
     if not found:
         return "", source
     rest = b"\n" * len(found[0].splitlines()) + source.data[found.end() :]

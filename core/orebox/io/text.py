@@ -7,4 +7,4 @@ def decoded(data: bytes, encoding: str | None = None) -> str:
     """By its byte-order mark, as UTF-8 if it is that, or else in `encoding` or Windows-1252."""
 
     order = ["utf-8", encoding or "cp1252", "latin-1"]
-    return UnicodeDammit(data, user_encodings=order).unicode_markup or ""
+    return (data and UnicodeDammit(data, user_encodings=order).unicode_markup) or ""

@@ -26,10 +26,10 @@ def read_wireframe_tables(source: Source) -> Parts:
             "file, or one of Datamine's two tables with the other beside it: NAMEtr with PID1, "
             "PID2 and PID3, and NAMEpt with PID, XP, YP and ZP."
         )
-    corners = corners_of(
-        fields(points, POSITION), fields(triangles, TRIANGLE), fields(points, ("PID",))[:, 0]
-    )
     names = _names(triangles)
+    vertices = points.complete([_names(points)[name] for name in (*POSITION, "PID")])
+    faces = triangles.complete([names[name] for name in TRIANGLE])
+    corners = corners_of(vertices[:, :3], faces, vertices[:, 3])
     if not (column := next((names[name] for name in PART_NAMES if name in names), None)):
         return {"": corners}
     parts = triangles.texts(column)

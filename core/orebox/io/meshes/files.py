@@ -30,6 +30,8 @@ READERS: dict[str, Callable[[Source], Parts]] = {
 }
 SURFACE_SUFFIXES = (*READERS, *TIFF_SUFFIXES, ".asc", ".xyz")
 MOST_TRIANGLES = 5_000_000
+# By these, a file that would take minutes to read is counted in a second.
+FACE_MARKS = {".dxf": b"3DFACE", ".obj": b"\nf ", ".stl": b"endfacet", ".ts": b"TRGL "}
 
 
 def read_mesh(source: Source) -> Parts:
@@ -40,20 +42,26 @@ def read_mesh(source: Source) -> Parts:
             f"{source.name} is {kind}, which encloses nothing. A ground surface belongs in "
             f"{mention('topography.surface')}."
         )
+    if mark := FACE_MARKS.get(source.suffix):
+        _check_count(source, source.data.count(mark))
     with reading(source):
         parts = READERS.get(source.suffix, read_wireframe_tables)(source)
     if not (parts := {name: part for name, part in parts.items() if len(part)}):
         raise InputError(
             f"{source.name} holds no triangles. Export the triangulation, not its outlines."
         )
-    if (count := sum(map(len, parts.values()))) > MOST_TRIANGLES:
+    _check_count(source, sum(map(len, parts.values())))
+    if not all((np.abs(part) < 1e12).all() for part in parts.values()):
+        raise InputError(f"{source.name} has a corner with no valid position. Export it again.")
+    return parts
+
+
+def _check_count(source: Source, count: int) -> None:
+    if count > MOST_TRIANGLES:
         raise InputError(
             f"{source.name} has {count:,} triangles, and the limit is {MOST_TRIANGLES:,}. "
             "Simplify it."
         )
-    if not all((np.abs(part) < 1e12).all() for part in parts.values()):
-        raise InputError(f"{source.name} has a corner with no valid position. Export it again.")
-    return parts
 
 
 @contextmanager

@@ -25,6 +25,8 @@ def read_omf(source: Source) -> Parts:
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return gathered(read(io.BytesIO(source.data)))
+    except json.JSONDecodeError as error:
+        raise ValueError("it is cut short or damaged") from error
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, *DAMAGE) as error:
         raise ValueError(f"it is not a valid OMF file ({error})") from error
 

@@ -1,13 +1,12 @@
 """STL files, binary or text."""
 
 import re
-from collections import defaultdict
-from typing import Any
 
 import numpy as np
 
+from orebox.base.record import Array
 from orebox.base.source import Source
-from orebox.io.meshes.parts import Parts, position, text_of
+from orebox.io.meshes.parts import Parts, gathered, position, text_of
 
 _HEADER_BYTES = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
@@ -27,10 +26,11 @@ def read_stl(source: Source) -> Parts:
     pieces = _SOLID.split(text_of(source))
     if len(pieces) == 1:
         raise ValueError("it is cut short, or is not STL")
-    parts: dict[str, list[Any]] = defaultdict(list)
-    for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
-        corners = [position(corner.groups()) for corner in _VERTEX.finditer(body)]
-        if len(corners) % 3 or "endsolid" not in body.lower():
-            raise ValueError("it is cut short, or a facet does not have three corners")
-        parts[name.strip()] += corners
-    return {name: np.reshape(corners, (-1, 3, 3)) for name, corners in parts.items()}
+    return gathered(zip(map(str.strip, pieces[1::2]), map(_corners, pieces[2::2]), strict=True))
+
+
+def _corners(body: str) -> Array:
+    corners = np.fromiter((position(own.groups()) for own in _VERTEX.finditer(body)), (float, 3))
+    if len(corners) % 3 or not re.search("endsolid", body, re.IGNORECASE):
+        raise ValueError("it is cut short, or a facet does not have three corners")
+    return corners.reshape(-1, 3, 3)

@@ -43,7 +43,7 @@ def read_delimited(file: str, text: bytes, feedback: Feedback) -> Sheet:
 def split_cells(file: str, text: bytes, separator: str, width: int, feedback: Feedback) -> Sheet:
     """Arrow reads the rows of the usual width, and hands us the few others."""
     line_count = _count(text, b"\n") or _count(text, b"\r")
-    check_size(file, line_count, width)
+    check_size(file, line_count - 1, width)
     if separator == " ":
         text = _replaced(_replaced(text, r"[ \t]+", " "), r"(?m)^ | (\r|$)", r"\1")
     elif f'{separator} "'.encode() in text[:SAMPLE_BYTES]:
@@ -125,7 +125,7 @@ def _with_odd_rows(file: str, columns: list[pa.Array], odd: dict[int, list[str]]
         return Sheet(columns, lines, widths=widths)
     places = np.array(list(odd)) - 1
     widths[places] = [len(cells) for cells in odd.values()]
-    check_size(file, len(lines), int(widths.max()))
+    check_size(file, len(lines) - 1, int(widths.max()))
     order = np.argsort(np.concatenate([np.delete(lines - 1, places), places]), kind="stable")
     extra = columns_of(list(odd.values()))
     width = max(len(columns), len(extra))
@@ -173,7 +173,8 @@ def _regularity(lines: list[str], separator: str) -> tuple[bool, float]:
         return 2 * count > len(filled), 0.3 * count
     # Decimal commas and commas in remarks are common; stray tabs and semicolons are not.
     weight = 0.7 if separator == "," else 1.0
-    return 2 * split > len(filled), weight * (count + split) / 2 * (1 if width > 2 else 0.5)
+    stray = width < 3 and count < len(filled)
+    return 2 * split > len(filled), weight * (count + split) / 2 * (0.5 if stray else 1)
 
 
 def _replaced(text: bytes, pattern: str, replacement: str) -> bytes:

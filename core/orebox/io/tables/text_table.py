@@ -1,5 +1,6 @@
 """Any table file as named columns of text, from which numbers and labels are then read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -100,6 +101,19 @@ class TextTable:
         numbers.values[numbers.marks != Mark.NUMBER] = np.nan
         return numbers.values
 
+    def complete(self, names: Sequence[str]) -> Array:
+        """These columns side by side, where every cell must be a number."""
+        values = np.column_stack([self.measures(name) for name in names])
+        if len(faults := np.argwhere(np.isnan(values))):
+            row, name = int(faults[0, 0]), names[faults[0, 1]]
+            cell = self.columns[name][row].as_py().strip()[:40]
+            raise InputError(
+                f"{self.file}, row {self.lines[row]}, column '{name}': "
+                f"{f"'{cell}' is not a number" if cell else 'it is blank'}. Correct the row, or "
+                "delete it."
+            )
+        return values
+
     def labels(self, name: str) -> tuple[Array, Array]:
         """Each row's place among the column's distinct texts, and those texts exactly as given."""
         if name not in self._labels:
@@ -109,9 +123,9 @@ class TextTable:
         return self._labels[name]
 
     def texts(self, name: str) -> Array:
-        """Each row's text, without spaces round it."""
+        """Each row's text, without spaces or padding round it."""
         codes, distinct = self.labels(name)
-        return np.array([text.strip() for text in distinct], dtype=object)[codes]
+        return np.array([text.strip("\0").strip() for text in distinct], dtype=object)[codes]
 
     def unit(self, name: str) -> str | None:
         """The unit that a row of units or the column's name states."""

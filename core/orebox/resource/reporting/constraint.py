@@ -17,7 +17,7 @@ from orebox.geometry.spans import Spans
 from orebox.geometry.surfaces import Surface
 from orebox.grid.grid import Grid, scrambled
 from orebox.grid.probes import EVEN_STEPS
-from orebox.io.positions import read_places
+from orebox.io.positions import placed, read_places
 from orebox.io.tables import read_table
 
 LINES_AT_ONCE, LINES_IN_ALL = 300_000, 1_000_000
@@ -125,8 +125,15 @@ def read_bounds(sources: tuple[Source, ...], feedback: Feedback) -> Solids | Non
 
 def _prism(source: Source, feedback: Feedback) -> Solid:
     """Where the polygon is concave, the triangles of its fan cancel by their windings."""
-    corners = read_places(read_table(source, feedback), 0.0, feedback)[:, :2]
-    corners = corners[np.isfinite(corners).all(axis=1)]
+    table = read_table(source, feedback)
+    corners = read_places(table, 0.0, feedback)[:, :2]
+    # Without one of its corners a polygon would hold other ground. A row of text is no corner.
+    if (broken := np.isfinite(corners).sum(axis=1) == 1).any():
+        raise InputError(
+            f"{table.file}, row {table.lines[broken][0]}: this corner of the polygon lacks a "
+            "number for x or y. Correct the row, or delete it."
+        )
+    corners = corners[placed(table, corners, "they are not corners of the polygon", feedback)]
     if len(corners) < 3 or np.linalg.matrix_rank(corners - corners[0]) < 2:
         raise InputError(f"{source.name} is no polygon. List its corners in order, as x and y.")
     ring = np.arange(len(corners))
