@@ -4,7 +4,7 @@ python3 installer/run.py              open the demo; with no display, run it and
 python3 installer/run.py ARGUMENTS    the same as `orebox ARGUMENTS`
 python3 installer/run.py test         run ruff, mypy, import-linter and pytest
 python3 installer/run.py benchmark    run every benchmark beside its peers
-    python3 installer/run.py package      build this system's installer, the wheel and the QGIS zip
+python3 installer/run.py package      build this system's installer, the wheel and the QGIS zip
 """
 
 import ctypes.util
@@ -13,6 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 15):
         sys.exit("Orebox needs Python 3.15 or later.")
     task, rest = arguments[:1], arguments[1:]
+    if task == ["package"] and sys.platform == "linux":
+        require_shared_python()
     extra = {"test": "test", "benchmark": "peers", "package": "bundle"}.get(
         "".join(task), "xgboost"
     )
@@ -63,6 +66,19 @@ def main(arguments: list[str]) -> int:
     if os.name != "nt":
         os.execv(PYTHON, command)
     return subprocess.call(command)
+
+
+def require_shared_python() -> None:
+    """PyInstaller bundles Python's shared library, and would fail only after the long set-up."""
+    name = f"python{sysconfig.get_config_var('LDVERSION')}"
+    folders = Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR"))
+    beside = any(any(folder.glob(f"lib{name}.so*")) for folder in folders)
+    if not beside and not ctypes.util.find_library(name):
+        sys.exit(
+            f"The installer needs Python's shared library, lib{name}.so, and {sys.executable} has "
+            f"none. Install it (lib{name} on Debian and Ubuntu, libpython from conda-forge), or "
+            "delete .venv and run this with a Python that was built with --enable-shared."
+        )
 
 
 def install_system_packages(with_xvfb: bool) -> None:

@@ -179,12 +179,20 @@ def bare_type(annotation: Any) -> tuple[Any, bool]:
     return annotation, False
 
 
+_REASONS = {
+    "too_long": "Give at most {max_length:,} values, not {actual_length:,}",
+    "string_too_long": "Use at most {max_length:,} characters",
+}
+
+
 def problems(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
     """Each rejected field's path, with the reason in plain words."""
     return [
         (
             tuple(part for part in problem["loc"] if isinstance(part, str)),
-            problem["msg"].removeprefix("Value error, "),
+            _REASONS[problem["type"]].format(**problem["ctx"])
+            if problem["type"] in _REASONS
+            else problem["msg"].removeprefix("Value error, "),
         )
         for problem in error.errors()
     ]

@@ -12,7 +12,13 @@ from orebox.blocks.tally import BlockWork
 from orebox.grid.grid import Grid, Targets
 from orebox.project.plan import Node
 from orebox.project.project import Project
-from orebox.resource.formats import ExportSettings, check_size, format_of, write_blocks
+from orebox.resource.formats import (
+    MOST_WHOLE_BLOCKS,
+    ExportSettings,
+    check_size,
+    format_of,
+    write_blocks,
+)
 from orebox.resource.stream import held_tiles, rows_of, streamed_tiles
 
 __all__ = ["ExportSettings", "export_blocks"]
@@ -49,8 +55,9 @@ def export_blocks(
     if path.suffix.lower() == ".gslib" and isinstance(grid, Grid) and grid.is_split:
         raise InputError("A GSLIB grid cannot hold sub-blocks. End the name with .dat or .csv.")
     check_size(kind, grid, 0, blanks)
+    room = min(MOST_KEPT_BLOCKS, MOST_WHOLE_BLOCKS.get(kind, MOST_KEPT_BLOCKS))
     preparing = feedback.part(0.05, 0.3)
-    if not held and isinstance(grid, Grid) and (works := _too_large(project, grid, preparing)):
+    if not held and isinstance(grid, Grid) and (works := _beyond(room, project, grid, preparing)):
         check_size(kind, grid, max(work.expected for work in works.values()), blanks)
         node = project.plan.node("resource")
         inputs = project.inputs(node, feedback.part(0.3, 0.35), "each_blocks")
@@ -68,18 +75,18 @@ def export_blocks(
     write_blocks(parts, path, settings, tables.length_unit, grades, feedback)
 
 
-def _too_large(project: Project, grid: Grid, feedback: Feedback) -> dict[str, BlockWork]:
-    """Each estimate's work, or nothing if the project has room for the blocks."""
+def _beyond(room: int, project: Project, grid: Grid, feedback: Feedback) -> dict[str, BlockWork]:
+    """Each estimate's work, or nothing if there is room for the blocks."""
     plan, works = project.plan, dict[str, BlockWork]()
     nodes = [Node("blocks", estimate) for estimate in plan.estimates]
-    if grid.finest.count * len(nodes) <= MOST_KEPT_BLOCKS:
+    if grid.finest.count * len(nodes) <= room:
         return {}
     trial = feedback.quiet()
     for place, node in enumerate(nodes):
         inputs = project.inputs(node, feedback.stage(place, len(nodes)))
         step = cast(BlockEstimation, plan.step(node))
         works[node.estimate] = step.prepare(**inputs, feedback=trial)
-    if sum(work.expected for work in works.values()) <= MOST_KEPT_BLOCKS:
+    if sum(work.expected for work in works.values()) <= room:
         return {}
     feedback.findings.extend(dict.fromkeys(trial.findings))
     return works
