@@ -108,3 +108,14 @@ def test_a_study_follows_its_settings(porphyry):
     assert study.downhole["distance"][0] == pytest.approx(simulated.COMPOSITE)
     with pytest.raises(ob.InputError, match="Choose from cap, core"):
         ob.Variography(domain="rim").run(samples, ob.Feedback())
+
+
+def test_the_curve_passes_through_the_points_of_a_vein_which_rise_highest_across_it():
+    study = ob.Variography().run(simulated.vein(seed=7)[0], ob.Feedback())
+    for model in study.fitted, study.fitted_to_points:
+        for points, axis in zip(study.along_axes, axes(*study.angles), strict=True):
+            curve = model.gamma(np.outer(points["distance"], axis))
+            misses = np.abs(curve - points["gamma"]) - 2 * points["error"]
+            assert np.mean(misses < 0.05 * study.variance) > 0.85
+    assert np.argmin(study.fitted.trend.ranges) == 2
+    assert max(max(part.ranges) for part in study.fitted.structures) < 1.5 * study.extents.max()

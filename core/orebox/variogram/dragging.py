@@ -10,7 +10,7 @@ from orebox.geometry.angles import axes
 from orebox.variogram.model import Variogram
 
 LEAST_SHARE = 1e-4
-MOST_STRETCH = 10
+MOST_STRETCH = 1000
 
 
 def handle_points(variogram: Variogram, direction: Array) -> Array:
@@ -50,7 +50,7 @@ def trend_dragged(variogram: Variogram, offset: Array, rise: float) -> Variogram
     trend = variogram.trend
     assert trend
     side = np.abs(axes(*trend.angles) @ offset).argmax()
-    stretches = np.geomspace(1 / MOST_STRETCH, MOST_STRETCH, 401)
+    stretches = np.geomspace(1 / MOST_STRETCH, MOST_STRETCH, 1201)
     heights = Variogram(structures=(trend,)).gamma(np.outer(1 / stretches, offset))
     wanted = heights[len(heights) // 2] + rise
     ranges = list(trend.ranges)

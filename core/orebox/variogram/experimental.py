@@ -12,7 +12,6 @@ from orebox.base.record import Array
 from orebox.geometry.angles import direction
 from orebox.grades.samples import Samples
 from orebox.variogram import pairs
-from orebox.variogram.fits.fitting import tamed
 from orebox.variogram.pairs import Cone, Pairs
 
 View = Literal["as-fitted", "grades", "correlogram", "normal-scores"]
@@ -23,6 +22,8 @@ Line = tuple[float, float, Cone | None]
 LAGS = 20
 MOST_LAGS = 10_000
 REACH_IN_SPACINGS = 10
+CLIPPED_QUANTILE = 0.995
+TAMING_POWER = 1 / 3
 
 
 def experimental_variogram(
@@ -122,6 +123,16 @@ def viewed(values: Array, view: View) -> Array:
 
     scores = ndtri((pd.Series(values).rank().to_numpy() - 0.5) / len(values))
     return scores / (scores.std() or 1.0)
+
+
+def tamed(values: Array) -> Array:
+    """Standardised grades with their high tail drawn in, so that a few do not decide the fit."""
+    above = values - values.min()
+    if not above.any():
+        return above
+    above = np.minimum(above, np.quantile(above[above > 0], CLIPPED_QUANTILE))
+    drawn_in = (above + 0.1 * above.mean()) ** TAMING_POWER
+    return (drawn_in - drawn_in.mean()) / drawn_in.std()
 
 
 def holes_apart(samples: Samples, reach: float) -> Array:

@@ -13,7 +13,7 @@ from orebox.geometry.kdtree import build_tree, k_nearest
 from orebox.geometry.unfolding import Unfolding
 from orebox.grades.samples import WHOLE_DEPOSIT, Samples
 from orebox.variogram.drilling import hole_direction, sample_step
-from orebox.variogram.fits.fitting import tamed
+from orebox.variogram.experimental import tamed
 
 FEWEST_HOLES, MOST_HOLES, FEWEST_IN_A_HOLE = 12, 10_000, 6
 MOST_BINS = 512

@@ -53,8 +53,8 @@ class Variogram(Settings):
     trend: Structure | None = setting(
         None,
         "Trend",
-        "A steady rise that reaches no sill within the deposit. It is a structure whose ranges "
-        "are far longer than the drilling, and it does not count toward the sill.",
+        "A broad, smooth change in grade, such as from core to rim or across the beds. It does not "
+        "count toward the sill, or shape the boxes and the search.",
         blank="No trend",
         advanced=True,
     )
@@ -89,20 +89,17 @@ class Variogram(Settings):
     def ellipsoid(self) -> tuple[Lengths, Triple] | None:
         """The ranges and angles of one ellipsoid that stands for all the structures.
 
-        It is their geometric mean, weighted by sill. A trend lends it shape, but makes it no longer
-        than the longest structure. A pure nugget has none.
+        It is their geometric mean, weighted by sill. A pure nugget has none.
         """
-        sills = np.array([structure.sill for structure in self.parts])
+        parts = self.structures or self.parts
+        sills = np.array([structure.sill for structure in parts])
         if not sills.any():
             return None
         logarithm = np.zeros((3, 3))
-        for share, structure in zip(sills / sills.sum(), self.parts, strict=True):
+        for share, structure in zip(sills / sills.sum(), parts, strict=True):
             rows = axes(*structure.angles)
             logarithm += share * (rows.T * np.log(structure.ranges)) @ rows
-        if self.trend and self.structures:
-            longest = np.log(max(max(part.ranges) for part in self.structures))
-            logarithm -= np.eye(3) * max(np.linalg.eigvalsh(logarithm)[-1] - longest, 0)
-        leading = self.parts[sills.argmax()].angles
+        leading = parts[sills.argmax()].angles
         along = axes(*leading) @ logarithm @ axes(*leading).T
         if np.allclose(along, np.diag(along.diagonal())):
             return _three(np.exp(along.diagonal())), leading

@@ -24,16 +24,20 @@ Cone = tuple[Array, float, float]
 
 @dataclass(frozen=True)
 class Pairs:
-    """The samples in a tree. Past `most` pairs, only a random share of the samples start one."""
+    """The samples in a tree. Past `most` pairs, only those with the lowest keys start one."""
 
     tree: KDTree
     values: Array
     most: float
+    shuffled: Array
 
     @classmethod
-    def of(cls, xyz: Array, values: Array, most: float = np.inf) -> Pairs:
+    def of(
+        cls, xyz: Array, values: Array, most: float = np.inf, keys: Array | None = None
+    ) -> Pairs:
         tree = build_tree(xyz, LEAF_SIZE)
-        return cls(tree, values[tree.order] - values.mean(), most)
+        keys = np.random.default_rng(0).random(len(xyz)) if keys is None else keys
+        return cls(tree, values[tree.order] - values.mean(), most, np.argsort(keys[tree.order]))
 
     def by_lag(self, lag: float, reach: float, cone: Cone | None, feedback: Feedback) -> Array:
         """Rows of `SUMS` at multiples of `lag`."""
@@ -71,11 +75,11 @@ class Pairs:
     def _summed(
         self, add: Callable[..., Array], reach: float, feedback: Feedback, *how: Any
     ) -> Array:
-        tree, reach = self.tree, float(reach) * SLACK
-        shuffled = np.random.default_rng(0).permutation(len(self.values))
-        surveyed = shuffled[:SURVEYED_ROWS]
-        found = _by_lag(tree, self.values, surveyed, reach, reach, np.zeros(3), np.inf, np.inf)
-        each = max(found[:, COUNT].sum() / len(surveyed), 100)
+        tree, reach, shuffled = self.tree, float(reach) * SLACK, self.shuffled
+        found, squares = np.empty(len(shuffled), np.uint32), np.empty(len(shuffled))
+        surveyed = tree.points[shuffled[:SURVEYED_ROWS]]
+        counts = [rows_within(tree, point, reach, 0, found, squares) for point in surveyed]
+        each = max(float(np.mean(counts)) / 2, 100)
         rows = np.sort(shuffled[: int(min(len(shuffled), 1 + self.most / each))])
         chunks = np.array_split(rows, 1 + int(len(rows) * each / PAIRS_PER_CHUNK))
         parts = feedback.map(lambda chunk, _: add(tree, self.values, chunk, reach, *how), chunks)

@@ -10,7 +10,15 @@ from typing import Any
 import numpy as np
 from numba.extending import register_jitable
 
-from orebox.base.compiled.lanes import Lanes, exp, lane_helper, minimum, multiply_add, sqrt
+from orebox.base.compiled.lanes import (
+    Lanes,
+    exp_unlimited,
+    lane_helper,
+    maximum,
+    minimum,
+    multiply_add,
+    sqrt,
+)
 
 Shape = Callable[[Lanes], tuple[Lanes, Lanes]]
 # Products of numbers far below exp(-30) would be subnormal, which processors are slow over.
@@ -36,13 +44,13 @@ def spherical(squared: Lanes) -> tuple[Lanes, Lanes]:
 @shape
 def exponential(squared: Lanes) -> tuple[Lanes, Lanes]:
     distance = sqrt(squared)
-    decay = exp(-1.0 * minimum(3.0 * distance, STEEPEST))
+    decay = exp_unlimited(maximum(-3.0 * distance, -STEEPEST))
     return decay, -1.5 * decay / distance
 
 
 @shape
 def gaussian(squared: Lanes) -> tuple[Lanes, Lanes]:
-    decay = exp(-1.0 * minimum(3.0 * squared, STEEPEST))
+    decay = exp_unlimited(maximum(-3.0 * squared, -STEEPEST))
     return decay, -3.0 * decay
 
 
@@ -53,7 +61,7 @@ MATERN_RATE = 4.75
 def matern(squared: Lanes) -> tuple[Lanes, Lanes]:
     """Of order 3/2: smooth at the origin, but less so than the Gaussian."""
     scaled = minimum(MATERN_RATE * sqrt(squared), STEEPEST)
-    decay = exp(-1.0 * scaled)
+    decay = exp_unlimited(-1.0 * scaled)
     return (1.0 + scaled) * decay, -0.5 * MATERN_RATE**2 * decay
 
 

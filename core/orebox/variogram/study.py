@@ -129,12 +129,12 @@ def _model_table(study: VariogramStudy) -> Table:
         [part.shape.title(), part.sill, 100 * part.sill / model.sill, *part.ranges, *part.angles]
         for part in model.structures
     ]
-    note = "Fitted to predict held-out holes."
+    note = "Fitted to the points, and to predict held-out holes."
     if model.trend:
         rows.append(["Trend", *[np.nan] * 5, *model.trend.angles])
         rises = zip(AXIS_NAMES, axes(*study.angles), study.extents, strict=True)
         trend = Variogram(structures=(model.trend,))
-        note += " The trend reaches no sill within the deposit. Across the drilling it adds "
+        note += " The trend is a broad, smooth change in grade. Across the drilling it adds "
         note += ", ".join(
             f"{trend.gamma(extent * axis):.3g} along the {name.lower()} axis"
             for name, axis, extent in rises

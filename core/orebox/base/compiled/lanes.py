@@ -278,21 +278,30 @@ def _low_bits_as_exponent(_: Any, lanes: Any) -> Any:
 
 
 _LOG_2, _LOG_2_REST = 0.6931471803691238, 1.9082149292705877e-10
-_TAYLOR = tuple(1 / math.factorial(order) for order in range(12))
+_TAYLOR = tuple(1 / math.factorial(order) for order in range(13))
 
 
 @lane_helper
 def exp(power: Lanes) -> Lanes:
     """Good to 1e-14 for powers within ±700, and level beyond. In single precision, 1e-6 and ±80."""
-    limit, rounder, last = (
-        (80.0, 1.5 * 2.0**23 + 127, 6) if _is_single(power) else (700.0, 1.5 * 2.0**52 + 1023, 11)
-    )
-    power = minimum(maximum(power, -limit), limit)
+    limit = 80.0 if _is_single(power) else 700.0
+    return exp_unlimited(minimum(maximum(power, -limit), limit))
+
+
+@lane_helper
+def exp_unlimited(power: Lanes) -> Lanes:
+    """For powers that are known to be within the limits of `exp`."""
+    rounder, last = (1.5 * 2.0**23 + 127, 6) if _is_single(power) else (1.5 * 2.0**52 + 1023, 12)
     # Adding a huge number rounds to a whole one, and leaves it in the lowest bits.
     shifted = multiply_add(power, 1 / np.log(2.0), rounder)
-    doublings = shifted - rounder
-    rest = multiply_add(doublings, -_LOG_2_REST, multiply_add(doublings, -_LOG_2, power))
-    total = multiply_add(rest, _TAYLOR[last], _TAYLOR[last - 1])
-    for order in range(last - 2, -1, -1):
-        total = multiply_add(total, rest, _TAYLOR[order])
-    return total * _low_bits_as_exponent(shifted)
+    rest = multiply_add(shifted - rounder, -_LOG_2, power)
+    if not _is_single(power):
+        rest = multiply_add(shifted - rounder, -_LOG_2_REST, rest)
+    # Even and odd terms are summed apart, so that neither waits for the other.
+    square = rest * rest
+    even = multiply_add(square, _TAYLOR[last], _TAYLOR[last - 2])
+    odd = multiply_add(square, _TAYLOR[last - 1], _TAYLOR[last - 3])
+    for order in range(last - 4, 0, -2):
+        even = multiply_add(even, square, _TAYLOR[order])
+        odd = multiply_add(odd, square, _TAYLOR[order - 1])
+    return multiply_add(even, square, multiply_add(odd, rest, 1.0)) * _low_bits_as_exponent(shifted)

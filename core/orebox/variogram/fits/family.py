@@ -20,11 +20,9 @@ SILLS, RANGES, STRETCH = slice(0, 4), slice(4, 7), slice(7, None)
 USUAL_SILLS, USUAL_RANGES = (0.15, 0.28, 0.28, 0.28), (0.6, 3.0, 12.0)
 # Many mixtures of structures fit alike, and with a weaker pull one hole would choose among them.
 SILL_STIFFNESS, RANGE_STIFFNESS, STRETCH_STIFFNESS = 0.005, 0.016, 0.8
-LEAST_SILL = 1e-3
+LEAST_SILL, NEGLIGIBLE_SILL = 1e-3, 0.005
 # Holes rarely show the directions of the shortest structure, which takes only some of the stretch.
 STRETCH_SHARES = np.array([0.6, 1.0, 1.0])
-# In lengths of the deposit. Only the last structure can be a trend.
-LONGEST_RANGES = np.array([1.0, 1.0, 20.0])
 # An orthonormal basis of the symmetric matrices with no trace. The first two keep the axes.
 STRETCHES = np.array(
     [
@@ -38,6 +36,8 @@ STRETCHES = np.array(
 # In steps down a hole. A sample is a mean over its length, so no structure is much shorter.
 SHORTEST_RANGE = 4 / 3
 LAYER_THICKNESS, LAYER_SILLS = 1.0, (0.03, 0.03, 0.1, 0.8)
+# In lengths of the deposit, which otherwise no range exceeds. A seam may run on far beyond it.
+LONGEST_ALONG_A_LAYER = np.array([[1.0], [1.0], [20.0]])
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Family:
     length: float
     step: float
     flat: bool
+    layered: bool = False
 
     @classmethod
     def of(cls, samples: Samples, angles: Triple | None, shape: str) -> Family:
@@ -79,6 +80,12 @@ class Family:
     def stiffness(self, holes: int) -> Array:
         each = SILL_STIFFNESS, RANGE_STIFFNESS, STRETCH_STIFFNESS / holes
         return np.repeat(each, [4, 3, len(self.stretches)])
+
+    def embedded_in(self, wider: Family) -> Array:
+        """The matrix that takes its parameters to those of a family with the same axes, or any."""
+        matrix = np.eye(len(wider.usual), len(self.usual))
+        matrix[STRETCH, STRETCH] = np.einsum("aij,bij->ab", wider.stretches, self.stretches)
+        return matrix
 
     def flattened(self, normal: Array) -> Array:
         """The usual parameters, but for ranges that are far shorter across a layer."""
@@ -114,8 +121,8 @@ class Family:
         frames = np.einsum("...ik,...sk,...jk->...sij", vectors, scales, vectors)
         return np.exp(parameters[..., SILLS]) + LEAST_SILL, frames
 
-    def variogram(self, parameters: Array, scale: float, least_sill: float = 0) -> Variogram:
-        """With its sills times `scale`. A structure left with under `least_sill` is dropped."""
+    def variogram(self, parameters: Array, scale: float) -> Variogram:
+        """With its sills times `scale`. A structure with almost no sill is dropped."""
         stretch = np.tensordot(parameters[STRETCH], self.stretches, 1)
         if self.flat:
             # Flat data say nothing of the vertical, so it becomes the minor axis.
@@ -124,23 +131,22 @@ class Family:
         angles = self.angles or angles_of(np.linalg.eigh(stretch)[1].T[::-1])
         ranges = self._ranges(parameters, np.diag(axes(*angles) @ stretch @ axes(*angles).T))
         nugget, *sills = scale * self.unpacked(parameters)[0]
-        structures, trend = [], None
+        structures = []
         for sill, own in sorted(zip(sills, ranges, strict=True), key=lambda part: part[1].max()):
             part = Structure(
                 shape=self.shape, sill=sill, ranges=tuple(own * self.spacing), angles=angles
             )
-            if sill < least_sill:
+            if sill < min(NEGLIGIBLE_SILL * (nugget + sum(sills)), max(sills)):
                 nugget += sill * (own.max() < 1)
-            elif own.max() > self.length:
-                trend = part
             else:
                 structures.append(part)
-        return Variogram(nugget=nugget, structures=tuple(structures), trend=trend)
+        return Variogram(nugget=nugget, structures=tuple(structures))
 
     def _ranges(self, parameters: Array, stretch_logs: Array) -> Array:
         logs = STRETCH_SHARES[:, None] * stretch_logs[..., None, :] + parameters[..., RANGES, None]
         ranges = np.hypot(np.exp(logs), SHORTEST_RANGE * self.step)
-        return (ranges**-4 + (self.length * LONGEST_RANGES[:, None]) ** -4.0) ** -0.25
+        longest = LONGEST_ALONG_A_LAYER if self.layered else 1.0
+        return (ranges**-4 + (self.length * longest) ** -4.0) ** -0.25
 
 
 def plain_variogram(samples: Samples, angles: Triple | None, shape: str) -> Variogram:

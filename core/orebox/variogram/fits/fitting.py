@@ -1,4 +1,4 @@
-"""The automatic variogram: the model under which samples of held-out holes are most likely."""
+"""The automatic variogram: likely for the samples of held-out holes, and near the points."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,25 +10,29 @@ from orebox.base.record import Array
 from orebox.base.settings import Triple
 from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
+from orebox.variogram.box_ranges import full_box_ranges
 from orebox.variogram.draws import hole_keys, sample_keys
 from orebox.variogram.drilling import hole_direction
+from orebox.variogram.experimental import tamed
 from orebox.variogram.fits.family import STRETCH, Family, plain_variogram
 from orebox.variogram.fits.layering import layer_normal
 from orebox.variogram.fits.likelihood import gathered, misfit
+from orebox.variogram.fits.point_fitting import Points, drawn_to_points
 from orebox.variogram.fits.probes import ABSENT, Probes, choose_probes
 from orebox.variogram.model import Variogram
+from orebox.variogram.survey import Survey
 
 LEAST_SAMPLES = 8
 LEAST_HOLES = 4
 # Blast holes, however many, say little of the vertical, so they count as no more than this.
 POINTS_AS_HOLES = 50
-CLIPPED_QUANTILE = 0.995
-TAMING_POWER = 1 / 3
 
 # Exponential structures predict better, and their likelihood has one peak. With this many samples
 # spherical ones are well determined too, and are twice as quick to krige with.
 MANY_SAMPLES = 50_000
-NEGLIGIBLE_SILL = 0.005
+FITTED_PAIRS = 3e6
+# How many independent samples the likelihood counts for, against the points.
+LIKELIHOOD_WEIGHT = 3000
 
 SMOOTH_NUGGET = 0.025
 ROUGH_SHARE = 0.2
@@ -42,6 +46,7 @@ LONGEST_STEP = 1.0
 # Losses are sums of single-precision numbers, and differ by this much from rounding alone.
 LOSS_NOISE = 1e-6
 NUDGE = 1e-6
+PACKETS_AT_ONCE = 100
 
 
 def fit_variogram(
@@ -58,10 +63,9 @@ def fit_variogram(
     samples = fitted_samples(samples)
     if len(samples) < LEAST_SAMPLES or not np.ptp(samples.values):
         return plain_variogram(samples, angles, shape or "spherical")
-    posterior, parameters = _most_probable(samples, angles, shape, feedback or Feedback())
-    variance = float(samples.values.var())
-    scale = variance * posterior.scale(parameters)
-    fitted = posterior.family.variogram(parameters, scale, NEGLIGIBLE_SILL * variance)
+    feedback = feedback or Feedback()
+    posterior, parameters = _most_probable(samples, angles, shape, feedback.part(0, 0.8))
+    fitted = _through_points(samples, posterior, parameters, feedback.part(0.8, 1))
     return fitted.replace(unfolded=samples.folds == "removed")
 
 
@@ -70,16 +74,6 @@ def fitted_samples(samples: Samples) -> Samples:
     if samples.imputed is not None and (~samples.imputed).sum() >= LEAST_SAMPLES:
         return samples.take(~samples.imputed)
     return samples
-
-
-def tamed(values: Array) -> Array:
-    """Standardised grades with their high tail drawn in, so that a few do not decide the fit."""
-    above = values - values.min()
-    if not above.any():
-        return above
-    above = np.minimum(above, np.quantile(above[above > 0], CLIPPED_QUANTILE))
-    drawn_in = (above + 0.1 * above.mean()) ** TAMING_POWER
-    return (drawn_in - drawn_in.mean()) / drawn_in.std()
 
 
 def _most_probable(
@@ -93,11 +87,13 @@ def _most_probable(
     holes = hole_keys(samples) if samples.hole_count >= LEAST_HOLES else keys
     count = len(np.unique(holes)) if has_holes(samples) else min(len(samples), POINTS_AS_HOLES)
 
+    workers = Feedback(threads=feedback.threads, cancelled=feedback.cancelled)
+
     def posterior(family: Family, about: Array, share: float) -> Posterior:
         strength = np.interp(np.linalg.norm(about[STRETCH]), HEEDED_STRETCH, (0, 1))
         stretch = family.stretch((strength * about).round(PROBE_DIGITS))
-        probes = choose_probes(xyz @ stretch, keys, holes, feedback, share)
-        return Posterior(family, xyz, values, probes, count)
+        probes = choose_probes(xyz @ stretch, keys, holes, workers, share)
+        return Posterior(family, xyz, values, probes, count, workers)
 
     start = posterior(family, family.usual, ROUGH_SHARE).peak(
         family.usual, ROUGH_STEPS, feedback.part(0, 0.2)
@@ -105,7 +101,8 @@ def _most_probable(
     trials = [(family, start)]
     if (normal := layer_normal(xyz, values, keys, holes, hole_direction(samples))) is not None:
         # A spherical structure only a few samples thick gives negative grades beside a seam.
-        trials.append((replace(family, shape=shape or "exponential"), family.flattened(normal)))
+        layered = replace(family, shape=shape or "exponential", layered=True)
+        trials.append((layered, family.flattened(normal)))
     elif not shape and (sills := family.unpacked(start)[0])[0] < SMOOTH_NUGGET * sills.sum():
         # An exponential structure could explain smooth holes only by a false anisotropy along them.
         trials.append((replace(family, shape="matern"), family.usual))
@@ -117,6 +114,22 @@ def _most_probable(
     return min(fits)[2:]
 
 
+def _through_points(
+    samples: Samples, posterior: Posterior, peak: Array, feedback: Feedback
+) -> Variogram:
+    """Many models are nearly as likely as the peak, and the points choose among them."""
+    variance, scale = float(samples.values.var()), posterior.scale(peak)
+    likeliest = posterior.family.variogram(peak, variance * scale)
+    angles, survey = likeliest.structures[0].angles, Survey(samples, most_pairs=FITTED_PAIRS)
+    along_axes = survey.along_axes(likeliest, angles, full_box_ranges(likeliest, samples), feedback)
+    if not (points := Points.of(samples, angles, along_axes, survey.downhole(feedback))):
+        return likeliest
+    family = replace(posterior.family, angles=angles)
+    into = family.embedded_in(posterior.family)
+    stiffness = LIKELIHOOD_WEIGHT * into.T @ posterior.curvature(posterior.loss(peak)[2]) @ into
+    return drawn_to_points(points, family, peak @ into, scale, stiffness)
+
+
 @dataclass(frozen=True)
 class Posterior:
     family: Family
@@ -124,6 +137,7 @@ class Posterior:
     values: Array
     probes: Probes
     holes: int
+    workers: Feedback
 
     @cached_property
     def near(self) -> Array:
@@ -135,20 +149,30 @@ class Posterior:
         sills, frames = family.unpacked(
             parameters + NUDGE * np.eye(len(parameters) + 1, len(parameters), -1)
         )
-        found = misfit(self.near, family.shape, sills[0], frames[0])
-        by_frame = found.by_frame.reshape(len(found.losses), -1)
-        each = (
-            found.by_sill @ (sills[1:] - sills[0]).T
-            + by_frame @ (frames[1:] - frames[0]).reshape(len(parameters), -1).T
+        by_sill, by_frame = (
+            sills[1:] - sills[0],
+            (frames[1:] - frames[0]).reshape(len(parameters), -1),
         )
-        each /= NUDGE
+
+        def scored(near: Array, _: Feedback) -> tuple[Array, Array]:
+            found = misfit(near, family.shape, sills[0], frames[0])
+            changes = found.by_sill @ by_sill.T
+            changes += found.by_frame.reshape(len(changes), -1) @ by_frame.T
+            return found.losses, changes / NUDGE
+
+        parts = np.array_split(self.near, 1 + len(self.near) // PACKETS_AT_ONCE)
+        losses, each = map(np.concatenate, zip(*self.workers.map(scored, parts), strict=True))
         pull = family.stiffness(self.holes) * (parameters - family.usual)
         weights = self.probes.weights
         return (
-            weights @ found.losses + pull @ (parameters - family.usual) / 2,
+            weights @ losses + pull @ (parameters - family.usual) / 2,
             weights @ each + pull,
             each,
         )
+
+    def curvature(self, each: Array) -> Array:
+        """Of the loss, as the scatter of the probes' gradients implies."""
+        return (each.T * self.probes.weights) @ each + np.diag(self.family.stiffness(self.holes))
 
     def scale(self, parameters: Array) -> float:
         """What takes the model through the variogram of the probes' own pairs."""
@@ -158,17 +182,12 @@ class Posterior:
         model = self.family.variogram(parameters, 1.0)
         offsets = (self.xyz[near] - self.xyz[own]) * self.family.spacing
         modelled = np.sum(counted * model.gamma(offsets))
-        return measured / modelled if measured and modelled else 1 / model.ceiling
+        return measured / modelled if measured and modelled else 1 / model.sill
 
     def peak(self, start: Array, steps: int, feedback: Feedback) -> Array:
-        """BFGS, from the curvature that the scatter of the probes' gradients implies.
-
-        SciPy's line searches stop early on the noise in the loss, where the gradient is still good.
-        """
+        """BFGS. SciPy's line searches stop early on the noise in the loss."""
         at, (loss, gradient, each) = start, self.loss(start)
-        curvature = (each.T * self.probes.weights) @ each + np.diag(
-            self.family.stiffness(self.holes)
-        )
+        curvature = self.curvature(each)
         for number in range(steps):
             feedback.progress(number / steps)
             step = -np.linalg.solve(curvature, gradient)

@@ -1,6 +1,7 @@
-"""The variogram that passes nearest the plotted points, as one would fit it by eye."""
+"""Drawing a variogram toward the plotted points, with a smooth trend for what it cannot follow."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,41 +9,104 @@ lazy from scipy.optimize import least_squares
 
 from orebox.base.record import Array
 from orebox.base.settings import Triple
+from orebox.geometry.angles import axes
 from orebox.grades.samples import Samples
+from orebox.variogram.drilling import hole_direction
 from orebox.variogram.fits.family import Family
-from orebox.variogram.fits.fitting import NEGLIGIBLE_SILL
-from orebox.variogram.model import Variogram
+from orebox.variogram.model import Structure, Variogram
 
 LEAST_POINTS = 6
-# As a share of the variance. Points that agree exactly would otherwise have all the weight.
-LEAST_ERROR = 0.01
-PULL = 0.3
+# Of a point's height, and of the variance. Points that agree exactly would have all the weight.
+LEAST_ERRORS = 0.03, 0.015
+# This many lags out, a point has half the weight of the first.
+HALVING_LAGS = 5
+WEAK_STIFFNESS = 0.1
+# Points at zero, as along a uniform seam, would otherwise leave the structures no sill.
+MOST_RESCALING = 3.0
+# The trend's sill is a share of the variance, and its rates are plotted reaches over its ranges.
+TREND_START, TREND_PULLS = np.array([0.2, 0.5, 0.5, 0.5]), np.array([2.0, 1.0, 1.0, 1.0])
+SLOWEST, FASTEST = 0.01, 1.2
+NEGLIGIBLE_RISE = 0.02
 
 
-def fit_to_points(
-    samples: Samples,
-    fitted: Variogram,
-    angles: Triple,
-    curves: Sequence[tuple[pd.DataFrame | None, Array]],
+@dataclass(frozen=True)
+class Points:
+    """Heights and doubts are shares of the variance. `reaches` is the longest lag on each axis."""
+
+    offsets: Array
+    heights: Array
+    doubts: Array
+    weights: Array
+    angles: Triple
+    reaches: Array
+    variance: float
+
+    @classmethod
+    def of(
+        cls,
+        samples: Samples,
+        angles: Triple,
+        along_axes: Sequence[pd.DataFrame],
+        downhole: pd.DataFrame | None,
+    ) -> Points | None:
+        """None if they are too few to fit to."""
+        tables = [table.dropna() for table in (*along_axes, downhole) if table is not None]
+        if sum(map(len, tables)) < LEAST_POINTS or not np.ptp(samples.values):
+            return None
+        lines = zip(tables, [*axes(*angles), hole_direction(samples)], strict=False)
+        offsets = np.vstack([np.outer(table["distance"], line) for table, line in lines])
+        variance = float(samples.values.var())
+        heights, errors = pd.concat(tables)[["gamma", "error"]].to_numpy().T / variance
+        doubts = np.hypot(errors, LEAST_ERRORS[0] * heights + LEAST_ERRORS[1])
+        ranks = np.concatenate([np.arange(len(table)) for table in tables])
+        reaches = np.array([table["distance"].max() for table in tables[:3]], float)
+        reaches[np.isnan(reaches)] = samples.spacing
+        weights = (1 + ranks / HALVING_LAGS) ** -0.5
+        return cls(offsets, heights, doubts, weights, angles, reaches, variance)
+
+
+def drawn_to_points(
+    points: Points, family: Family, start: Array, scale: float, stiffness: Array
 ) -> Variogram:
-    """Least squares in standard errors, given each curve's points and direction.
+    """Least squares in standard errors, against the `stiffness` of the parameters about `start`.
 
-    Short lags count for more, as they do in kriging. With too few points it is `fitted`.
+    The sills' common scale is free, since it changes no estimate. So, nearly, is the trend: it is
+    Gaussian, with ranges of its own, and too smooth to change much between neighbouring holes.
     """
+    pull, count = np.linalg.cholesky(stiffness).T, len(start)
+    squares = np.square(points.offsets @ axes(*points.angles).T / points.reaches)
 
-    tables = [(table.dropna(), direction) for table, direction in curves if table is not None]
-    points, variance = pd.concat([table for table, _ in tables]), float(samples.values.var())
-    if len(points) < LEAST_POINTS or not fitted.parts or not np.ptp(samples.values):
+    def rises(trend: Array) -> Array:
+        return -trend[0] * np.expm1(-3 * squares @ (trend[1:] ** 2 + SLOWEST**2))
+
+    def misses(trial: Array) -> Array:
+        own, level, trend = np.split(trial, [count, count + 1])
+        curve = np.exp(level) * family.gamma(own, points.offsets) + rises(trend)
+        errors = (curve - points.heights) / points.doubts
+        # Beyond a standard error a miss counts in proportion, so a few strays decide nothing.
+        errors *= np.sqrt(8 / (1 + np.hypot(errors, 1)))
+        return np.r_[points.weights * errors, pull @ (own - start), TREND_PULLS * trend]
+
+    first = np.r_[start, np.log(scale), TREND_START]
+    room = np.r_[[8.0] * count, np.log(MOST_RESCALING)]
+    bounds = np.r_[first[:-4] - room, [0] * 4], np.r_[first[:-4] + room, np.inf, [FASTEST] * 3]
+    best = least_squares(misses, first, bounds=bounds, max_nfev=60).x
+    own, level, trend = np.split(best, [count, count + 1])
+    model = family.variogram(own, points.variance * np.exp(level[0]))
+    if rises(trend).max() < NEGLIGIBLE_RISE:
+        return model
+    ranges = tuple(points.reaches / np.hypot(trend[1:], SLOWEST))
+    sill = trend[0] * points.variance
+    return model.replace(
+        trend=Structure(shape="gaussian", sill=sill, ranges=ranges, angles=points.angles)
+    )
+
+
+def fit_to_points(samples: Samples, fitted: Variogram, points: Points | None) -> Variogram:
+    """The variogram that passes nearest the points, as one would fit it by eye."""
+    if not points or not fitted.structures:
         return fitted
-    offsets = np.vstack([np.outer(table["distance"], direction) for table, direction in tables])
-    ranks = np.concatenate([np.arange(len(table)) for table, _ in tables])
-    doubt = np.hypot(points["error"].to_numpy(), LEAST_ERROR * variance) * np.sqrt(1 + ranks / 5)
-    gamma, family = points["gamma"].to_numpy(), Family.of(samples, angles, fitted.parts[0].shape)
+    family = Family.of(samples, points.angles, fitted.structures[0].shape)
     start = family.stretched(fitted)
-
-    def misses(parameters: Array) -> Array:
-        curve = family.gamma(parameters, offsets) * variance
-        return np.append((curve - gamma) / doubt, PULL * (parameters - start))
-
-    best = least_squares(misses, start, bounds=(start - 8, start + 8), ftol=1e-4, max_nfev=40).x
-    return family.variogram(best, variance, NEGLIGIBLE_SILL * variance)
+    near = drawn_to_points(points, family, start, 1.0, WEAK_STIFFNESS * np.eye(len(start)))
+    return near.replace(unfolded=fitted.unfolded)

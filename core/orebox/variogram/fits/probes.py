@@ -28,7 +28,7 @@ class Kind(NamedTuple):
 
 # Most probes are predicted from other holes, as a block is. Those that may use their own hole
 # settle the nugget, and those that see only some of the holes settle the long ranges.
-KINDS = Kind(1024, 0.15, own_hole=True), Kind(3072, 1.0), Kind(1024, 1.0, one_hole_in=4)
+KINDS = Kind(2048, 0.15, own_hole=True), Kind(6144, 1.0), Kind(2048, 1.0, one_hole_in=4)
 
 
 class Probes(NamedTuple):
@@ -43,20 +43,21 @@ def choose_probes(
 ) -> Probes:
     """`xyz` is in about hole spacings. `keys` and `holes` are those of `draws`."""
     xyz = xyz + JITTER * uniform(keys, 3)
-    rows, weights = [], []
-    for number, kind in enumerate(KINDS):
-        own = rekeyed(keys, number)
-        shuffled, count = np.argsort(own), min(int(share * kind.most), len(xyz))
+
+    def chosen(job: tuple[int, int], inner: Feedback) -> tuple[Array, Array]:
+        number, part = job
+        kind, own = KINDS[number], rekeyed(keys, number)
+        count = min(int(share * kind.most), len(xyz))
+        probes = np.argsort(rekeyed(own, part))[: count // kind.one_hole_in]
+        donors = np.flatnonzero(rekeyed(holes, number) % np.uint64(kind.one_hole_in) == part)
+        donors = donors[np.argsort(own[donors])]
         groups = (keys if kind.own_hole else holes).view(np.int64)
-        parts = rekeyed(holes, number) % np.uint64(kind.one_hole_in)
-        for part in range(kind.one_hole_in):
-            probes = np.argsort(rekeyed(own, part))[: count // kind.one_hole_in]
-            donors = shuffled[parts[shuffled] == part]
-            near = _neighbours(probes, _piles(donors, own[donors]), xyz, groups, feedback)
-            rows.append(np.column_stack([near, probes]))
-            weights.append(np.full(len(probes), kind.weight / count))
-    table = np.vstack(rows)
-    usable = np.concatenate(weights) * (table[:, :-1] != ABSENT).any(axis=1)
+        near = _neighbours(probes, _piles(donors, own[donors]), xyz, groups, inner)
+        return np.column_stack([near, probes]), np.full(len(probes), kind.weight / count)
+
+    jobs = [(number, part) for number, kind in enumerate(KINDS) for part in range(kind.one_hole_in)]
+    table, weights = map(np.concatenate, zip(*feedback.map(chosen, jobs), strict=True))
+    usable = weights * (table[:, :-1] != ABSENT).any(axis=1)
     spare = -len(table) % WIDTH
     return Probes(
         np.pad(table, ((0, spare), (0, 0)), "edge"), np.pad(usable / usable.sum(), (0, spare))
