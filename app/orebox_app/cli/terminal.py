@@ -1,6 +1,7 @@
 """Progress and findings on standard error, and tables on standard output."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -19,6 +20,7 @@ BAR = "{desc:<30.30} {percentage:3.0f}%|{bar:24}| {elapsed}"
 def progress_bar() -> Iterator[Callable[[float, str], None]]:
     """In a log or a pipe it is redrawn only once a second."""
     interval = 0.1 if sys.stderr.isatty() else 1.0
+    tqdm.set_lock(threading.RLock())  # Its own lock would start a helper process.
     with tqdm(
         total=1.0, desc="Starting", bar_format=BAR, leave=False, mininterval=interval, miniters=0
     ) as bar:

@@ -67,6 +67,12 @@ class Averaging:
                 return way
         return fine
 
+    def coarsened(self) -> Averaging:
+        assert self.support
+        points = 1 if self.drilled else self.support.count
+        density = points / math.prod(self.support.grid.size)
+        return replace(self, model=self.model.coarsened(density))
+
     def _quicker_ways(self, samples: Samples) -> Iterator[tuple[Averaging, float]]:
         """The quickest first, each with the scatter that it is allowed."""
         assert self.support
@@ -108,24 +114,24 @@ class Averaging:
         cut = support.in_cut(cuts) if cuts else None
         counts = np.bincount(cut.owners if cut else [], minlength=len(centres))
         firsts, wanted = np.cumsum(counts) - counts, np.flatnonzero(counts | (not self.trusted))
+        clear = np.zeros(len(centres), bool)
         if self.drilled:
             reach = CLEAR_DIAGONALS * math.hypot(*support.grid.size)
             clear = (counts == 0) & (nearest(self.drilled, centres, within=reach)[1] < 0)
-            wanted, clear = np.flatnonzero(~clear), np.flatnonzero(clear)
-            for chunk in self._chunks(centres[clear], 1, feedback):
-                rows = clear[chunk]
-                found = self.model.evaluate(centres[rows], None if labels is None else labels[rows])
-                scatter(columns, len(centres), rows, found)
         for chunk in self._chunks(centres[wanted], support.count, feedback):
             rows = wanted[chunk]
-            whole = np.flatnonzero(counts[rows] == 0)
+            whole = np.flatnonzero((counts[rows] == 0) & ~clear[rows])
             points = support.in_whole(np.floor(support.grid.measured(centres[rows[whole]])))
-            points = points._replace(owners=whole[points.owners])
+            single = np.flatnonzero(clear[rows])
+            parts = [
+                points._replace(owners=whole[points.owners]),
+                BlockPoints(centres[rows[single]], single, np.ones(len(single))),
+            ]
             if cut:
                 owners, places = counting(counts[rows])
                 taken = firsts[rows][owners] + places
-                more = cut.xyz[taken], owners, cut.weights[taken]
-                points = BlockPoints(*map(np.concatenate, zip(points, more, strict=True)))
+                parts.append(BlockPoints(cut.xyz[taken], owners, cut.weights[taken]))
+            points = BlockPoints(*map(np.concatenate, zip(*parts, strict=True)))
             found = self._means(points, None if labels is None else labels[rows], len(rows))
             if self.model.estimates_blocks:
                 found = {name: found[name] for name in ("estimate", COVERED)}

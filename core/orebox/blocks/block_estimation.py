@@ -256,8 +256,8 @@ class BlockEstimation(Step[BlockModel]):
         if self.block_points:
             return Averaging(model, support.offsets(self.block_points), core=core)
         if core:
-            return Averaging(model, support.offsets(), support, core=core)
-        return Averaging.quickest(model, support, samples)
+            return Averaging(model, support.offsets(), support, core=core).coarsened()
+        return Averaging.quickest(model, support, samples).coarsened()
 
     def derived(self, result: BlockModel) -> dict[str, Any]:
         if not isinstance(result.grid, Grid):

@@ -101,6 +101,9 @@ class BlendedModel(Model):
     def evaluate(self, xyz: Array) -> Columns:
         return self._blended(model.evaluate(xyz) for model in self.models)
 
+    def coarsened(self, density: float) -> Model:
+        return replace(self, models=tuple(model.coarsened(density) for model in self.models))
+
     def explain(self, point: Array) -> Explanation:
         votes = [model.evaluate(point.reshape(1, 3))["estimate"][0] for model in self.models]
         terms = "; ".join(

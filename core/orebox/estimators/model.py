@@ -88,6 +88,13 @@ class Model(Record):
         """Each block's columns: the mean over those points, centre + offset, with an estimate."""
         return means_over(self.evaluate, centres, offsets)
 
+    def coarsened(self, density: float) -> Model:
+        """A model that agrees closely, and is quicker at so many points to a unit of volume.
+
+        It serves only to `evaluate`.
+        """
+        return self
+
     def unsupported(self, columns: Columns, least_votes: int) -> Array:
         """Which rows of this model's results rest on too little for a block to keep them."""
         return np.zeros(len(columns["estimate"]), bool)

@@ -1,5 +1,6 @@
 """High-grade restriction: capped samples keep their whole grade within a distance of themselves."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,9 @@ class RestrictedModel(Model):
         columns, near = self.capped.evaluate(xyz), self._near(xyz)
         columns["estimate"][near] = self.uncapped.evaluate(xyz[near])["estimate"]
         return columns
+
+    def coarsened(self, density: float) -> Model:
+        return replace(self, capped=self.capped.coarsened(density))
 
     def unsupported(self, columns: Columns, least_votes: int) -> Array:
         return self.capped.unsupported(columns, least_votes)

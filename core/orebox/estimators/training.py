@@ -119,6 +119,11 @@ class TrainedModel(Record):
             scatter(columns, len(xyz), rows, model.evaluate(xyz[rows]))
         return columns
 
+    def coarsened(self, density: float) -> TrainedModel:
+        models = {name: model.coarsened(density) for name, model in self.models.items()}
+        pooled = self.pooled and replace(self.pooled, model=self.pooled.model.coarsened(density))
+        return replace(self, models=models, pooled=pooled)
+
     def likeliest(self, columns: Columns) -> Array:
         """The number of each row's domain, from its share columns."""
         assert self.geology

@@ -26,6 +26,9 @@ class UnfoldedModel(Model):
     def evaluate(self, xyz: Array) -> Columns:
         return self.flat.evaluate(self.unfolding.flattened(xyz))
 
+    def coarsened(self, density: float) -> Model:
+        return replace(self, flat=self.flat.coarsened(density))
+
     def unsupported(self, columns: Columns, least_votes: int) -> Array:
         return self.flat.unsupported(columns, least_votes)
 

@@ -64,7 +64,7 @@ class Pattern:
         drilled = np.flatnonzero((mesh.simplices < count).all(axis=1))
         centres, widths = circles(sites[mesh.simplices[drilled]])
         kept = _narrow(mesh.simplices[drilled], widths, spacings)
-        inside = np.isin(mesh.find_simplex(centres[kept]), drilled[kept])
+        inside = np.isin(_holding(mesh, drilled[kept], centres[kept]), drilled[kept])
         return cls(sites, offsets, others, spacings, mesh.simplices[drilled[kept]], inside)
 
     @property
@@ -144,6 +144,22 @@ def circles(corners: Array) -> tuple[Array, Array]:
         centres = np.array([by * first - ay * second, ax * second - bx * first])
         centres /= 2 * (ax * by - ay * bx)
     return corners[:, 0] + centres.T, 2 * np.hypot(*centres)
+
+
+def _holding(mesh: Delaunay, starts: Array, places: Array) -> Array:
+    """The triangle that holds each place, or -1, found by stepping from a triangle near it.
+
+    SciPy's `find_simplex` takes longer to set up than the triangulation does.
+    """
+    found, rows = starts.copy(), np.arange(len(starts))
+    while len(rows):
+        x, y = np.moveaxis(mesh.points[mesh.simplices[found[rows]]] - places[rows, None], 2, 0)
+        areas = x[:, [1, 2, 0]] * y[:, [2, 0, 1]] - x[:, [2, 0, 1]] * y[:, [1, 2, 0]]
+        outside = areas.min(axis=1) < -1e-9 * np.abs(areas).sum(axis=1)
+        rows = rows[outside]
+        found[rows] = mesh.neighbors[found[rows], areas[outside].argmin(axis=1)]
+        rows = rows[found[rows] >= 0]
+    return found
 
 
 def _narrow(triangles: Array, widths: Array, spacings: Array) -> Array:

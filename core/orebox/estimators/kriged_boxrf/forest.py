@@ -9,16 +9,22 @@ from orebox.base.compiled.lanes import WIDTH, in_lanes, lane_zeros
 from orebox.base.record import Array, check_indices, check_offsets, check_shape
 from orebox.base.shapes import Cuboids, Shape
 from orebox.estimators.boxed import BoxModel
+from orebox.estimators.kriged_boxrf.lattice import LatticeForest
 from orebox.estimators.kriged_boxrf.leaves import LEAST_NUGGET, Single
-from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, in_ranges
-from orebox.estimators.model import Columns, Explanation
+from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, in_ranges, mean_duals
+from orebox.estimators.model import Columns, Explanation, Model
 from orebox.geometry.boxes import frames_of
 from orebox.geometry.packing import packed, packing_order
+from orebox.variogram.box_ranges import box_axes
 from orebox.variogram.covariance import Covariance
 
 # A box's weight falls to zero at this multiple of its size.
 REACH = 1.05
 EXPLAINED_WEIGHT = 0.95
+# A lattice has this many steps along the least box. It is used where a cell would hold enough
+# points to save time, and where it is as true to the votes as another seed would be.
+STEPS_IN_A_BOX, LEAST_POINTS_IN_A_CELL, MOST_LATTICE_ERROR = 6, 6, 0.01
+FEW_SAMPLES = 3000
 
 
 class KrigedForest(BoxModel):
@@ -54,6 +60,16 @@ class KrigedForest(BoxModel):
             scatter = np.where(weights > 0, (votes - weights * estimate) ** 2 / weights, 0)
             spread = np.sqrt(scatter.sum(axis=0) / weights.sum(axis=0))
         return {"estimate": estimate, "spread": spread, "trees": (weights > 0).sum(axis=0)}
+
+    def coarsened(self, density: float) -> Model:
+        least_sides = np.array(self.settings.sides)[:, :1]
+        steps = box_axes(self.settings.variogram)[0] * least_sides / STEPS_IN_A_BOX
+        in_a_cell = density * abs(np.linalg.det(steps))
+        if len(self.samples) < FEW_SAMPLES or in_a_cell < LEAST_POINTS_IN_A_CELL:
+            return self
+        duals = mean_duals(self._voters, self.samples.xyz)
+        lattice = LatticeForest(self.settings, self, self.samples, duals, steps)
+        return lattice if lattice.error() <= MOST_LATTICE_ERROR else self
 
     def explain_votes(self, point: Array) -> Explanation:
         xyz = point.reshape(1, 3)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from orebox.base.compiled.kernel import kernel
 from orebox.base.compiled.lanes import (
     Lanes,
     any_of,
@@ -77,6 +78,22 @@ def in_ranges(offsets: Array, model: Covariance) -> Array:
     exact = sum(offsets[:, axis, None, None] * model.frames[:, :, axis] for axis in range(3))
     rounded = np.asarray(exact, np.float32)
     return np.concatenate([rounded, exact - rounded], axis=2, dtype=np.float32)
+
+
+@kernel
+def mean_duals(voters: Voters, xyz: Array) -> Array:
+    """Each sample's dual weight, averaged over its boxes as their votes beside it are."""
+    sums, totals = np.zeros(len(xyz)), np.full(len(xyz), 1e-12)
+    for box in range(len(voters.means)):
+        centre = voters.centres[box]
+        for member in range(voters.offsets[box], voters.offsets[box + 1]):
+            row = voters.members[member]
+            offset = xyz[row, 0] - centre[0], xyz[row, 1] - centre[1], xyz[row, 2] - centre[2]
+            u, v, w = turned(voters.reaches[box], offset)
+            weight = max((1 - u * u) * (1 - v * v) * (1 - w * w) - RIM, 0.0) ** 2
+            sums[row] += weight * voters.weights[member]
+            totals[row] += weight
+    return sums / totals
 
 
 @lane_kernel

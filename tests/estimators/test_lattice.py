@@ -1,0 +1,42 @@
+"""Kriged BoxRF's estimate from a coarse lattice, against its exact votes."""
+
+import numpy as np
+import pytest
+
+import orebox as ob
+from benchmarks.harness import standard_job
+from orebox.estimators.kriged_boxrf.lattice import LatticeForest
+
+XYZ, GRADES, HOLES, TARGETS = standard_job(0.04)
+
+
+@pytest.fixture(scope="module")
+def forest():
+    return ob.KrigedBoxRF().fit(ob.Samples(XYZ, GRADES, holes=HOLES))
+
+
+def test_it_agrees_between_holes_beside_samples_and_beyond_the_boxes(forest):
+    lattice = forest.coarsened(density=0.01)
+    assert isinstance(lattice, LatticeForest)
+    for places in TARGETS[::7], XYZ + 0.5, TARGETS[::50] + np.array([400, 0, 0]):
+        exact, quick = forest.evaluate(places), lattice.evaluate(places)
+        errors = (quick["estimate"] - exact["estimate"]) / GRADES.mean()
+        assert abs(errors.mean()) < 0.001
+        assert errors.std() < 0.015
+        assert quick["spread"][exact["trees"] > 2].mean() == pytest.approx(
+            exact["spread"][exact["trees"] > 2].mean(), rel=0.05
+        )
+
+
+def test_a_place_does_not_depend_on_its_chunk(forest):
+    lattice = forest.coarsened(density=0.01)
+    whole = lattice.evaluate(TARGETS[:3000])["estimate"]
+    assert lattice.evaluate(TARGETS[:3000:17])["estimate"].tolist() == whole[::17].tolist()
+    assert not len(lattice.evaluate(TARGETS[:0])["estimate"])
+
+
+def test_it_is_not_used_for_sparse_points_or_where_it_would_err(forest):
+    assert forest.coarsened(density=1e-5) is forest
+    # So large a box holds only some of its samples, so their weights differ from box to box.
+    thinned = forest.settings.with_bands(2.5 * np.array(forest.settings.sides)).fit(forest.samples)
+    assert thinned.coarsened(density=0.01) is thinned
