@@ -11,14 +11,21 @@ from pathlib import Path
 import orebox
 from orebox.base.feedback import Feedback
 from orebox.base.home import home
+lazy from orebox.base.shapes import Shape
 lazy from orebox.demo.tour import tour
+lazy from orebox.display.section import Section
+lazy from orebox_app.scene.compose import compose
+lazy from orebox_app.scene.layer import Layer
+lazy from orebox_app.scene.scene import Scene
+lazy from orebox_app.scene.state import ViewState
 
 
 def warm_up(feedback: Feedback) -> None:
-
-    for project, name in tour(feedback):
+    for index, (project, name) in enumerate(tour(feedback)):
         project.figures(name)
-        project.shapes(name)
+        shapes = project.shapes(name)
+        if not index:
+            _draw(shapes)
     _stamp().parent.mkdir(parents=True, exist_ok=True)
     _stamp().touch()
 
@@ -39,6 +46,13 @@ def warm_up_in_background() -> None:
     if hasattr(os, "setpriority"):
         with suppress(OSError):  # It may have ended, or have a lower priority already.
             os.setpriority(os.PRIO_PROCESS, process.pid, 10)
+
+
+def _draw(blocks: list[Shape]) -> None:
+    """The 3D view has kernels of its own for blocks, whole and in section."""
+    layers = [Layer(shape.name, shape) for shape in blocks]
+    for section in None, Section(azimuth=0, dip=0, position=0, thickness=10):
+        compose(Scene(layers, ViewState(section=section)))
 
 
 def _stamp() -> Path:

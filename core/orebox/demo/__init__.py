@@ -5,8 +5,8 @@ from pathlib import Path
 
 from orebox.base.errors import InputError
 from orebox.base.registry import STEPS
-from orebox.demo.bench import write_bench
-from orebox.demo.porphyry import write_pit, write_porphyry
+from orebox.demo.bench import Bench, write_bench
+from orebox.demo.porphyry import HOLE_SPACING, write_pit, write_porphyry
 from orebox.io.atomic import replacing
 from orebox.project.project import Project
 
@@ -35,18 +35,18 @@ def write_demo(folder: Path) -> None:
             raise InputError(f"Cannot write the demo in {folder}: {error.strerror}.") from error
 
 
-def demo_project() -> Project:
-    """The simulated porphyry."""
+def demo_project(hole_spacing: float = HOLE_SPACING) -> Project:
+    """The simulated porphyry. Holes farther apart than the usual 70 m make every step quicker."""
     with tempfile.TemporaryDirectory() as scratch:
-        write_porphyry(folder := Path(scratch))
+        write_porphyry(folder := Path(scratch), hole_spacing=hole_spacing)
         files = {name: folder / f"{name}.csv" for name in TABLES}
         return Project(STEPS["tables"](**files, length_unit="m"), STEPS["grade"](grade="Cu_pct"))
 
 
-def bench_project() -> Project:
-    """The simulated bench of blast holes."""
+def bench_project(bench: Bench | None = None) -> Project:
+    """The simulated bench of blast holes, or another."""
     with tempfile.TemporaryDirectory() as scratch:
-        write_bench(folder := Path(scratch))
+        (bench or Bench()).write(folder := Path(scratch))
         logs = {name: folder / f"{name}.csv" for name in ("collar", "lithology")}
         blast_holes = {name: folder / f"{name}.csv" for name in ("readings", "blast_collar")}
         return Project(STEPS["tables"](**logs), STEPS["readings"](**blast_holes))

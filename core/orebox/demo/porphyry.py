@@ -25,10 +25,10 @@ def true_copper(xyz: Array, seed: int = 0) -> Array:
     return np.where(_depth(xyz) < _gravel(xyz), 0.01, shell * np.exp(0.35 * _roughness(xyz, seed)))
 
 
-def write_porphyry(folder: Path, seed: int = 0) -> None:
+def write_porphyry(folder: Path, seed: int = 0, hole_spacing: float = HOLE_SPACING) -> None:
     """Write collar.csv, survey.csv, assay.csv and lithology.csv."""
     rng = np.random.default_rng(seed)
-    east, north = np.meshgrid(*2 * [np.arange(-5, 6) * HOLE_SPACING])
+    east, north = np.meshgrid(*2 * [np.arange(-5, 6) * hole_spacing])
     plan = np.column_stack([east.ravel(), north.ravel()]) + rng.normal(0, 10, (east.size, 2))
     plan = plan[np.hypot(*plan.T) < 5.4 * HOLE_SPACING] + CENTRE[:2]
     holes = [_drill(f"DH{n + 1:03}", site, rng, seed) for n, site in enumerate(plan)]
