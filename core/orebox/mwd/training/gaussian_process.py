@@ -77,7 +77,8 @@ def log_likelihood(hyperparameters: Array, inputs: Array, outputs: Array) -> tup
     signal = covariance(hyperparameters, inputs, inputs)
     factor = np.linalg.cholesky(signal + noise * np.eye(rows))
     lower = dpotri(factor, lower=True)[0]
-    inverse = lower + np.tril(lower, -1).T
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
     weights = inverse @ outputs
     log_determinant = 2 * np.log(np.diag(factor)).sum()
     value = np.sum(outputs * weights) + columns * (log_determinant + rows * np.log(2 * np.pi))
