@@ -1,9 +1,14 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Each core has a worker, whose time the idle threads of BLAS and OpenMP would spin away.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
 
 @pytest.fixture(scope="session")
@@ -21,6 +26,33 @@ def private_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def fits_made():
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared_fits(fits_made):
+    """The same samples get their automatic variogram once, which is most of a small fit's time.
+
+    Not for tests that the variogram repeats itself, or of its progress.
+    """
+    from orebox.variogram.fits import fitting
+
+    fit = fitting._most_probable
+
+    def once(samples, angles, shape, feedback):
+        holes = None if samples.holes is None else tuple(samples.holes)
+        key = samples.xyz.tobytes(), samples.values.tobytes(), holes, repr(angles), shape
+        if key not in fits_made:
+            fits_made[key] = fit(samples, angles, shape, feedback)
+        return fits_made[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fitting, "_most_probable", once)
+        yield
+
+
+@pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
     """The simulated porphyry's tables, and the simulated bench's in bench/."""
     from orebox.demo import write_demo
@@ -29,13 +61,25 @@ def demo_folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def small_project(demo_folder):
-    """The simulated porphyry, set up coarsely so that every step is quick."""
+@pytest.fixture(scope="session")
+def small_folder(demo_folder, tmp_path_factory):
+    """The same files, with a quarter of the porphyry's holes and half of the bench's."""
+    from orebox.demo.bench import Bench
+    from orebox.demo.porphyry import write_porphyry
+
+    folder = shutil.copytree(demo_folder, tmp_path_factory.mktemp("small"), dirs_exist_ok=True)
+    write_porphyry(folder, hole_spacing=140)
+    Bench(pattern=(10, 8)).write(folder / "bench")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_setup(small_folder):
+    """The small porphyry, set up coarsely so that every step is quick. Run only copies of it."""
     import orebox as ob
 
     tables = {
-        name: demo_folder / f"{name}.csv" for name in ("collar", "survey", "assay", "lithology")
+        name: small_folder / f"{name}.csv" for name in ("collar", "survey", "assay", "lithology")
     }
     return ob.Project(
         ob.Tables(**tables),
@@ -44,3 +88,20 @@ def small_project(demo_folder):
         ob.Training(method="boxrf"),
         ob.Gridding(block_size=(40, 40, 30)),
     )
+
+
+@pytest.fixture
+def small_project(small_setup):
+    return small_setup.copy()
+
+
+@pytest.fixture(scope="session")
+def small_run(small_setup):
+    (project := small_setup.copy()).run("blocks")
+    return project
+
+
+@pytest.fixture
+def small_estimate(small_run):
+    """The small project, with its blocks estimated."""
+    return small_run.copy()

@@ -10,6 +10,8 @@ import orebox as ob
 from docs import reference
 from orebox_app.cli.main import main
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -22,8 +24,9 @@ def text(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=os.path.basename
 )
-def test_the_examples_run(page, demo_folder, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo_folder, tmp_path / "demo"))
+def test_the_examples_run(page, small_folder, tmp_path, monkeypatch):
+    """On files like the demo's, with fewer holes."""
+    monkeypatch.chdir(shutil.copytree(small_folder, tmp_path / "demo"))
     monkeypatch.setattr(ob.STEPS, "entries", dict(ob.STEPS.entries))
     names = {"__name__": "__main__"}
     for language, code in EXAMPLE.findall(text(page)):

@@ -60,11 +60,12 @@ def test_targets_keep_their_order_and_far_ones_are_blank(orebox):
     np.testing.assert_allclose(table[["x", "Au"]], [[1005, 4], [9000, np.nan], [1000, 1]])
 
 
-@pytest.mark.parametrize("again", ["", "--recompute --threads 1"])
-def test_a_saved_project_gives_the_same_bytes(orebox, tables, again):
-    orebox("estimate", tables, QUICK, "--domain rock --out a.csv --save-project deposit.orebox")
-    assert orebox("run deposit.orebox --out b.csv", again).status == 0
-    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+def test_a_saved_project_gives_the_same_bytes(orebox, small_folder):
+    saving = "--domain rock --out a.csv --save-project deposit.orebox"
+    orebox("estimate --files", small_folder, QUICK, saving)
+    for out, again in ("b.csv", ""), ("c.csv", "--recompute --threads 1"):
+        assert orebox("run deposit.orebox --out", out, again).status == 0
+        assert Path("a.csv").read_bytes() == Path(out).read_bytes()
 
 
 def test_mwd_labels_every_reading(orebox, demo_folder):
@@ -166,11 +167,11 @@ def test_a_reader_that_stops_early_causes_no_traceback(tables):
         assert process.stderr.read() == b""
 
 
-def test_the_demo_does_without_its_picture(orebox, small_project, monkeypatch):
+def test_the_demo_does_without_its_picture(orebox, small_estimate, monkeypatch):
     def no_graphics(*_, **__):
         raise InputError("There is no OpenGL.")
 
-    monkeypatch.setattr("orebox_app.cli.demo.demo_project", lambda: small_project)
+    monkeypatch.setattr("orebox_app.cli.demo.demo_project", lambda: small_estimate)
     monkeypatch.setattr("orebox_app.cli.demo.save_picture", no_graphics)
     run = orebox("demo --folder out")
     assert run.status == 0 and "no OpenGL" in run.err

@@ -5,6 +5,8 @@ import orebox as ob
 from benchmarks import simulated
 from orebox.estimators.blend import blend_weights
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 LIGHT = ob.Blend(members=[ob.KrigedBoxRF(trees=2), ob.ExtraTrees(trees=6, rotated=True)])
 
 

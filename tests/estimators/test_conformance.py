@@ -4,6 +4,8 @@ import pytest
 import orebox as ob
 from orebox.base.registry import BUILT_IN_ESTIMATORS
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 
 @pytest.mark.parametrize("name", BUILT_IN_ESTIMATORS)
 def test_every_built_in_estimator_keeps_the_contract(name):

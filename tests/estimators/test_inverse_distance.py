@@ -56,8 +56,3 @@ def test_a_block_is_the_mean_of_its_points_with_whole_counts():
     points = [model.predict(TARGETS + offset)["estimate"] for offset in offsets]
     np.testing.assert_allclose(blocks["estimate"], np.nanmean(points, axis=0))
     assert (blocks["samples"] % 1 == 0).all()
-
-
-@pytest.mark.parametrize("method", [ob.InverseDistance, ob.NearestNeighbour])
-def test_keeps_the_contract(method):
-    ob.check_estimator(method())

@@ -159,8 +159,3 @@ def test_simple_kriging_declusters_its_mean():
     cluster = 450 + np.argwhere(np.ones((10, 10)))
     samples = ob.Samples(np.vstack([sparse, cluster]), np.repeat([1.0, 9.0], 100))
     assert ob.SimpleKriging(variogram=isotropic(50)).fit(samples).settings.mean < 1.5
-
-
-@pytest.mark.parametrize("method", [ob.OrdinaryKriging, ob.SimpleKriging])
-def test_keeps_the_contract(method):
-    ob.check_estimator(method())

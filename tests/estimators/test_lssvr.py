@@ -210,7 +210,7 @@ def test_progress_rises_and_cancel_stops_the_fit(solver):
 
 @pytest.mark.parametrize(
     "method",
-    [ob.LSSVR(), ob.LSSVR(kernel="polynomial", solver="approximate"), ob.LSSVR(kernel="sigmoid")],
+    [ob.LSSVR(kernel="polynomial", solver="approximate"), ob.LSSVR(kernel="sigmoid")],
 )
-def test_keeps_the_contract(method):
+def test_other_kernels_keep_the_contract(method):
     ob.check_estimator(method)

@@ -7,6 +7,8 @@ from scipy.stats import qmc
 import orebox as ob
 from orebox.grades.crowding import ground_shares
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 METHODS = [
     ob.InverseDistance(),
     ob.LSSVR(),

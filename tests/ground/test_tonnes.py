@@ -7,6 +7,8 @@ import pytest
 import orebox as ob
 from benchmarks.drilled import DENSITY, Deposit, as_tables, tonnage
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 METHODS = ["kriged-boxrf", "boxrf", "lssvr", "kriging", "idw"]
 
 

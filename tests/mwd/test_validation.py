@@ -24,9 +24,11 @@ def test_scores_worked_by_hand():
     assert scores.contact_table(table).iloc[0].tolist() == ["A / B", "All channels", 2, 1, 1, 1]
 
 
-def test_both_approaches_are_scored_and_a_held_out_log_cannot_help_itself(project_of, bench):
+def test_both_approaches_are_scored_and_a_held_out_log_cannot_help_itself(
+    project_of, bench, labelled
+):
     lithology = bench["lithology"].copy()
-    liar = project_of(bench).run("pairs").links["log"].iloc[0]
+    liar = labelled.result("pairs").links["log"].iloc[0]
     lithology.loc[lithology["HoleID"] == liar, "Unit"] = "DYKE"
     project = project_of(bench | {"lithology": lithology}, ob.LabelValidation(most_rounds=2))
     table = project.run("label_validation").table

@@ -12,6 +12,8 @@ from orebox.grid import grid as lattice
 from orebox.project import export
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 CORNER = (435_000.2, 7_500_000.2, 60)
 
 

@@ -3,6 +3,8 @@ import pytest
 import orebox as ob
 from orebox.base.registry import Entry
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 
 def statuses(project):
     return [project.status(name) for name in ("composites", "model", "grid", "blocks")]
@@ -24,9 +26,9 @@ def test_a_change_makes_stale_only_what_depends_on_it(small_project):
     assert small_project.step("samples").cap == 0.5
 
 
-def test_a_changed_file_is_a_changed_setting(small_project, demo_folder, tmp_path):
+def test_a_changed_file_is_a_changed_setting(small_project, small_folder, tmp_path):
     assay = tmp_path / "assay.csv"
-    assay.write_bytes((demo_folder / "assay.csv").read_bytes())
+    assay.write_bytes((small_folder / "assay.csv").read_bytes())
     small_project.set(small_project.step("tables").replace(assay=assay))
     small_project.run("composites")
     assay.write_bytes(assay.read_bytes().replace(b",0.5", b",0.6"))
@@ -56,6 +58,7 @@ def test_cancelling_keeps_the_earlier_result(small_project):
 
 
 def test_a_result_that_undo_brings_back_still_has_its_inputs(small_project):
+    small_project.set(ob.Training(method="idw"))
     small_project.run("validation")
     for length in (16, 17, 18):
         small_project.set(ob.Compositing(length=length))

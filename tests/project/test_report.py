@@ -16,6 +16,8 @@ from orebox.base.figures import Chart
 from orebox.display.legend import SWATCHES, series_colours
 from tests.blocks.sites import holes, project, rising
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 MARKUP = "<script>$a^{$</script>"
 
 

@@ -12,12 +12,13 @@ import orebox as ob
 from orebox.base.figures import Table
 from orebox.demo.tour import tour
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 
 @pytest.fixture
-def saved(small_project, tmp_path):
-    small_project.run("blocks")
-    small_project.view = {"step": "blocks"}
-    ob.save_project(small_project, path := tmp_path / "deposit.orebox")
+def saved(small_estimate, tmp_path):
+    small_estimate.view = {"step": "blocks"}
+    ob.save_project(small_estimate, path := tmp_path / "deposit.orebox")
     return path
 
 
@@ -62,9 +63,9 @@ def test_a_project_needs_none_of_its_source_files(tmp_path):
     assert len(ob.open_project(tmp_path / "demo.orebox").run("samples")) > 10_000
 
 
-def test_stale_steps_are_still_stale_when_opened(small_project, saved):
-    small_project.set(ob.Capping(cap=1))
-    ob.save_project(small_project, saved)
+def test_stale_steps_are_still_stale_when_opened(small_estimate, saved):
+    small_estimate.set(ob.Capping(cap=1))
+    ob.save_project(small_estimate, saved)
     opened = ob.open_project(saved)
     assert (opened.status("grid"), opened.status("blocks")) == ("current", "stale")
     assert opened.view == {"step": "blocks"}

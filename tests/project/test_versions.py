@@ -13,13 +13,21 @@ from orebox.project.outcome import RELEASE
 from orebox.project.storage import ProjectNotice
 from orebox_app.cli.main import main
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
+
+@pytest.fixture(scope="module")
+def stated(small_run):
+    project = small_run.copy()
+    project.set(ob.GradeTonnage(length_unit="m", density=2.7))
+    project.run("tonnage")
+    return project
+
 
 @pytest.fixture
-def saved(small_project, tmp_path):
-    small_project.set(ob.GradeTonnage(length_unit="m", density=2.7))
-    small_project.run("tonnage")
-    ob.export_blocks(small_project, tmp_path / "saved.csv")
-    ob.save_project(small_project, path := tmp_path / "deposit.orebox")
+def saved(stated, tmp_path):
+    ob.export_blocks(stated, tmp_path / "saved.csv")
+    ob.save_project(stated, path := tmp_path / "deposit.orebox")
     return path
 
 
@@ -70,13 +78,11 @@ def test_the_schema_lists_every_field_and_the_manual_every_kind():
 
 
 @pytest.mark.parametrize("old", ['"BoxForest"', '"non_negative"', '"Composites"', '"Database"'])
-def test_renaming_an_internal_record_loses_nothing_of_the_users(small_project, saved, old):
+def test_renaming_an_internal_record_loses_nothing_of_the_users(stated, saved, old):
     project = with_text_replaced(saved, old, '"renamed"')
     assert [notice.rule for notice in project.notices()] == ["Work not restored"]
-    assert project.plan.estimates == small_project.plan.estimates
-    pd.testing.assert_frame_equal(
-        project.result("tonnage").table, small_project.run("tonnage").table
-    )
+    assert project.plan.estimates == stated.plan.estimates
+    pd.testing.assert_frame_equal(project.result("tonnage").table, stated.run("tonnage").table)
     assert project.shapes("blocks") and exports_the_same(project, saved.parent)
     project.run("model"), project.run("composites")
     assert not project.notices()
@@ -87,47 +93,48 @@ def test_a_setting_that_is_gone_is_named(saved):
     assert "old_switch, which was yes" in project.notices()[0].message
 
 
-def test_an_earlier_result_stays_as_saved_until_it_is_recomputed(small_project, saved, doubling):
+def test_an_earlier_result_stays_as_saved_until_it_is_recomputed(stated, saved, doubling):
     with pytest.warns(ProjectNotice, match=f"Orebox {RELEASE}"):
         project = ob.open_project(saved)
     project.run("validation")
-    assert (
-        project.result("samples").values.mean() > 1.9 * small_project.run("samples").values.mean()
-    )
+    assert project.result("samples").values.mean() > 1.9 * stated.run("samples").values.mean()
     ob.save_project(project, saved)
     project = ob.open_project(saved)
     assert project.status("blocks") == "current" and exports_the_same(project, saved.parent)
     dated = {node.name for node in project.made() if project.earlier_release(node)}
     assert dated == {"blocks", "resource", "tonnage"}
     project.recompute()
-    assert mean(project) == pytest.approx(2 * mean(small_project), rel=0.01)
+    assert mean(project) == pytest.approx(2 * mean(stated), rel=0.01)
     assert not project.notices()
 
 
-def test_earlier_work_feeds_no_new_blocks(small_project, saved, doubling):
+def test_earlier_work_feeds_no_new_blocks(stated, saved, request):
+    (finer := stated.copy()).set(ob.Gridding(block_size=(40, 40, 15)))
+    before = mean(finer)
+    request.getfixturevalue("doubling")
     project, feedback = ob.open_project(saved), ob.Feedback()
-    project.set(ob.Gridding(block_size=(40, 40, 15)))
+    project.set(finer.step("grid"))
     project.run("blocks", feedback)
-    assert mean(project) == pytest.approx(2 * mean(small_project), rel=0.05)
+    assert mean(project) == pytest.approx(2 * before, rel=0.01)
     assert "Run again" in {finding.rule for finding in feedback.findings}
     project.undo()
-    assert mean(project) == mean(small_project)
+    assert mean(project) == mean(stated)
 
 
-def test_new_tables_of_earlier_blocks_are_marked_as_earlier(small_project, saved, doubling):
+def test_new_tables_of_earlier_blocks_are_marked_as_earlier(stated, saved, doubling):
     project = ob.open_project(saved)
     project.set(project.step("tonnage").replace(density=5.4))
     tonnes = project.run("tonnage").table["Tonnes"]
-    assert list(tonnes) == pytest.approx(list(2 * small_project.run("tonnage").table["Tonnes"]))
+    assert list(tonnes) == pytest.approx(list(2 * stated.run("tonnage").table["Tonnes"]))
     assert project.earlier_release(project.plan.node("tonnage")) == RELEASE
 
 
-def test_models_of_two_releases_are_never_combined(small_project, saved, doubling):
+def test_models_of_two_releases_are_never_combined(stated, saved, doubling):
     project = ob.open_project(saved)
     project.adopt(project.plan.with_estimate("Second"))
     project.set(ob.Training(method=ob.BoxRF(seed=1)))
     first = project.run("resource").table["Cu_pct"]
-    assert first.mean() == pytest.approx(2 * mean(small_project), rel=0.01)
+    assert first.mean() == pytest.approx(2 * mean(stated), rel=0.01)
 
 
 def test_the_command_line_and_the_report_name_the_release(saved, monkeypatch, capsys):

@@ -19,7 +19,7 @@ SYSTEM_PYTHON = Path(os.environ.get("QGIS_PYTHON", "/usr/bin/python3"))
 
 
 @pytest.fixture(scope="module")
-def seen(demo_folder, tmp_path_factory):
+def seen(small_folder, tmp_path_factory):
     if not SYSTEM_PYTHON.exists() or subprocess.call([SYSTEM_PYTHON, "-c", "import qgis.core"]):
         pytest.skip("QGIS is not installed (on Debian: python3-qgis and qgis-providers)")
     folder = tmp_path_factory.mktemp("qgis")
@@ -33,7 +33,7 @@ def seen(demo_folder, tmp_path_factory):
     program.chmod(0o755)
     path = f"{folder}{os.pathsep}{os.environ['PATH']}"
     places = {"QT_QPA_PLATFORM": "offscreen", "PATH": path, "QGIS_CUSTOM_CONFIG_PATH": str(folder)}
-    command = [SYSTEM_PYTHON, Path(__file__).with_name("in_qgis.py"), demo_folder]
+    command = [SYSTEM_PYTHON, Path(__file__).with_name("in_qgis.py"), small_folder]
     run = subprocess.run(
         command, cwd=folder, env=os.environ | places, capture_output=True, text=True
     )
@@ -70,8 +70,8 @@ def test_bench_rasters_lie_under_their_blocks_on_a_rotated_grid(seen):
     assert seen["raster_crs"] == "32719"
 
 
-def test_blast_holes_are_labelled(seen, demo_folder):
-    truth = pd.read_csv(demo_folder / "bench" / "truth.csv").iloc[:, 2]
+def test_blast_holes_are_labelled(seen, small_folder):
+    truth = pd.read_csv(small_folder / "bench" / "truth.csv").iloc[:, 2]
     assert (truth == seen["labels"]["units"]).mean() > 0.9
     assert seen["labels"]["crs"] == "EPSG:28350"
 
@@ -110,8 +110,8 @@ def test_tonnes_within_a_polygon_are_those_of_its_blocks_and_not_of_its_hole(see
     assert row["Tonnes"] == pytest.approx(shares.sum() * 40 * 50 * 30 * 2.5, rel=1e-4)
 
 
-def test_outlines_have_the_areas_that_orebox_reports(seen, demo_folder):
-    bench = demo_folder / "bench"
+def test_outlines_have_the_areas_that_orebox_reports(seen, small_folder):
+    bench = small_folder / "bench"
     project = ob.Project(
         ob.Tables(collar=bench / "collar.csv", lithology=bench / "lithology.csv"),
         ob.Readings(readings=[bench / "readings.csv"], blast_collar=bench / "blast_collar.csv"),

@@ -7,6 +7,8 @@ from orebox.base.figures import Chart
 from orebox_app.cli.main import main
 from tests.blocks.sites import box, holes, pattern, project, stl, veined
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 RNG = np.random.default_rng(0)
 WAVES, PHASES = RNG.normal(size=(2, 3, 200)) / 14, RNG.uniform(0, 7, (2, 200))
 STATED = {"length_unit": "m", "grade_unit": "%", "density": 2.5}

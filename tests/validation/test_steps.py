@@ -7,6 +7,8 @@ import pytest
 import orebox as ob
 from orebox.base.source import Source
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 
 class Broken(ob.KNearestNeighbours):
     title = "Broken"

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import orebox as ob
+from orebox.ground import shell
 from orebox_app.window.main import MainWindow
 from tests.window.whole.actions import settle
 
@@ -28,7 +29,10 @@ def tables(tmp_path):
 
 
 @pytest.fixture
-def open_window(user):
+def open_window(user, monkeypatch):
+    # Every window draws the drilled ground, in a layer that is hidden.
+    monkeypatch.setattr(shell, "SHELL_LINES", 1000)
+
     def make():
         windows.append(window := user.show(MainWindow(), (1366, 700)))
         return window

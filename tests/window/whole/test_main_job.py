@@ -132,8 +132,8 @@ def written_on_axes(canvas):
     return [text for spec in specs if spec for *_, text in spec[2]]
 
 
-def test_a_dropped_bench_is_labelled_corrected_and_outlined(window, user, demo_folder, tmp_path):
-    window.files.open_dropped([demo_folder / "bench"])
+def test_a_dropped_bench_is_labelled_corrected_and_outlined(window, user, small_folder, tmp_path):
+    window.files.open_dropped([small_folder / "bench"])
     settle(window, user)
     space, project = window.workspace, window.session.project
     assert not space.bar.method.isVisible()
