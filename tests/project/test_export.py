@@ -10,6 +10,7 @@ from vtkmodules.vtkIOOMF import vtkOMFReader
 import orebox as ob
 from orebox.grid import grid as lattice
 from orebox.project import export
+from orebox.resource.formats import MOST_WHOLE_BLOCKS
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
 pytestmark = pytest.mark.usefixtures("shared_fits")
@@ -346,3 +347,12 @@ def test_a_grid_from_a_file_that_opens_with_remarks(run, tmp_path, kind):
     grid = ob.Project(run.step("tables"), ob.Gridding(grid_from=tmp_path / "b.csv")).run("grid")
     assert (grid.corner, grid.size, grid.counts) == (CORNER, (10, 8, 5), (16, 7, 9))
     assert grid.rotation == run.step("grid").rotation
+
+
+def test_too_many_blocks_for_a_format_are_refused_before_they_are_estimated(tmp_path, monkeypatch):
+    monkeypatch.setitem(MOST_WHOLE_BLOCKS, "VTK", 100)
+    own = ob.demo_project()
+    own.set(ob.Training(method="nearest"))
+    with pytest.raises(ob.InputError, match="limit for VTK is 100"):
+        ob.export_blocks(own, tmp_path / "b.vtk")
+    assert own.result("blocks") is None

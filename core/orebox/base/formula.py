@@ -104,7 +104,9 @@ def evaluate(formula: str, table: pd.DataFrame) -> Array | pd.Categorical:
             raise InputError(f"'{formula}' gives both numbers and texts. Give one kind.")
     except InputError:
         raise
-    except SyntaxError, TypeError, ValueError, KeyError, RecursionError, OverflowError:
+    except RecursionError:
+        raise InputError("The formula has too many terms. Make a column of some of them.") from None
+    except SyntaxError, TypeError, ValueError, KeyError, OverflowError:
         raise _unreadable(formula) from None
     # Parts of one model must agree on the codes, whichever of them each part holds.
     codes = pd.Index([*dict.fromkeys(filter(None, _codes(tree, table)))])

@@ -83,7 +83,7 @@ def curve_with_errors(
 
 
 def _checked(lag: float, reach: float) -> float:
-    if reach / lag > MOST_LAGS:
+    if round(reach / lag, 6) > MOST_LAGS:
         raise InputError(
             f"A lag of {lag:g} out to {reach:g} makes over {MOST_LAGS:,} lags. Use a longer lag."
         )
