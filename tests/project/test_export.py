@@ -351,8 +351,7 @@ def test_a_grid_from_a_file_that_opens_with_remarks(run, tmp_path, kind):
 
 def test_too_many_blocks_for_a_format_are_refused_before_they_are_estimated(tmp_path, monkeypatch):
     monkeypatch.setitem(MOST_WHOLE_BLOCKS, "VTK", 100)
-    own = ob.demo_project()
-    own.set(ob.Training(method="nearest"))
+    own = project(size=(5, 5, 5))
     with pytest.raises(ob.InputError, match="limit for VTK is 100"):
         ob.export_blocks(own, tmp_path / "b.vtk")
     assert own.result("blocks") is None
