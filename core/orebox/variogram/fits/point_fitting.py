@@ -20,7 +20,7 @@ LEAST_POINTS = 6
 LEAST_ERRORS = 0.03, 0.015
 # This many lags out, a point has half the weight of the first.
 HALVING_LAGS = 5
-WEAK_STIFFNESS = 0.1
+WEAK_STIFFNESS = 3.0
 # Points at zero, as along a uniform seam, would otherwise leave the structures no sill.
 MOST_RESCALING = 3.0
 # The trend's sill is a share of the variance, and its rates are plotted reaches over its ranges.
