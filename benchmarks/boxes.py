@@ -3,7 +3,9 @@
 import numpy as np
 
 import orebox as ob
+from benchmarks import simulated
 from benchmarks.harness import DEPOSITS, deposit
+from orebox.geometry.angles import axes
 from orebox.geometry.kdtree import nearest
 from orebox.variogram.box_ranges import box_axes
 from orebox.variogram.drilling import extents
@@ -40,6 +42,23 @@ def steadiness(model, samples, holes_left_out=10):
     return moves(noisy.take(rng.permutation(len(samples)))).max(), np.mean(shares), max(shares)
 
 
+def within_error_bars(samples):
+    """The share of the plotted points whose bar the automatic curve passes through.
+
+    A bar is two standard errors, which count as at least 1% of the variance.
+    """
+    study, hits = ob.Variography().run(samples, ob.Feedback()), []
+    tables, lines = (
+        (*study.along_axes, study.downhole),
+        (*axes(*study.angles), study.hole_direction),
+    )
+    for points, line in zip(tables, lines, strict=True):
+        if points is not None:
+            misses = study.fitted.gamma(np.outer(points["distance"], line)) - points["gamma"]
+            hits.extend(misses.abs() < 2 * np.hypot(points["error"], 0.01 * study.variance))
+    return np.mean(hits)
+
+
 if __name__ == "__main__":
     print("| Deposit | In bands | Aligned | Largest band | Noise | A hole: mean | Worst |")
     for name in DEPOSITS:
@@ -47,3 +66,9 @@ if __name__ == "__main__":
         model = ob.KrigedBoxRF().fit(samples)
         figures = *as_drawn(model, samples), *steadiness(model, samples)
         print(f"| {name} | {' | '.join(f'{own:.1%}' for own in figures)} |", flush=True)
+    cases = {name: deposit(name)[0] for name in DEPOSITS} | {
+        f"simulated {simulate.__name__}": simulate(seed=7)[0]
+        for simulate in (simulated.porphyry, simulated.vein, simulated.laterite)
+    }
+    for name, samples in (cases | {"demo": ob.demo_project().run("samples")}).items():
+        print(f"{name}: {within_error_bars(samples):.0%} of the points", flush=True)

@@ -20,10 +20,8 @@ def spans_through(prisms: Prisms, core: Intervals, lines: Array, low: float, hig
     `core` covers every hole from end to end, and each span takes the "label" of the run beside it.
     """
     lows, highs = prisms.bounds
-    west, east, slack = lines.min(axis=(0, 1)), lines.max(axis=(0, 1)), prisms.gaps
-    near = (lows[:, 0] <= east[0]) & (highs[:, 0] >= west[0])
-    near &= (lows[:, 1] <= east[1]) & (highs[:, 1] >= west[1])
-    rows = np.flatnonzero(near & (lows[:, 2] <= high + slack) & (highs[:, 2] >= low - slack))
+    west, east = lines.min(axis=(0, 1)), lines.max(axis=(0, 1))
+    rows = prisms.meeting(np.append(west, low), np.append(east, high))
     rows = rows[np.argsort(lows[rows, 2], kind="stable")]
     middles, halves = lines.mean(axis=1), (highs - lows)[rows, :2] / 2
     radii = np.hypot(*halves.T) + np.linalg.norm(lines - middles[:, np.newaxis], axis=2).max()

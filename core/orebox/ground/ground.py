@@ -13,7 +13,7 @@ from orebox.geometry.surfaces import Surface
 from orebox.ground.crossings import spans_through
 from orebox.ground.prisms import Prisms
 
-MOST_PROBES = 20_000
+FIRST_PROBES, MOST_PROBES = 200, 20_000
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Ground:
         corners = np.repeat(prisms.starts, prisms.counts, axis=0) + prisms.corners
         places = np.vstack([corners[:: 1 + len(corners) // MOST_PROBES], surface.mesh.vertices])
         places = places[np.argsort(-surface.elevations(places))]
-        for chunk in np.array_split(places, 1 + len(places) // MOST_PROBES):
+        for chunk in np.split(places, range(FIRST_PROBES, len(places), MOST_PROBES)):
             if len(lines := self.spans(chunk[:, np.newaxis, :2]).lines):
                 return float(surface.elevations(chunk[lines[:1]])[0])
         return np.inf

@@ -65,11 +65,26 @@ class Prisms(Record):
         """The lowest and the highest corner of a box round each: (2, prisms, 3)."""
         return self.bounds_along(np.eye(3))
 
+    def meeting(self, low: Array, high: Array) -> Array:
+        """In order, those whose bounds, with their gaps above and below, meet a box."""
+        order, lows, highs, easts = self._eastward
+        strip = slice(np.searchsorted(easts, low[0]), np.searchsorted(lows[0], high[0], "right"))
+        near = (lows[:, strip] <= high[:, np.newaxis]) & (highs[:, strip] >= low[:, np.newaxis])
+        return np.sort(order[strip][near.all(axis=0)])
+
+    @cached_property
+    def _eastward(self) -> tuple[Array, Array, Array, Array]:
+        """The order of their western sides, their bounds in it, and the farthest east so far."""
+        order, slack = np.argsort(self.bounds[0, :, 0]), np.outer([0, 0, 1], self.gaps)
+        lows, highs = self.bounds[0].T - slack, self.bounds[1].T + slack
+        lows, highs = lows.take(order, axis=1), highs.take(order, axis=1)
+        return order, lows, highs, np.maximum.accumulate(highs[0])
+
     def bounds_along(self, axes: Array) -> Array:
-        starts, ends, corners = (own @ axes.T for own in (self.starts, self.ends, self.corners))
+        starts, ends, corners = self.starts @ axes.T, self.ends @ axes.T, axes @ self.corners.T
         return np.array(
             [
-                extreme(starts, ends) + extreme.reduceat(corners, self.offsets[:-1])
+                extreme(starts, ends) + extreme.reduceat(corners, self.offsets[:-1], axis=1).T
                 for extreme in (np.minimum, np.maximum)
             ]
         )

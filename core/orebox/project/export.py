@@ -23,7 +23,7 @@ from orebox.resource.stream import held_tiles, rows_of, streamed_tiles
 
 __all__ = ["ExportSettings", "export_blocks"]
 
-MOST_KEPT_BLOCKS = MOST_HELD_BLOCKS // 2
+MOST_KEPT_BLOCKS = MOST_HELD_BLOCKS // 5
 WRITING = "Writing blocks"
 
 

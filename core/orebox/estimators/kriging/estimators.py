@@ -1,6 +1,6 @@
 """The kriging estimators and their fitted model."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from orebox.geometry.kdtree import nearest
 from orebox.grades.cells import cell_height, cell_weights, wide_spacing
 from orebox.grades.coincident import without_duplicates
 from orebox.grades.samples import Samples
+from orebox.variogram.covariance import Covariance
 from orebox.variogram.fits.fitting import fit_variogram
 from orebox.variogram.model import Variogram
 
@@ -84,11 +85,15 @@ class KrigingModel(SearchModel):
         within = _block_variance(self.settings.variogram, offsets)
         return self.sweep(centres, partial(self._krige, offsets, within, self.samples.values))
 
+    @cached_property
+    def _covariance(self) -> Covariance:
+        return self.settings.variogram.covariance()
+
     def _krige(self, offsets: Array, prior: float, values: Array, found: Neighbours) -> Columns:
         """`prior` is the variance of the target's true grade, as a share of the sill."""
         variogram, mean = self.settings.variogram, dict(self.settings).get("mean")
         estimate, shared, lagrange = krige(
-            found, self.samples.xyz, values, variogram.covariance(), offsets, mean
+            found, self.samples.xyz, values, self._covariance, offsets, mean
         )
         variance = np.maximum(prior - shared - lagrange, 0)
         with np.errstate(invalid="ignore", divide="ignore"):
