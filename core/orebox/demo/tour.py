@@ -1,5 +1,6 @@
 """Every built-in step and method, run once on small simulated data, so as to reach every kernel."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -10,7 +11,7 @@ from orebox.base.registry import BUILT_IN_ESTIMATORS, BUILT_IN_STEPS, ESTIMATORS
 from orebox.base.source import Source
 from orebox.demo import bench_project, demo_project
 from orebox.demo.bench import DISTINCT, Bench
-from orebox.demo.porphyry import write_pit
+from orebox.demo.porphyry import CENTRE, write_pit
 from orebox.project.project import Project
 
 QUICK_SETTINGS: dict[str, dict] = {
@@ -33,9 +34,11 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
     methods = [name for name in BUILT_IN_ESTIMATORS if name != "xgboost" or find_spec(name)]
     changes = [[STEPS["model"](method=method)] for method in methods]
     changes.insert(2, [deposit.step("grid").replace(sub_blocks=(2, 2, 2))])
-    # LS-SVR sums on a lattice only when there are many samples.
+    # LS-SVR and Kriged BoxRF work on lattices only with many samples, and the latter small blocks.
     smooth = STEPS["model"](method=ESTIMATORS["lssvr"].model_validate({"gamma": 1, "sigma": 80}))
-    changes.append([smooth, STEPS["composites"](length=3)])
+    changes.append([smooth, STEPS["composites"](length=2)])
+    fine = STEPS["grid"](origin=tuple(CENTRE), block_size=(5, 5, 5), block_counts=(8, 8, 8))
+    changes.append([STEPS["model"](), fine])
     # The papers' experiments take minutes and comparisons need files. Neither has a kernel.
     steps = [name for name in BUILT_IN_STEPS if not name.endswith("_paper")]
     steps = [name for name in steps if STEPS[name].group != STEPS["versions"].group]
@@ -58,10 +61,12 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
 def _deposit() -> Project:
     project = demo_project(hole_spacing=160)
     tables = project.step("tables")
+    # The second hole loses its last grade, which leaves gaps to fill.
+    assays = re.sub(rb"(?m)^(DH002,.*,)[\d.]+", rb"\1", tables.assay.data) + OVERLAPPING_ASSAY
     with tempfile.TemporaryDirectory() as scratch:
         write_pit(pit := Path(scratch, "pit.dxf"))
         project.set(
-            tables.replace(assay=Source.of("assay.csv", tables.assay.data + OVERLAPPING_ASSAY)),
+            tables.replace(assay=Source.of("assay.csv", assays)),
             STEPS["tonnage"](within=[pit]),
             *(STEPS[name](**settings) for name, settings in QUICK_SETTINGS.items()),
         )
