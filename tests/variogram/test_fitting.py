@@ -119,3 +119,15 @@ def test_the_curve_passes_through_the_points_of_a_vein_which_rise_highest_across
             assert np.mean(misses < 0.05 * study.variance) > 0.85
     assert np.argmin(study.fitted.trend.ranges) == 2
     assert max(max(part.ranges) for part in study.fitted.structures) < 1.5 * study.extents.max()
+
+
+def test_figures_give_a_trends_numbers_and_draw_it_only_where_it_rises(porphyry):
+    given = ob.Variogram(
+        nugget=0.1,
+        structures=[{"sill": 0.3, "ranges": (200, 150, 100)}],
+        trend={"shape": "gaussian", "sill": 0.5, "ranges": (400, 300, 90_000)},
+    )
+    step = ob.Variography()
+    major, _, minor, *_, table = step.figures(step.study(porphyry, ob.Feedback(), given))
+    assert (len(major.series), len(minor.series)) == (4, 3)
+    assert "Gaussian structure, with a sill of 0.5 and ranges of 400 × 300 × 90,000" in table.note

@@ -10,7 +10,8 @@ from orebox.geometry.angles import axes
 from orebox.variogram.model import Variogram
 
 LEAST_SHARE = 1e-4
-MOST_STRETCH = 1000
+FLATTEST = 0.01
+PARABOLIC = "gaussian", "matern"
 
 
 def handle_points(variogram: Variogram, direction: Array) -> Array:
@@ -24,13 +25,17 @@ def dragged(
 ) -> Variogram:
     """With a point's range times `stretch`, and its sill raised by `rise`.
 
-    The next structure gives up what this one gains, so the points above stay where they are.
+    The next structure gives up what this one gains, so the points above stay where they are
+    unless this one passes them. Only the last point changes the total sill.
     """
     sills, structures = _sills(variogram), list(variogram.structures)
     rise = max(rise, -sills[point], (LEAST_SHARE - 1) * variogram.sill)
     if point < len(structures):
-        rise = min(rise, sills[point + 1])
-        sills[point + 1] -= rise
+        owed = rise = min(rise, sum(sills[point + 1 :]))
+        for above in range(point + 1, len(sills)):
+            given = min(owed, sills[above])
+            sills[above] -= given
+            owed -= given
     sills[point] += rise
     if point:
         part = structures[point - 1]
@@ -46,16 +51,25 @@ def dragged(
 
 
 def trend_dragged(variogram: Variogram, offset: Array, rise: float) -> Variogram:
-    """With the trend steeper or flatter along the offset, so that the curve there gains `rise`."""
+    """With the trend steeper or flatter along the offset, so that the curve there gains `rise`.
+
+    Its range is cut no shorter than the offset, or it would become a step near the origin. To go
+    higher its sill grows, and its other ranges with it, so that it starts as before along those.
+    """
     trend = variogram.trend
     assert trend
     side = np.abs(axes(*trend.angles) @ offset).argmax()
-    stretches = np.geomspace(1 / MOST_STRETCH, MOST_STRETCH, 1201)
-    heights = Variogram(structures=(trend,)).gamma(np.outer(1 / stretches, offset))
-    wanted = heights[len(heights) // 2] + rise
-    ranges = list(trend.ranges)
-    ranges[side] *= stretches[np.abs(heights - wanted).argmin()]
-    return variogram.replace(trend=trend.replace(ranges=ranges))
+    reached = float(np.linalg.norm(trend.reducing @ offset))
+    # The offset as a share of each range that is tried.
+    tried = np.geomspace(min(reached, FLATTEST), max(reached, 1), 1000)
+    unit = Variogram(structures=(trend.replace(sill=1),))
+    shares = unit.gamma(np.outer(tried / reached, offset))
+    wanted = trend.sill * float(unit.gamma(offset)) + rise
+    sill = max(trend.sill, wanted / shares[-1])
+    power = 0.5 if trend.shape in PARABOLIC else 1
+    ranges = np.multiply(trend.ranges, (sill / trend.sill) ** power if trend.sill else 1)
+    ranges[side] = trend.ranges[side] * reached / tried[np.abs(sill * shares - wanted).argmin()]
+    return variogram.replace(trend=trend.replace(sill=sill, ranges=tuple(ranges)))
 
 
 def _sills(variogram: Variogram) -> list[float]:

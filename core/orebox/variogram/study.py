@@ -9,12 +9,16 @@ from orebox.base.figures import Axis, Chart, Figure, HeatMap, Marker, Series, Ta
 from orebox.base.record import Array, Record
 from orebox.base.settings import Triple
 from orebox.base.shapes import Ellipsoid, Shape
+from orebox.base.text.numerals import numeral
+from orebox.base.text.rounding import significant
 from orebox.geometry.angles import axes, azimuth_and_dip
 from orebox.grades.samples import WHOLE_DEPOSIT
 from orebox.variogram.model import Variogram
 
 AXIS_NAMES = ("Major", "Middle", "Minor")
 COMPASS = ("East", "North", "Up")
+# A share of the variance. Any nearer, the curve without its trend would hide the model's.
+VISIBLE_RISE = 0.01
 GAMMA_LABELS = {
     "as-fitted": "Variogram (high grades drawn in)",
     "grades": "Variogram",
@@ -104,9 +108,9 @@ def _chart(study: VariogramStudy, title: str, points: pd.DataFrame, axis: Array 
     ]
     if axis is not None:
         offsets = np.outer(lags, axis)
-        series.append(Series("line", lags, study.fitted.gamma(offsets), "Fitted model"))
-        if study.fitted.trend:
-            level = study.fitted.replace(trend=None).gamma(offsets)
+        curve, level = study.fitted.gamma(offsets), study.fitted.replace(trend=None).gamma(offsets)
+        series.append(Series("line", lags, curve, "Fitted model"))
+        if (curve - level).max() > VISIBLE_RISE * study.variance:
             series.append(Series("line", lags, level, "Without its trend"))
     markers = [Marker("x", study.spacing, "Hole spacing")] if study.spacing <= lags[-1] else []
     note = f"{pairs.sum():,} pairs; larger points have more."
@@ -139,7 +143,11 @@ def _model_table(study: VariogramStudy) -> Table:
             f"{trend.gamma(extent * axis):.3g} along the {name.lower()} axis"
             for name, axis, extent in rises
         )
-        note += "."
+        ranges = " × ".join(numeral(significant(length, 3)) for length in model.trend.ranges)
+        note += (
+            f". Other software can take it as one more {model.trend.shape.title()} structure, with "
+            f"a sill of {model.trend.sill:.3g} and ranges of {ranges}."
+        )
     frame = pd.DataFrame(rows, columns=[*columns, "Azimuth", "Dip", "Rake"])
     return Table(_titled(study, "Fitted variogram"), frame, note)
 
