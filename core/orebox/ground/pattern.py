@@ -59,7 +59,7 @@ class Pattern:
         closest = gaps[:, min(1, count - 1)]
         spacings = _local_spacings(tree, sites).clip(max=widest)
         spacings[_scouts(closest, usual)] = SCOUT_SPACING * usual
-        counts = np.where(_on_a_grid(closest, near), max(least_sharing / PATTERN_HOLES, 1), 1)
+        counts = np.where(_on_a_grid(closest, near), max(least_sharing / PATTERN_HOLES, 1), 1.0)
         spacings = _shared(spacings, counts, np.argsort(-spacings), offsets, others, least_sharing)
         drilled = np.flatnonzero((mesh.simplices < count).all(axis=1))
         centres, widths = circles(sites[mesh.simplices[drilled]])
