@@ -23,9 +23,8 @@ def test_it_agrees_between_holes_beside_samples_and_beyond_the_boxes(forest):
         errors = (quick["estimate"] - exact["estimate"]) / GRADES.mean()
         assert abs(errors.mean()) < 0.001
         assert errors.std() < 0.015
-        assert quick["spread"][exact["trees"] > 2].mean() == pytest.approx(
-            exact["spread"][exact["trees"] > 2].mean(), rel=0.05
-        )
+    exact, quick = (model.evaluate(TARGETS[::7])["spread"] for model in (forest, lattice))
+    assert quick.mean() == pytest.approx(exact.mean(), rel=0.05)
 
 
 def test_a_place_does_not_depend_on_its_chunk(forest):
@@ -40,3 +39,12 @@ def test_it_is_not_used_for_sparse_points_or_where_it_would_err(forest):
     # So large a box holds only some of its samples, so their weights differ from box to box.
     thinned = forest.settings.with_bands(2.5 * np.array(forest.settings.sides)).fit(forest.samples)
     assert thinned.coarsened(density=0.01) is thinned
+
+
+def test_it_is_exact_beside_an_outlying_grade(forest):
+    rich = len(XYZ) // 2 + 20
+    grades = np.where(np.arange(len(XYZ)) == rich, 40 * GRADES.mean(), GRADES)
+    model = forest.settings.fit(ob.Samples(XYZ, grades, holes=HOLES))
+    lattice, near = model.coarsened(density=0.01), XYZ[rich] + 8 * np.eye(3)
+    assert isinstance(lattice, LatticeForest)
+    assert lattice.evaluate(near)["estimate"].tolist() == model.evaluate(near)["estimate"].tolist()

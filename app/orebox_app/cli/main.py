@@ -50,7 +50,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _open_window(words: list[str]) -> int:
-    listing = "\n".join(f"  {name:<14}{command.summary}" for name, command in COMMANDS.items())
+    listing = "\n".join(f"  {name:<16}{command.summary}" for name, command in COMMANDS.items())
     parser = argparse.ArgumentParser(
         "orebox",
         usage="orebox [PROJECT]\n       orebox COMMAND ...",

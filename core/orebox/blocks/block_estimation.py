@@ -42,6 +42,7 @@ from orebox.domains.domains import IN_HOLES, Domains, solid_layer
 from orebox.domains.logged import MOST_UNITS
 from orebox.drillholes.database import Database
 from orebox.drillholes.reading.values import is_density
+from orebox.estimators.boxed import LEAST_VOTES
 from orebox.estimators.training import TrainedModel
 from orebox.grades.missing.imputation import ImputationResult
 from orebox.grades.samples import Samples
@@ -256,8 +257,11 @@ class BlockEstimation(Step[BlockModel]):
         if self.block_points:
             return Averaging(model, support.offsets(self.block_points), core=core)
         if core:
-            return Averaging(model, support.offsets(), support, core=core).coarsened()
-        return Averaging.quickest(model, support, samples).coarsened()
+            averaging = Averaging(model, support.offsets(), support, core=core)
+        else:
+            averaging = Averaging.quickest(model, support, samples)
+        # A coarsened model knows only roughly how many trees vote.
+        return averaging if self.min_trees > LEAST_VOTES else averaging.coarsened()
 
     def derived(self, result: BlockModel) -> dict[str, Any]:
         if not isinstance(result.grid, Grid):

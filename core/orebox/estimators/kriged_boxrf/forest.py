@@ -24,7 +24,7 @@ EXPLAINED_WEIGHT = 0.95
 # A lattice has this many steps along the least box. It is used where a cell would hold enough
 # points to save time, and where it is as true to the votes as another seed would be.
 STEPS_IN_A_BOX, LEAST_POINTS_IN_A_CELL, MOST_LATTICE_ERROR = 6, 6, 0.01
-FEW_SAMPLES = 3000
+FEW_SAMPLES, FEW_TREES = 3000, 6
 
 
 class KrigedForest(BoxModel):
@@ -65,7 +65,8 @@ class KrigedForest(BoxModel):
         least_sides = np.array(self.settings.sides)[:, :1]
         steps = box_axes(self.settings.variogram)[0] * least_sides / STEPS_IN_A_BOX
         in_a_cell = density * abs(np.linalg.det(steps))
-        if len(self.samples) < FEW_SAMPLES or in_a_cell < LEAST_POINTS_IN_A_CELL:
+        few = len(self.samples) < FEW_SAMPLES or self.settings.trees < FEW_TREES
+        if few or in_a_cell < LEAST_POINTS_IN_A_CELL:
             return self
         duals = mean_duals(self._voters, self.samples.xyz)
         lattice = LatticeForest(self.settings, self, self.samples, duals, steps)

@@ -26,7 +26,7 @@ from orebox.base.compiled.lanes import (
 from orebox.base.record import Array
 from orebox.estimators.boxed import LEAST_VOTES
 from orebox.estimators.model import Columns, Model
-from orebox.geometry.kdtree import KDTree, build_tree, rows_within
+from orebox.geometry.kdtree import KDTree, build_tree, nearest, rows_within
 from orebox.geometry.packing import packed, packing_order, transformed
 from orebox.grades.samples import Samples
 from orebox.variogram.covariance import Covariance
@@ -37,6 +37,8 @@ from orebox.variogram.shapes import correlation
 NEAR = 2.0
 AROUND_A_CELL = np.array(list(product(range(4), repeat=3)))
 TRIAL_CELLS, TRIALS_IN_A_CELL = 96, 8
+# Beside a sample whose dual weight is this many times the usual one, the votes are exact.
+OUTLYING = 10
 ORIGIN = np.zeros(3)
 
 
@@ -59,7 +61,8 @@ class LatticeForest(Model):
         places = transformed(xyz, ORIGIN, self._frame)
         nodes, around, cells = _nodes_around(places)
         voted = self.forest.evaluate(transformed(nodes, ORIGIN, self.steps.T.copy()))
-        smooth = np.where(voted["trees"] < LEAST_VOTES, np.nan, voted["estimate"])
+        exact = (voted["trees"] < LEAST_VOTES) | (nearest(self._outliers, nodes, within=1)[1] >= 0)
+        smooth = np.where(exact, np.nan, voted["estimate"])
         values = np.column_stack([smooth - self._rough_part(nodes), voted["spread"]])
         estimate, spread = _cubic(places, cells, around, values).T
         columns = {
@@ -68,8 +71,8 @@ class LatticeForest(Model):
             "trees": voted["trees"][around].mean(axis=1).round()[cells],
         }
         if len(outer := np.flatnonzero(np.isnan(estimate))):
-            for name, exact in self.forest.evaluate(xyz[outer]).items():
-                columns[name][outer] = exact
+            for name, own in self.forest.evaluate(xyz[outer]).items():
+                columns[name][outer] = own
         return columns
 
     def unsupported(self, columns: Columns, least_votes: int) -> Array:
@@ -92,6 +95,11 @@ class LatticeForest(Model):
         _sum_near(packets, tree, duals, model, limits, totals)
         sums[order] = totals.ravel()[: len(places)]
         return sums
+
+    @cached_property
+    def _outliers(self) -> KDTree:
+        outlying = np.abs(self.duals) > OUTLYING * self.duals.std()
+        return build_tree(transformed(self.samples.xyz[outlying], ORIGIN, self._frame))
 
     @cached_property
     def _frame(self) -> Array:

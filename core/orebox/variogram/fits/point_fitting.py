@@ -1,7 +1,7 @@
 """Drawing a variogram toward the plotted points, with a smooth trend for what it cannot follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ LEAST_POINTS = 6
 LEAST_ERRORS = 0.03, 0.015
 # This many lags out, a point has half the weight of the first.
 HALVING_LAGS = 5
-WEAK_STIFFNESS = 3.0
+# By eye, the structures take all that they can, so that the boxes have the shape that is plotted.
+WEAK_STIFFNESS, STRONG_TREND_PULL = 3.0, 4.0
 # Points at zero, as along a uniform seam, would otherwise leave the structures no sill.
 MOST_RESCALING = 3.0
 # The trend's sill is a share of the variance, and its rates are plotted reaches over its ranges.
@@ -66,7 +67,12 @@ class Points:
 
 
 def drawn_to_points(
-    points: Points, family: Family, start: Array, scale: float, stiffness: Array
+    points: Points,
+    family: Family,
+    start: Array,
+    scale: float,
+    stiffness: Array,
+    trend_pull: float = 1,
 ) -> Variogram:
     """Least squares in standard errors, against the `stiffness` of the parameters about `start`.
 
@@ -85,7 +91,9 @@ def drawn_to_points(
         errors = (curve - points.heights) / points.doubts
         # Beyond a standard error a miss counts in proportion, so a few strays decide nothing.
         errors *= np.sqrt(8 / (1 + np.hypot(errors, 1)))
-        return np.r_[points.weights * errors, pull @ (own - start), TREND_PULLS * trend]
+        return np.r_[
+            points.weights * errors, pull @ (own - start), trend_pull * TREND_PULLS * trend
+        ]
 
     first = np.r_[start, np.log(scale), TREND_START]
     room = np.r_[[8.0] * count, np.log(MOST_RESCALING)]
@@ -107,6 +115,10 @@ def fit_to_points(samples: Samples, fitted: Variogram, points: Points | None) ->
     if not points or not fitted.structures:
         return fitted
     family = Family.of(samples, points.angles, fitted.structures[0].shape)
+    longest = max(max(part.ranges) for part in fitted.structures)
+    family = replace(family, layered=longest > family.length * family.spacing)
     start = family.stretched(fitted)
-    near = drawn_to_points(points, family, start, 1.0, WEAK_STIFFNESS * np.eye(len(start)))
+    near = drawn_to_points(
+        points, family, start, 1.0, WEAK_STIFFNESS * np.eye(len(start)), STRONG_TREND_PULL
+    )
     return near.replace(unfolded=fitted.unfolded)
