@@ -55,7 +55,7 @@ class Flitches(Record):
 
     @property
     def table(self) -> pd.DataFrame:
-        rows = [(f"{own.floor:g}", own.material, own.area) for own in self.outlines]
+        rows = [(own.floor, own.material, own.area) for own in self.outlines]
         table = pd.DataFrame(rows, columns=["Floor", "Material", "Area"])
         return table.assign(Volume=table["Area"] * self.flitch_height)
 
