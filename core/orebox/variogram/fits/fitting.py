@@ -8,6 +8,7 @@ import numpy as np
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.base.settings import Triple
+from orebox.base.workers import Threads
 from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
 from orebox.variogram.box_ranges import full_box_ranges
@@ -93,7 +94,7 @@ def _most_probable(
         strength = np.interp(np.linalg.norm(about[STRETCH]), HEEDED_STRETCH, (0, 1))
         stretch = family.stretch((strength * about).round(PROBE_DIGITS))
         probes = choose_probes(xyz @ stretch, keys, holes, workers, share)
-        return Posterior(family, xyz, values, probes, count, workers)
+        return Posterior(family, xyz, values, probes, count, feedback.threads)
 
     start = posterior(family, family.usual, ROUGH_SHARE).peak(
         family.usual, ROUGH_STEPS, feedback.part(0, 0.2)
@@ -137,7 +138,7 @@ class Posterior:
     values: Array
     probes: Probes
     holes: int
-    workers: Feedback
+    threads: Threads
 
     @cached_property
     def near(self) -> Array:
@@ -161,7 +162,9 @@ class Posterior:
             return found.losses, changes / NUDGE
 
         parts = np.array_split(self.near, 1 + len(self.near) // PACKETS_AT_ONCE)
-        losses, each = map(np.concatenate, zip(*self.workers.map(scored, parts), strict=True))
+        losses, each = map(
+            np.concatenate, zip(*Feedback(threads=self.threads).map(scored, parts), strict=True)
+        )
         pull = family.stiffness(self.holes) * (parameters - family.usual)
         weights = self.probes.weights
         return (
