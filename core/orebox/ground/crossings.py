@@ -23,7 +23,7 @@ def spans_through(prisms: Prisms, core: Intervals, lines: Array, low: float, hig
     west, east = lines.min(axis=(0, 1)), lines.max(axis=(0, 1))
     rows = prisms.meeting(np.append(west, low), np.append(east, high))
     rows = rows[np.argsort(lows[rows, 2], kind="stable")]
-    middles, halves = lines.mean(axis=1), (highs - lows)[rows, :2] / 2
+    middles, halves = lines.mean(axis=1), (highs[rows, :2] - lows[rows, :2]) / 2
     radii = np.hypot(*halves.T) + np.linalg.norm(lines - middles[:, np.newaxis], axis=2).max()
     own, columns = pairs_within(build_tree(middles), lows[rows, :2] + halves, radii + 1e-6)
     order = np.argsort(columns.astype(np.min_scalar_type(len(lines))), kind="stable")

@@ -22,7 +22,7 @@ from orebox.variogram.covariance import Covariance
 REACH = 1.05
 EXPLAINED_WEIGHT = 0.95
 # A lattice has this many steps along the least box. It is used where a cell would hold enough
-# points to save time, and where it is as true to the votes as another seed would be.
+# points to save time, and where trial points agree closely with the votes.
 STEPS_IN_A_BOX, LEAST_POINTS_IN_A_CELL, MOST_LATTICE_ERROR = 6, 6, 0.01
 FEW_SAMPLES, FEW_TREES = 3000, 6
 

@@ -76,8 +76,8 @@ def drawn_to_points(
 ) -> Variogram:
     """Least squares in standard errors, against the `stiffness` of the parameters about `start`.
 
-    The sills' common scale is free, since it changes no estimate. So, nearly, is the trend: it is
-    Gaussian, with ranges of its own, and too smooth to change much between neighbouring holes.
+    The sills' common scale changes no estimate, so it is only bounded. The trend is nearly free:
+    it is Gaussian, with ranges of its own, and too smooth to change much between nearby holes.
     """
     pull, count = np.linalg.cholesky(stiffness).T, len(start)
     squares = np.square(points.offsets @ axes(*points.angles).T / points.reaches)
