@@ -29,9 +29,13 @@ class KDTree(NamedTuple):
 
 
 def build_tree(xyz: Array, leaf_size: int = 16) -> KDTree:
-    levels = max(0, int(np.ceil(np.log2(max(len(xyz), 1) / leaf_size))))
     points = _positions(xyz).copy()
-    return KDTree(points, *_split(points, levels))
+    return KDTree(points, *_split(points, _levels(len(points), leaf_size), 1))
+
+
+def order_in_groups(xyz: Array, size: int) -> Array:
+    """An order in which the first `size` points lie close together, as do the next, and so on."""
+    return _split(_positions(xyz).copy(), _levels(len(xyz), size), size)[0]
 
 
 def nearest(
@@ -137,6 +141,10 @@ def gap_squared(tree: KDTree, node: int, x: float, y: float, z: float) -> float:
     return dx * dx + dy * dy + dz * dz
 
 
+def _levels(count: int, leaf_size: int) -> int:
+    return max(0, int(np.ceil(np.log2(max(count, 1) / leaf_size))))
+
+
 def _positions(xyz: Array) -> Array:
     points = np.require(xyz, np.float64, ["C", "W"])
     return np.pad(points, ((0, 0), (0, 3 - points.shape[1]))) if points.shape[1] < 3 else points
@@ -159,7 +167,8 @@ def _query(
 
 
 @kernel
-def _split(points: Array, levels: int) -> tuple[Array, Array, Array, Array]:
+def _split(points: Array, levels: int, group: int) -> tuple[Array, Array, Array, Array]:
+    """Each node is halved at a whole number of groups of points."""
     nodes, axes = 2 ** (levels + 1) - 1, points.shape[1]
     order = np.arange(len(points))
     spans = np.zeros((nodes, 2), np.int64)
@@ -176,7 +185,7 @@ def _split(points: Array, levels: int) -> tuple[Array, Array, Array, Array]:
             if high - low > highs[node, widest] - lows[node, widest]:
                 widest = axis
         if node < nodes // 2:
-            middle = (start + end) // 2
+            middle = start + (end - start + group - 1) // group // 2 * group
             _select(points, order, widest, start, end - 1, middle)
             spans[2 * node + 1, 0], spans[2 * node + 1, 1] = start, middle
             spans[2 * node + 2, 0], spans[2 * node + 2, 1] = middle, end

@@ -3,7 +3,7 @@
 import numpy as np
 
 from orebox.base.compiled.kernel import kernel
-from orebox.base.compiled.lanes import WIDTH
+from orebox.base.compiled.lanes import WIDTH, lane_helper
 from orebox.base.record import Array
 
 CURVE_BITS = 20
@@ -34,6 +34,15 @@ def packed(xyz: Array, order: Array) -> Array:
         for axis in range(3):
             packets[place // WIDTH, axis, place % WIDTH] = xyz[row, axis]
     return packets
+
+
+@lane_helper
+def lane_bounds(row: Array) -> tuple[float, float]:
+    """The least and the greatest of a packet's positions along one axis."""
+    low = high = row[0]
+    for lane in range(1, WIDTH):
+        low, high = min(low, row[lane]), max(high, row[lane])
+    return low, high
 
 
 @kernel

@@ -16,6 +16,8 @@ from orebox.geometry.spacing import hole_spacing
 from orebox.geometry.unfolding import Unfolding
 
 WHOLE_DEPOSIT = "All"
+# No hole or row of a grid lies square to this, so samples have a clear order along it.
+DOWNWARD = np.array([0.031415, 0.017320, -1.0])
 
 Folds = Literal["followed", "ignored", "removed"]
 
@@ -112,6 +114,11 @@ class Samples(Record):
     @property
     def hole_count(self) -> int:
         return int(self.hole_codes.max()) + 1
+
+    @cached_property
+    def down_holes(self) -> Array:
+        """The rows hole by hole, each from the top down."""
+        return np.lexsort([self.xyz @ DOWNWARD, self.hole_codes])
 
     @cached_property
     def tree(self) -> KDTree:

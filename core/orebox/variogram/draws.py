@@ -9,10 +9,8 @@ import pandas as pd
 lazy from scipy.special import ndtri
 
 from orebox.base.record import Array
-from orebox.grades.samples import Samples
+from orebox.grades.samples import DOWNWARD, Samples
 
-# No hole or row of a grid lies square to this, so samples have a clear order along it.
-DOWNWARD = np.array([0.031415, 0.017320, -1.0])
 LEAST_STRAY, GREATEST_STRAY = 0.3, 4.0
 
 
@@ -20,16 +18,19 @@ def hole_keys(samples: Samples) -> Array:
     """A number for each sample's hole. Without holes, each sample has its own."""
     if samples.holes is None:
         return sample_keys(samples)
-    firsts = np.unique(samples.hole_codes, return_index=True)[1]
-    return pd.util.hash_array(samples.holes[firsts], categorize=False)[samples.hole_codes]
+    names = np.empty(samples.hole_count, object)
+    names[samples.hole_codes] = samples.holes
+    return pd.util.hash_array(names, categorize=False)[samples.hole_codes]
 
 
 def sample_keys(samples: Samples) -> Array:
-    holes = np.zeros(len(samples), np.uint64) if samples.holes is None else hole_keys(samples)
-    order = np.lexsort([samples.xyz @ DOWNWARD, holes])
     places = np.empty(len(samples), np.uint64)
-    places[order] = np.arange(len(samples)) - np.searchsorted(holes[order], holes[order])
-    return rekeyed(holes, places)
+    if samples.holes is None:
+        places[np.argsort(samples.xyz @ DOWNWARD, kind="stable")] = np.arange(len(samples))
+        return rekeyed(np.zeros_like(places), places)
+    codes = samples.hole_codes[samples.down_holes]
+    places[samples.down_holes] = np.arange(len(samples)) - np.searchsorted(codes, codes)
+    return rekeyed(hole_keys(samples), places)
 
 
 def rekeyed(keys: Array, purpose: int | Array) -> Array:

@@ -4,7 +4,6 @@ import numpy as np
 
 from orebox.base.record import Array
 from orebox.grades.samples import Samples
-from orebox.variogram.draws import DOWNWARD
 
 OUTLYING_SHARE = 0.002
 
@@ -29,6 +28,6 @@ def extents(samples: Samples, directions: Array) -> Array:
 
 
 def _steps_down_holes(samples: Samples) -> Array:
-    order = np.lexsort([samples.xyz @ DOWNWARD, samples.hole_codes])
+    order = samples.down_holes
     steps = np.diff(samples.xyz[order], axis=0)[np.diff(samples.hole_codes[order]) == 0]
     return steps[steps.any(axis=1)]

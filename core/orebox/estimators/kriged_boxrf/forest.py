@@ -10,13 +10,14 @@ from orebox.base.record import Array, check_indices, check_offsets, check_shape
 from orebox.base.shapes import Cuboids, Shape
 from orebox.estimators.boxed import BoxModel
 from orebox.estimators.kriged_boxrf.lattice import LatticeForest
-from orebox.estimators.kriged_boxrf.leaves import LEAST_NUGGET, Single
-from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, in_ranges, mean_duals
+from orebox.estimators.kriged_boxrf.leaves import LEAST_NUGGET
+from orebox.estimators.kriged_boxrf.runs import Runs
+from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, mean_duals
 from orebox.estimators.model import Columns, Explanation, Model
 from orebox.geometry.boxes import frames_of
-from orebox.geometry.packing import packed, packing_order
+from orebox.geometry.kdtree import order_in_groups
+from orebox.geometry.packing import packed
 from orebox.variogram.box_ranges import box_axes
-from orebox.variogram.covariance import Covariance
 
 # A box's weight falls to zero at this multiple of its size.
 REACH = 1.05
@@ -68,7 +69,7 @@ class KrigedForest(BoxModel):
         few = len(self.samples) < FEW_SAMPLES or self.settings.trees < FEW_TREES
         if few or in_a_cell < LEAST_POINTS_IN_A_CELL:
             return self
-        duals = mean_duals(self._voters, self.samples.xyz)
+        duals = mean_duals(self._voters, self.offsets, self.members, self.weights, self.samples.xyz)
         lattice = LatticeForest(self.settings, self, self.samples, duals, steps)
         return lattice if lattice.error() <= MOST_LATTICE_ERROR else self
 
@@ -104,18 +105,16 @@ class KrigedForest(BoxModel):
 
     def _tally(self, xyz: Array, boxes: Array, ballots: Array, count: int) -> Array:
         """The summed weights and weighted votes, as (2, ballot, target)."""
-        voters, model, order = self._voters, self._covariance, packing_order(xyz)
+        order, (voters, runs) = order_in_groups(xyz, WIDTH), (self._voters, self._runs)
         targets = packed(xyz, order)
-        tallies = lane_zeros(len(targets), count, 2)
-        places = in_lanes(in_ranges(xyz[order] - self.samples.xyz[0], model), Single)
-        members = np.sum(self.offsets[boxes + 1] - self.offsets[boxes])
-        scratch = Scratch.of(len(boxes), members, len(self.samples))
-        cast_votes(targets, places, boxes, ballots, voters, model, scratch, tallies)
+        tallies, scratch = lane_zeros(len(targets), count, 2), Scratch.of(len(boxes), runs)
+        places = in_lanes(runs.along_axes(xyz[order]), np.float32)
+        cast_votes(targets, places, boxes, ballots, voters, runs, scratch, tallies)
         in_order = tallies.transpose(2, 1, 0, 3).reshape(2, count, len(tallies) * WIDTH)
         return in_order.take(np.argsort(order), axis=2)
 
     def _boxes_near(self, xyz: Array) -> Array:
-        lows, highs = self._bounds
+        lows, highs = self._voters.lows, self._voters.highs
         low, high = xyz.min(axis=0, initial=np.inf), xyz.max(axis=0, initial=-np.inf)
         return np.flatnonzero(((lows <= high[:, None]) & (highs >= low[:, None])).all(axis=0))
 
@@ -155,15 +154,11 @@ class KrigedForest(BoxModel):
 
     @cached_property
     def _voters(self) -> Voters:
-        places = in_ranges(self.samples.xyz - self.samples.xyz[0], self._covariance)
-        boxes = self.centres, frames_of(self.edges * REACH), self.means
-        return Voters(*boxes, self.offsets, self.members, self.weights, places)
-
-    @cached_property
-    def _bounds(self) -> tuple[Array, Array]:
         half = np.abs(self.edges).sum(axis=1) * REACH / 2
-        return (self.centres - half).T.copy(), (self.centres + half).T.copy()
+        bounds = (self.centres - half).T.copy(), (self.centres + half).T.copy()
+        return Voters(self.centres, frames_of(self.edges * REACH), self.means, *bounds)
 
     @cached_property
-    def _covariance(self) -> Covariance:
-        return self.settings.variogram.covariance(Single)
+    def _runs(self) -> Runs:
+        boxes = self.offsets, self.members, self.weights
+        return Runs.of(self.samples.xyz, self.settings.variogram, *boxes)

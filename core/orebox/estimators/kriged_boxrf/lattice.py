@@ -12,7 +12,6 @@ import pandas as pd
 
 from orebox.base.compiled.kernel import kernel
 from orebox.base.compiled.lanes import (
-    WIDTH,
     any_of,
     lane_zeros,
     lanes_of,
@@ -27,7 +26,7 @@ from orebox.base.record import Array
 from orebox.estimators.boxed import LEAST_VOTES
 from orebox.estimators.model import Columns, Model
 from orebox.geometry.kdtree import KDTree, build_tree, nearest, rows_within
-from orebox.geometry.packing import packed, packing_order, transformed
+from orebox.geometry.packing import lane_bounds, packed, packing_order, transformed
 from orebox.grades.samples import Samples
 from orebox.variogram.covariance import Covariance
 from orebox.variogram.draws import sample_keys, uniform
@@ -159,9 +158,7 @@ def _sum_near(
     for packet in range(len(packets)):
         at, squared_radius = packets[packet], 0.0
         for axis in range(3):
-            low = high = at[axis, 0]
-            for lane in range(WIDTH):
-                low, high = min(low, at[axis, lane]), max(high, at[axis, lane])
+            low, high = lane_bounds(at[axis])
             middle[axis] = (low + high) / 2
             squared_radius += ((high - low) / 2) ** 2
         (x, y, z), points, count, total = load_position(at), tree.points, 0, lanes_of(0.0)

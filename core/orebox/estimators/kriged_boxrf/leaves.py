@@ -5,10 +5,22 @@ Sums are in single precision, about the box's own centre, with the sill scaled t
 
 import numpy as np
 
-from orebox.base.compiled.cholesky import back_substitute, dot, empty_systems, factorise
-from orebox.base.compiled.lanes import WIDTH, in_lanes, lane_kernel, lane_zeros, load, store
+from orebox.base.compiled.lanes import (
+    WIDTH,
+    lane_helper,
+    lane_kernel,
+    lane_zeros,
+    load,
+    load_position,
+    multiply_add,
+    squared_length,
+    store,
+    turned,
+)
+from orebox.base.compiled.panels import back_substitute, empty_system, factorise_panel
 from orebox.base.record import Array
-from orebox.variogram.covariance import Covariance, fill_below_diagonal, reduce
+from orebox.variogram.covariance import Covariance
+from orebox.variogram.shapes import correlation
 
 LEAST_NUGGET = 2e-4
 Single = np.float32
@@ -18,47 +30,75 @@ def solve_leaves(
     xyz: Array, values: Array, centres: Array, offsets: Array, members: Array, model: Covariance
 ) -> tuple[Array, Array]:
     """Ordinary kriging in dual form: each member's weight, and each box's own mean."""
-    counts = np.diff(offsets)
-    most = int(counts.max(initial=1))
     weights, means = np.empty(len(members), Single), np.empty(len(centres))
-    reduced, matrix = (
-        lane_zeros(len(model.sills), most, 3, dtype=Single),
-        empty_systems(most, Single),
-    )
-    by_count = np.argsort(-counts, kind="stable")
-    for start in range(0, len(centres), WIDTH):
-        boxes = by_count[start : start + WIDTH]
-        held = np.arange(counts[boxes[0]]) < counts[boxes, np.newaxis]
-        places = offsets[boxes, np.newaxis] + held * np.arange(held.shape[1])
-        grades = values[members[places]]
-        levels = np.median(grades, axis=1)
-        near = np.dstack(
-            [xyz[members[places]] - centres[boxes, np.newaxis], grades - levels[:, np.newaxis]]
-        )
-        duals = lane_zeros(held.shape[1] + 1, dtype=Single)
-        _solve(model, in_lanes(near, Single)[0], in_lanes(counts[boxes]), reduced, matrix, duals)
-        weights[places[held]] = duals[:-1, : len(boxes)].T[held]
-        means[boxes] = levels + duals[-1, : len(boxes)]
+    matrix = empty_system(int(np.diff(offsets).max(initial=0)) + 2, Single)
+    reduced = lane_zeros(len(model.sills), len(matrix), 3, dtype=Single)
+    scratch = reduced, matrix, *(lane_zeros(len(matrix) + 1, dtype=Single).ravel() for _ in "ab")
+    _solve(xyz, values, centres, offsets, members, model, *scratch, weights, means)
     return weights, means
 
 
 @lane_kernel
 def _solve(
-    model: Covariance, near: Array, counts: Array, reduced: Array, matrix: Array, duals: Array
+    xyz: Array,
+    values: Array,
+    centres: Array,
+    offsets: Array,
+    members: Array,
+    model: Covariance,
+    reduced: Array,
+    matrix: Array,
+    scales: Array,
+    duals: Array,
+    weights: Array,
+    means: Array,
 ) -> None:
-    """The mean follows the weights in `duals`."""
-    size = len(near)
-    reduce(model, near, size, reduced)
-    fill_below_diagonal(model, reduced, size, 0.0, matrix)
-    ones, z = matrix[size], matrix[size + 1]
-    for rank in range(size):
-        store(matrix[rank], rank, 1 + max(LEAST_NUGGET - model.nugget, 0))
-        store(ones, rank, 1.0)
-        store(z, rank, load(near[rank], 3))
-        store(matrix[size + 2], rank, 0.0)
-    factorise(matrix, size, load(counts, 0), LEAST_NUGGET / 4)
-    mean = dot(ones, z, size) / dot(ones, ones, size)
-    for rank in range(size):
-        store(duals, rank, load(z, rank) - mean * load(ones, rank))
-    back_substitute(matrix, size, duals)
-    store(duals, size, mean)
+    """Under the covariances come a row of ones, and a row of the grades less their mean."""
+    for box in range(len(centres)):
+        own, centre = members[offsets[box] : offsets[box + 1]], centres[box]
+        size, level = len(own), 0.0
+        for rank, row in enumerate(own):
+            level += (values[row] - level) / (rank + 1)
+            offset = xyz[row, 0] - centre[0], xyz[row, 1] - centre[1], xyz[row, 2] - centre[2]
+            for part in range(len(model.sills)):
+                place = turned(model.frames[part], offset)
+                for axis in range(3):
+                    reduced[part, rank // WIDTH, axis, rank % WIDTH] = place[axis]
+        ones = matrix[size // WIDTH, :size, size % WIDTH]
+        grades = matrix[(size + 1) // WIDTH, :size, (size + 1) % WIDTH]
+        for panel in range((size + 1) // WIDTH + 1):
+            _fill(model, reduced, panel, size, matrix[panel])
+            for rank in range(size * (panel == size // WIDTH)):
+                ones[rank] = 1
+            for rank in range(size * (panel == (size + 1) // WIDTH)):
+                grades[rank] = values[own[rank]] - level
+            factorise_panel(matrix, panel, size, LEAST_NUGGET / 4, scales)
+        crossed = squared = 0.0
+        for rank in range(size):
+            crossed += ones[rank] * grades[rank]
+            squared += ones[rank] * ones[rank]
+        means[box] = level + crossed / squared
+        for rank in range(size):
+            grades[rank] -= crossed / squared * ones[rank]
+        back_substitute(matrix, size, scales, grades, duals)
+        for rank in range(size):
+            weights[offsets[box] + rank] = duals[rank]
+
+
+@lane_helper
+def _fill(model: Covariance, reduced: Array, panel: int, size: int, rows: Array) -> None:
+    """The covariances of a panel's samples with those that come no later."""
+    columns = min(WIDTH * (panel + 1), size)
+    for column in range(columns):
+        store(rows, column, 0.0)
+    for part in range(len(model.sills)):
+        shape, sill, own = model.shapes[part], model.sills[part], reduced[part]
+        x, y, z = load_position(own[panel])
+        for column in range(np.uint64(columns)):
+            other = own[column // np.uint64(WIDTH), :, column % np.uint64(WIDTH)]
+            squared = squared_length(x - other[0], y - other[1], z - other[2])
+            store(
+                rows, column, multiply_add(sill, correlation(shape, squared)[0], load(rows, column))
+            )
+    for column in range(WIDTH * panel, columns):
+        rows[column, column % WIDTH] = 1 + max(LEAST_NUGGET - model.nugget, 0)

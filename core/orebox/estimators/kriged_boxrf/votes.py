@@ -20,78 +20,65 @@ from orebox.base.compiled.lanes import (
     load_position,
     maximum,
     multiply_add,
-    squared_length,
     store,
     turned,
     zeros_like,
 )
 from orebox.base.record import Array
-from orebox.variogram.covariance import Covariance
-from orebox.variogram.shapes import SHAPES, correlation
+from orebox.estimators.kriged_boxrf.runs import RUN, Runs, fill_covariances
+from orebox.geometry.packing import lane_bounds
 
 # A third of a box, along its edges, would carry almost no weight, so it does not vote there.
 RIM = 0.1
-SPHERICAL = SHAPES.index("spherical")
 
 
 class Voters(NamedTuple):
-    """A forest's arrays. `reaches` are the boxes' frames, and `places` are from `in_ranges`."""
+    """A forest's boxes. `reaches` are their frames, and `lows` and `highs` their bounds by axis."""
 
     centres: Array
     reaches: Array
     means: Array
-    offsets: Array
-    members: Array
-    weights: Array
-    places: Array
+    lows: Array
+    highs: Array
 
 
 class Scratch(NamedTuple):
-    """For one packet: the boxes that reach it and their weights; the `held` samples that those
-    hold, each once, with their covariances; and for each member, its row in `held`.
+    """For one packet: the boxes that reach it and their weights; the runs that those hold, each
+    once; and the covariances of those runs, in the rows of `shared` that `row_of_run` gives.
     """
 
     reaching: Array
     depths: Array
-    held: Array
+    found: Array
+    row_of_run: Array
     shared: Array
-    rows: Array
-    row_of_sample: Array
+    squares: Array
 
     @classmethod
-    def of(cls, boxes: int, members: int, samples: int) -> Scratch:
-        most = min(members, samples) + 1
+    def of(cls, boxes: int, runs: Runs) -> Scratch:
+        count = len(runs.places) // RUN
         return cls(
-            np.empty(boxes, np.uint32),
-            lane_zeros(boxes + 1),
-            np.zeros(most, np.uint32),
-            lane_zeros(most, dtype=np.float32),
-            np.empty(members, np.uint32),
-            np.zeros(samples, np.uint32),
+            np.empty(boxes + 1, np.uint32),
+            lane_zeros(boxes),
+            np.empty(count + 2, np.uint32),
+            np.zeros(count, np.uint32),
+            lane_zeros(count + 1, RUN, dtype=np.float32),
+            lane_zeros(RUN, 3, dtype=np.float32),
         )
 
 
-def in_ranges(offsets: Array, model: Covariance) -> Array:
-    """As (position, structure, 6): each in the structure's ranges, then what rounding that to
-    single precision lost. Differences are then precise however far they are from the origin.
-    """
-    exact = sum(offsets[:, axis, None, None] * model.frames[:, :, axis] for axis in range(3))
-    rounded = np.asarray(exact, np.float32)
-    return np.concatenate([rounded, exact - rounded], axis=2, dtype=np.float32)
-
-
 @kernel
-def mean_duals(voters: Voters, xyz: Array) -> Array:
+def mean_duals(voters: Voters, offsets: Array, members: Array, weights: Array, xyz: Array) -> Array:
     """Each sample's dual weight, averaged over its boxes as their votes beside it are."""
     sums, totals = np.zeros(len(xyz)), np.full(len(xyz), 1e-12)
     for box in range(len(voters.means)):
         centre = voters.centres[box]
-        for member in range(voters.offsets[box], voters.offsets[box + 1]):
-            row = voters.members[member]
+        for member in range(offsets[box], offsets[box + 1]):
+            row = members[member]
             offset = xyz[row, 0] - centre[0], xyz[row, 1] - centre[1], xyz[row, 2] - centre[2]
             u, v, w = turned(voters.reaches[box], offset)
             weight = max((1 - u * u) * (1 - v * v) * (1 - w * w) - RIM, 0.0) ** 2
-            sums[row] += weight * voters.weights[member]
+            sums[row] += weight * weights[member]
             totals[row] += weight
     return sums / totals
 
@@ -103,106 +90,70 @@ def cast_votes(
     boxes: Array,
     ballots: Array,
     voters: Voters,
-    model: Covariance,
+    runs: Runs,
     scratch: Scratch,
     tallies: Array,
 ) -> None:
     """Add the n-th box's weights and weighted votes to `tallies[packet, ballots[n]]`."""
     for packet in range(len(xyz)):
-        count = _find_boxes(xyz[packet], boxes, voters, scratch)
-        held = _find_samples(boxes, count, voters, scratch)
-        for row in range(held):
-            store(scratch.shared, row, 0.0)
-        for part in range(len(model.sills)):
-            _add_structure(places[packet, part], voters.places, model, part, held, scratch)
-        done = 0
-        for turn in range(count):
-            box, tally = (
-                boxes[scratch.reaching[turn]],
-                tallies[packet, ballots[scratch.reaching[turn]]],
-            )
-            weights = voters.weights[voters.offsets[box] : voters.offsets[box + 1]]
-            vote = in_double(_weighted_sum(weights, scratch.rows[done:], scratch.shared))
+        reaching = scratch.reaching[: _find_boxes(xyz[packet], boxes, voters, scratch)]
+        found = _find_runs(boxes, reaching, runs, scratch)
+        for row in range(1, found):
+            run = scratch.found[row]
+            fill_covariances(runs, run, places[packet], scratch.squares, scratch.shared[row])
+        for turn, number in enumerate(reaching):
+            box, tally = boxes[number], tallies[packet, ballots[number]]
+            vote = in_double(_weighted_sum(box, runs, scratch)) + voters.means[box]
             weight = load(scratch.depths, turn)
             store(tally, 0, load(tally, 0) + weight)
-            store(tally, 1, load(tally, 1) + weight * (vote + voters.means[box]))
-            done += len(weights)
+            store(tally, 1, load(tally, 1) + weight * vote)
+        for run in scratch.found[1:found]:
+            scratch.row_of_run[run] = 0
 
 
 @lane_helper
 def _find_boxes(xyz: Array, boxes: Array, voters: Voters, scratch: Scratch) -> int:
+    (west, east), (south, north) = lane_bounds(xyz[0]), lane_bounds(xyz[1])
+    (base, top), lows, highs, near = lane_bounds(xyz[2]), voters.lows, voters.highs, np.uint64(0)
+    for number in range(len(boxes)):
+        scratch.reaching[near], box = number, np.uint64(boxes[number])
+        below = (lows[0, box] <= east) & (lows[1, box] <= north) & (lows[2, box] <= top)
+        above = (highs[0, box] >= west) & (highs[1, box] >= south) & (highs[2, box] >= base)
+        near += np.uint64(below & above)
     (x, y, z), count = load_position(xyz), 0
-    for number, box in enumerate(boxes):
-        centre = voters.centres[box]
-        u, v, w = turned(voters.reaches[box], (x - centre[0], y - centre[1], z - centre[2]))
+    for number in scratch.reaching[:near]:
+        centre, frame = voters.centres[boxes[number]], voters.reaches[boxes[number]]
+        u, v, w = turned(frame, (x - centre[0], y - centre[1], z - centre[2]))
         depth = maximum(1.0 - u * u, 0.0) * maximum(1.0 - v * v, 0.0) * (1.0 - w * w)
         depth = maximum(depth - RIM, 0.0)
-        if any_of(depth > 0.0):
-            scratch.reaching[count] = number
-            store(scratch.depths, count, depth * depth)
-            count += 1
+        scratch.reaching[count] = number
+        store(scratch.depths, count, depth * depth)
+        count += any_of(depth > 0.0)
     return count
 
 
 @lane_helper
-def _find_samples(boxes: Array, count: int, voters: Voters, scratch: Scratch) -> int:
-    """A sample's row is 0 until it is found, so row 0 is spare."""
-    held, row_of, rows = scratch.held, scratch.row_of_sample, scratch.rows
-    found, done = np.uint32(1), np.uint64(0)
-    for turn in range(count):
-        box = boxes[scratch.reaching[turn]]
-        for member in voters.members[voters.offsets[box] : voters.offsets[box + 1]]:
-            sample = np.uint32(member)
-            if not row_of[sample]:
-                row_of[sample], held[found] = found, sample
-                found = np.uint32(found + 1)
-            rows[done] = row_of[sample]
-            done += np.uint64(1)
-    for sample in held[1:found]:
-        row_of[sample] = 0
+def _find_runs(boxes: Array, reaching: Array, runs: Runs, scratch: Scratch) -> int:
+    """A run's row is 0 until it is found, so row 0 is spare. A branch would be slower."""
+    found = np.uint32(1)
+    for number in reaching:
+        box = boxes[number]
+        for run in runs.held[runs.offsets[box] : runs.offsets[box + 1]]:
+            scratch.found[found], row = run, scratch.row_of_run[run]
+            scratch.row_of_run[run] = 1
+            found = np.uint32(found + (row ^ 1))
+    for row in range(1, found):
+        scratch.row_of_run[scratch.found[row]] = row
     return int(found)
 
 
 @lane_helper
-def _add_structure(
-    at: Array, places: Array, model: Covariance, part: int, held: int, scratch: Scratch
-) -> None:
-    shape, sill = model.shapes[part], model.sills[part]
-    (x, y, z), (rest_x, rest_y, rest_z) = load_position(at), load_position(at[3:])
-    reach = _squared_reach(at) if shape == SPHERICAL else np.float32(np.inf)
-    east, north, up = at[0, 0], at[1, 0], at[2, 0]
-    for row in range(1, held):
-        own = places[scratch.held[np.uint32(row)], np.uint32(part)]
-        if (own[0] - east) ** 2 + (own[1] - north) ** 2 + (own[2] - up) ** 2 < reach:
-            squared = squared_length(
-                (x - own[0]) + (rest_x - own[3]),
-                (y - own[1]) + (rest_y - own[4]),
-                (z - own[2]) + (rest_z - own[5]),
-            )
-            total = multiply_add(sill, correlation(shape, squared)[0], load(scratch.shared, row))
-            store(scratch.shared, row, total)
-
-
-@lane_helper
-def _squared_reach(at: Array) -> np.float32:
-    """From a packet's first target, beyond which a sample is out of range of them all."""
-    farthest = 0.0
-    for lane in range(at.shape[1]):
-        x, y, z = at[0, lane] - at[0, 0], at[1, lane] - at[1, 0], at[2, lane] - at[2, 0]
-        farthest = max(farthest, x * x + y * y + z * z)
-    return np.float32((1.05 + np.sqrt(farthest)) ** 2)
-
-
-@lane_helper
-def _weighted_sum(weights: Array, rows: Array, shared: Array) -> Lanes:
-    """In three running sums, so that one addition need not wait for the last."""
-    a = b = c = zeros_like(shared)
-    one, two = np.uint64(1), np.uint64(2)
-    for index in range(0, len(weights) - 2, 3):
-        at = np.uint64(index)
-        a = multiply_add(weights[at], load(shared, rows[at]), a)
-        b = multiply_add(weights[at + one], load(shared, rows[at + one]), b)
-        c = multiply_add(weights[at + two], load(shared, rows[at + two]), c)
-    for index in range(len(weights) - len(weights) % 3, len(weights)):
-        a = multiply_add(weights[index], load(shared, rows[index]), a)
-    return a + b + c
+def _weighted_sum(box: int, runs: Runs, scratch: Scratch) -> Lanes:
+    a = b = c = d = zeros_like(scratch.shared)
+    for entry in range(np.uint64(runs.offsets[box]), np.uint64(runs.offsets[box + 1])):
+        weights, shared = runs.weights[entry], scratch.shared[scratch.row_of_run[runs.held[entry]]]
+        a = multiply_add(weights[0], load(shared, 0), a)
+        b = multiply_add(weights[1], load(shared, 1), b)
+        c = multiply_add(weights[2], load(shared, 2), c)
+        d = multiply_add(weights[3], load(shared, 3), d)
+    return (a + b) + (c + d)

@@ -1,6 +1,7 @@
 """The variograms that a fit chooses among, each as a vector of numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -38,6 +39,12 @@ SHORTEST_RANGE = 4 / 3
 LAYER_THICKNESS, LAYER_SILLS = 1.0, (0.03, 0.03, 0.1, 0.8)
 # In lengths of the deposit, which otherwise no range exceeds. A seam may run on far beyond it.
 LONGEST_ALONG_A_LAYER = np.array([[1.0], [1.0], [20.0]])
+NUDGE = 1e-6
+
+
+def nudges(parameters: Array) -> Array:
+    """The parameters, then a copy for each of them in which it is a `NUDGE` greater."""
+    return parameters + NUDGE * np.eye(len(parameters) + 1, len(parameters), -1)
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ class Family:
         step = min(step, 0.25)
         return cls(shape, angles, samples.spacing, length, step, not np.ptp(samples.xyz[:, 2]))
 
-    @property
+    @cached_property
     def stretches(self) -> Array:
         return (
             STRETCHES
@@ -104,10 +111,12 @@ class Family:
         return parameters
 
     def gamma(self, parameters: Array, offsets: Array) -> Array:
+        """Across each offset, for each of a stack of parameters."""
         sills, frames = self.unpacked(parameters)
-        shapes = np.full(len(frames), SHAPES.index(self.shape))
-        model = Covariance(float(sills[0]), shapes, sills[1:], np.ascontiguousarray(frames))
-        return sills.sum() - model.across(offsets / self.spacing)
+        reduced = offsets / self.spacing @ frames.mT
+        one = Covariance(0.0, np.array([SHAPES.index(self.shape)]), np.ones(1), np.eye(3)[None])
+        shared = one.across(reduced.reshape(-1, 3)).reshape(reduced.shape[:-1])
+        return sills[:, :1] + np.einsum("ps,pso->po", sills[:, 1:], 1 - shared)
 
     def stretch(self, parameters: Array) -> Array:
         """The matrix that makes the longer structures isotropic, and keeps volumes."""

@@ -15,7 +15,7 @@ from orebox.variogram.box_ranges import full_box_ranges
 from orebox.variogram.draws import hole_keys, sample_keys
 from orebox.variogram.drilling import hole_direction
 from orebox.variogram.experimental import tamed
-from orebox.variogram.fits.family import STRETCH, Family, plain_variogram
+from orebox.variogram.fits.family import NUDGE, STRETCH, Family, nudges, plain_variogram
 from orebox.variogram.fits.layering import layer_normal
 from orebox.variogram.fits.likelihood import gathered, misfit
 from orebox.variogram.fits.point_fitting import Points, drawn_to_points
@@ -46,7 +46,6 @@ SETTLED = 1e-4
 LONGEST_STEP = 1.0
 # Losses are sums of single-precision numbers, and differ by this much from rounding alone.
 LOSS_NOISE = 1e-6
-NUDGE = 1e-6
 PACKETS_AT_ONCE = 100
 
 
@@ -147,9 +146,7 @@ class Posterior:
     def loss(self, parameters: Array) -> tuple[float, Array, Array]:
         """The loss and its gradient, then each probe's gradient."""
         family = self.family
-        sills, frames = family.unpacked(
-            parameters + NUDGE * np.eye(len(parameters) + 1, len(parameters), -1)
-        )
+        sills, frames = family.unpacked(nudges(parameters))
         by_sill, by_frame = (
             sills[1:] - sills[0],
             (frames[1:] - frames[0]).reshape(len(parameters), -1),

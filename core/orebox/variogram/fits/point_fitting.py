@@ -12,7 +12,7 @@ from orebox.base.settings import Triple
 from orebox.geometry.angles import axes
 from orebox.grades.samples import Samples
 from orebox.variogram.drilling import hole_direction
-from orebox.variogram.fits.family import Family
+from orebox.variogram.fits.family import NUDGE, Family, nudges
 from orebox.variogram.model import Structure, Variogram
 
 LEAST_POINTS = 6
@@ -82,23 +82,26 @@ def drawn_to_points(
     pull, count = np.linalg.cholesky(stiffness).T, len(start)
     squares = np.square(points.offsets @ axes(*points.angles).T / points.reaches)
 
-    def rises(trend: Array) -> Array:
-        return -trend[0] * np.expm1(-3 * squares @ (trend[1:] ** 2 + SLOWEST**2))
+    def rises(trends: Array) -> Array:
+        return -trends[..., :1] * np.expm1(-3 * (trends[..., 1:] ** 2 + SLOWEST**2) @ squares.T)
 
-    def misses(trial: Array) -> Array:
-        own, level, trend = np.split(trial, [count, count + 1])
-        curve = np.exp(level) * family.gamma(own, points.offsets) + rises(trend)
-        errors = (curve - points.heights) / points.doubts
+    def misses(trials: Array) -> Array:
+        own, levels, trends = trials[:, :count], trials[:, count : count + 1], trials[:, -4:]
+        curves = np.exp(levels) * family.gamma(own, points.offsets) + rises(trends)
+        errors = (curves - points.heights) / points.doubts
         # Beyond a standard error a miss counts in proportion, so a few strays decide nothing.
         errors *= np.sqrt(8 / (1 + np.hypot(errors, 1)))
-        return np.r_[
-            points.weights * errors, pull @ (own - start), trend_pull * TREND_PULLS * trend
-        ]
+        pulls = (own - start) @ pull.T, trend_pull * TREND_PULLS * trends
+        return np.hstack([points.weights * errors, *pulls])
+
+    def slopes(trial: Array) -> Array:
+        nudged = misses(nudges(trial))
+        return (nudged[1:] - nudged[0]).T / NUDGE
 
     first = np.r_[start, np.log(scale), TREND_START]
     room = np.r_[[8.0] * count, np.log(MOST_RESCALING)]
     bounds = np.r_[first[:-4] - room, [0] * 4], np.r_[first[:-4] + room, np.inf, [FASTEST] * 3]
-    best = least_squares(misses, first, bounds=bounds, max_nfev=60).x
+    best = least_squares(lambda trial: misses(trial[None])[0], first, slopes, bounds, max_nfev=60).x
     own, level, trend = np.split(best, [count, count + 1])
     model = family.variogram(own, points.variance * np.exp(level[0]))
     if rises(trend).max() < NEGLIGIBLE_RISE:
