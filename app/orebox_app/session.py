@@ -13,7 +13,7 @@ from orebox.base.feedback import Feedback
 from orebox.base.registry import STEPS
 from orebox.base.step import Step
 from orebox.project.grade_change import chosen_grade, without_settings_of_grade
-from orebox.project.plan import Node, Plan, opt_in_steps, through
+from orebox.project.plan import Node, Plan, of_results, opt_in_steps, through
 from orebox.project.project import Project
 from orebox_app.jobs import Worker, explained
 from orebox_app.workers import with_preferred_workers
@@ -164,7 +164,8 @@ class Session(QObject):
             outcome = self.project.outcome(node)
             return outcome and (plan.key(node), self.project.earlier_release(node))
 
-        return made(node := plan.node(name)), through(plan.wiring(node, method), made)
+        wiring = plan.wiring(node := plan.node(name), method)
+        return made(node), through(wiring, plan.key_or_none), through(of_results(wiring), made)
 
     def run(self, *names: str, then: Callable[[], Any] | None = None) -> None:
         """Run steps, and whatever they need. `then` is called if all goes well."""
@@ -225,7 +226,7 @@ class Session(QObject):
         """The step at which a run stopped."""
         unmade = (
             node.name
-            for node in plan.lineage(*map(plan.node, names))
+            for node in plan.lineage(*map(plan.node, names), run=True)
             if not self.project.outcome(node, plan)
         )
         return getattr(error, "step_name", None) or next(unmade, "")

@@ -157,3 +157,13 @@ def test_a_held_out_hole_does_not_give_away_its_logged_domain(table):
     assert project.run("uncertainty").coverage["Mean width"][0] > 0.5
     assert "Domains between holes" in [finding.rule for finding in project.findings()]
     assert ob.cross_validate("idw", project.run("samples")).scores["R²"] == pytest.approx(1)
+
+
+def test_validation_follows_the_method_without_training_a_final_model(table):
+    project = project_of(table, ob.Training(method="idw", methods={"Oxide": "nearest"}))
+    scores = project.run("validation").scores
+    assert project.status("model") == "not run"
+    assert scores["R²"] == ob.cross_validate("idw", project.run("samples")).scores["R²"]
+    assert any("Oxide" in finding.message for finding in project.findings("validation"))
+    project.set(ob.Training(method="nearest"))
+    assert project.status("validation") == "stale"

@@ -17,7 +17,8 @@ class Step[Result](Settings):
     receives that step's result:
 
     - with a default of `None`, only if the user has set that step up;
-    - with the prefix `each_`, as a dict over the project's estimates, by their names.
+    - with the prefix `each_`, as a dict over the project's estimates, by their names;
+    - with the prefix `settings_of_`, that step's settings instead, so that it need not run.
 
     In `run`, a parameter named `plan` receives every setting of the project. Only those of the
     step's own inputs may bear on its result.

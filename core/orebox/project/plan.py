@@ -16,7 +16,7 @@ from orebox.base.registry import BUILT_IN_STEPS, STEPS
 from orebox.base.step import Step
 
 FIRST_ESTIMATE = "Estimate 1"
-EACH = "each_"
+EACH, SETTINGS_OF = "each_", "settings_of_"
 
 
 class NotSetUp(InputError):
@@ -97,29 +97,31 @@ class Plan:
         wires: Wiring = {}
         step = self.given(node)
         for parameter, optional in parameters(getattr(STEPS[node.name], method)).items():
-            if (name := parameter.removeprefix(EACH)) not in STEPS:
+            if (name := _step_named(parameter)) not in STEPS:
                 continue
             if step is not None and not step.needs(name):
                 continue
+            each = parameter.startswith(EACH)
             sources = {
                 estimate: Node(name, estimate)
-                for estimate in (self.estimates if name != parameter else [node.estimate])
+                for estimate in (self.estimates if each else [node.estimate])
                 if not optional or self.given(Node(name, estimate)) is not None
             }
             if sources:
-                wires[parameter] = sources if name != parameter else sources[node.estimate]
+                wires[parameter] = sources if each else sources[node.estimate]
         return wires
 
-    def inputs(self, node: Node, method: str = "run") -> Iterator[Node]:
-        return nodes_of(self.wiring(node, method))
+    def inputs(self, node: Node) -> Iterator[Node]:
+        """The nodes whose results it takes."""
+        return nodes_of(of_results(self.wiring(node)))
 
-    def lineage(self, *nodes: Node, skip: Callable[[Node], bool] | None = None) -> list[Node]:
-        """The nodes and all that they need, each after its inputs. The search stops at `skip`."""
+    def lineage(self, *nodes: Node, run: bool = False) -> list[Node]:
+        """The nodes and all that bear on them, or only all that must `run`, sources first."""
         ordered: dict[Node, None] = {}
 
         def visit(node: Node) -> None:
-            if node not in ordered and not (skip and skip(node)):
-                for source in self.inputs(node):
+            if node not in ordered:
+                for source in self.inputs(node) if run else nodes_of(self.wiring(node)):
                     visit(source)
                 ordered[node] = None
 
@@ -148,6 +150,11 @@ def nodes_of(wiring: Wiring) -> Iterator[Node]:
         yield from wire.values() if isinstance(wire, dict) else [wire]
 
 
+def of_results(wiring: Wiring) -> Wiring:
+    """Without the parameters that take only a step's settings."""
+    return {name: wire for name, wire in wiring.items() if not name.startswith(SETTINGS_OF)}
+
+
 def through(wiring: Wiring, read: Callable[[Node], Any]) -> dict[str, Any]:
     """The wiring, with each node replaced by what is read from it."""
     return {
@@ -162,7 +169,7 @@ def upstream(name: str) -> set[str]:
     """Every step that can feed this one, however indirectly, the optional ones included."""
     found, waiting = set[str](), [name]
     while waiting:
-        names = {wanted.removeprefix(EACH) for wanted in parameters(STEPS[waiting.pop()].run)}
+        names = set(map(_step_named, parameters(STEPS[waiting.pop()].run)))
         waiting += (fresh := {source for source in names - found if source in STEPS})
         found |= fresh
     return found
@@ -176,7 +183,7 @@ def opt_in_steps() -> frozenset[str]:
 @cache
 def _opt_in(_registered: tuple[str, ...]) -> frozenset[str]:
     uses = [
-        (name.removeprefix(EACH), optional)
+        (_step_named(name), optional)
         for kind in STEPS
         for name, optional in parameters(kind.run).items()
     ]
@@ -189,6 +196,10 @@ def parameters(method: Callable[..., Any]) -> dict[str, bool]:
     """A method's parameters, and whether each is optional."""
     signature = inspect.signature(method, annotation_format=Format.STRING).parameters
     return {name: parameter.default is None for name, parameter in signature.items()}
+
+
+def _step_named(parameter: str) -> str:
+    return parameter.removeprefix(EACH).removeprefix(SETTINGS_OF)
 
 
 def _without(steps: dict[str, Any], name: str) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from orebox.base.step import Step
 from orebox.base.wording import Wording
 from orebox.display.legend import LegendStyle, category_colours
 from orebox.project.outcome import RELEASE, Outcome, forget_unused
-from orebox.project.plan import Node, Plan, nodes_of, parameters, through
+from orebox.project.plan import Node, Plan, nodes_of, of_results, parameters, through
 
 Status = Literal["not run", "stale", "current"]
 
@@ -156,7 +156,8 @@ class Project:
     def inputs(self, node: Node, feedback: Feedback, *without: str) -> dict[str, Any]:
         """The results that a step's `run` takes, as this release makes them, by parameter."""
         plan = self.plan
-        wiring = {name: wire for name, wire in plan.wiring(node).items() if name not in without}
+        wires = of_results(plan.wiring(node))
+        wiring = {name: wire for name, wire in wires.items() if name not in without}
         self._run(plan, list(nodes_of(wiring)), feedback, afresh=True)
         return through(wiring, lambda source: self.outcomes[plan.key(source)].result)
 
@@ -232,7 +233,8 @@ class Project:
         wanted = parameters(getattr(type(step), method))
         needless = [name for name in wanted if not step.needs(name)]
         offered = {name: value for name, value in given.items() if name in wanted}
-        inputs = through(plan.wiring(node, method), read)
+        wiring = plan.wiring(node, method)
+        inputs = through(wiring, plan.step) | through(of_results(wiring), read)
         return getattr(step, method)(**dict.fromkeys(needless) | inputs | offered)
 
     def _held(self, key: str, earlier: bool) -> Outcome | None:

@@ -18,7 +18,7 @@ from orebox.domains.domains import Domains
 from orebox.estimators.estimator import Estimator, Method
 from orebox.estimators.heldout import AS_GIVEN, SECONDS, Leakage
 from orebox.estimators.scores import EXPLANATION, R_SQUARED
-from orebox.estimators.training import TrainedModel, Training
+from orebox.estimators.training import Training
 from orebox.grades.grade_choice import merged_samples
 from orebox.grades.missing.imputation import ImputationResult
 from orebox.grades.samples import Samples
@@ -74,17 +74,17 @@ class Comparison(Holdout[ComparisonResult]):
     def run(
         self,
         samples: Samples,
-        model: TrainedModel,
+        settings_of_model: Training,
         composites: Composites,
         domains: Domains,
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> ComparisonResult:
-        jobs = {samples.name: (model.training, samples)}
+        jobs = {samples.name: (settings_of_model, samples)}
         for grade in map(composites.grade_named, self.elements):
             if grade not in jobs:
                 # The user's settings and variograms are in the units of the chosen grade.
-                training = Training(method=type(model.training.method)())
+                training = Training(method=type(settings_of_model.method)())
                 jobs[grade] = training, merged_samples(composites, grade, imputation)
         rankings = {}
         for number, (grade, job) in enumerate(jobs.items()):
@@ -119,7 +119,7 @@ class Comparison(Holdout[ComparisonResult]):
         return tuple(contenders)
 
     def figures(
-        self, result: ComparisonResult, samples: Samples, model: TrainedModel | None
+        self, result: ComparisonResult, samples: Samples, settings_of_model: Training
     ) -> list[Figure]:
         note = (
             f"{LABELS[self.split_for(samples)]}. Click a row to estimate with its method. "
@@ -128,7 +128,7 @@ class Comparison(Holdout[ComparisonResult]):
         figures: list[Figure] = []
         for grade, contenders in result.rankings.items():
             choices = [
-                (model or one).training.replace(method=one.training.method, methods={})
+                settings_of_model.replace(method=one.training.method, methods={})
                 for one in contenders
             ]
             figures.append(Table(f"Methods ranked: {grade}", _table(contenders), note, choices))

@@ -16,7 +16,7 @@ from orebox.domains.domains import Domains
 from orebox.estimators.boxrf import BoxRF
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.heldout import Leakage
-from orebox.estimators.training import TrainedModel, Training
+from orebox.estimators.training import Training
 from orebox.grades.missing.imputation import ImputationResult
 from orebox.grades.samples import Samples
 from orebox.validation.ranking import SPREAD_NOTE, Contender, Options, contest, ranked_table, search
@@ -138,16 +138,16 @@ class Tuning(BoxSearch[TuningResult]):
     def run(
         self,
         samples: Samples,
-        model: TrainedModel,
+        settings_of_model: Training,
         domains: Domains,
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> TuningResult:
         trials = self.trials(samples, feedback.part(0, 0.01))
-        leakage, own = Leakage(domains, imputation), model.training.method
+        leakage, own = Leakage(domains, imputation), settings_of_model.method
 
         def score(methods: list[Estimator], stage: Feedback) -> list[Contender]:
-            trainings = [model.training.replace(method=method) for method in methods]
+            trainings = [settings_of_model.replace(method=method) for method in methods]
             return contest(trainings, samples, trials, stage, leakage)
 
         start = own if isinstance(own, BoxRF) else BoxRF()

@@ -14,7 +14,7 @@ from orebox.base.step import Step
 from orebox.domains.domains import Domains
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.heldout import AS_GIVEN, Leakage, hold_out
-from orebox.estimators.training import TrainedModel, Training
+from orebox.estimators.training import Training
 from orebox.geometry.kdtree import nearest
 from orebox.grades.folds import hold_out_groups
 from orebox.grades.missing.imputation import ImputationResult
@@ -155,12 +155,12 @@ class Uncertainty(Step[UncertaintyResult]):
     def run(
         self,
         samples: Samples,
-        model: TrainedModel,
+        settings_of_model: Training,
         domains: Domains,
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> UncertaintyResult:
-        return self.calibrate(model.training, samples, feedback, Leakage(domains, imputation))
+        return self.calibrate(settings_of_model, samples, feedback, Leakage(domains, imputation))
 
     def calibrate(
         self,

@@ -22,7 +22,7 @@ from orebox.estimators.heldout import (
     scores_of,
 )
 from orebox.estimators.scores import EXPLANATION
-from orebox.estimators.training import TrainedModel, Training
+from orebox.estimators.training import Training
 from orebox.grades.folds import measured, trials_of
 from orebox.grades.missing.imputation import ImputationResult
 from orebox.grades.samples import Samples
@@ -86,16 +86,16 @@ class Validation(Holdout[ValidationResult]):
     def run(
         self,
         samples: Samples,
-        model: TrainedModel,
+        settings_of_model: Training,
         domains: Domains,
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> ValidationResult:
         trials = self.trials(samples, feedback.part(0, 0.05))
         leakage = Leakage(domains, imputation)
-        held_out = hold_out(model.training, samples, trials, feedback.part(0.05, 1), leakage)
-        report_caveats(model.training, samples, held_out, feedback)
-        return ValidationResult(model.training.method.title, held_out)
+        held_out = hold_out(settings_of_model, samples, trials, feedback.part(0.05, 1), leakage)
+        report_caveats(settings_of_model, samples, held_out, feedback)
+        return ValidationResult(settings_of_model.method.title, held_out)
 
     def figures(self, result: ValidationResult, samples: Samples) -> list[Figure]:
         held_out, label = result.held_out, LABELS[self.split_for(samples)]
@@ -165,6 +165,9 @@ def report_caveats(
     feedback.report(Finding("Blank estimates", message, severity, int(blank.sum())))
     message = "They are not scored, and none that is trained on comes from a held-out sample."
     feedback.report(Finding("Imputed grades", message, count=int((~measured(samples)).sum())))
+    if unused := sorted({*training.methods, *training.variograms} - set(samples.by_domain())):
+        message = f"No sample is in {', '.join(unused)}, so the scores owe nothing to its settings."
+        feedback.report(Finding("Settings not scored", message, "warning", len(unused)))
     if training.variograms:
         message = "Your own variogram is used as it is in every fold, though it has seen all holes."
         feedback.report(Finding("Variogram not refitted", message))

@@ -23,19 +23,24 @@ from orebox.project.report.sheets import SIGHTS, first_section
 from orebox.variogram.model import Variogram
 from orebox.variogram.study import study_figures
 
-# The checks that each result is reported with.
-CHECKS = {"model": "statistics", "blocks": "swaths"}
+# What each result is reported with. Held-out scores need no final model, but it tells the method.
+CHECKS = {
+    "model": ("statistics",),
+    "blocks": ("swaths",),
+    **dict.fromkeys(("validation", "comparison", "tuning", "uncertainty"), ("model", "statistics")),
+}
 BY_DOMAIN = ("statistics", "samples", "swaths")
 
 
 def run_checks(project: Project, feedback: Feedback) -> list[Finding]:
     """Returns why any could not be made. Results of an earlier release stand as they were."""
-    made = [own for own in project.made() if own.name in CHECKS and _is_current(project, own)]
+    made = [own for own in project.made() if _is_current(project, own)]
+    checks = [Node(name, own.estimate) for own in made for name in CHECKS.get(own.name, ())]
     missed = []
-    for place, node in enumerate(made):
+    for place, node in enumerate(dict.fromkeys(checks)):
         project.plan = project.plan.with_estimate(node.estimate)
         try:
-            project.run(CHECKS[node.name], feedback.stage(place, len(made)).quiet())
+            project.run(node.name, feedback.stage(place, len(checks)).quiet())
         except InputError as error:
             missed.append(Finding("Check not made", f"{node.estimate}: {error.wording}"))
     return missed
