@@ -21,7 +21,8 @@ lazy from orebox.project.plugins import load_plugins
 
 # Python's 5 ms would be paid at each of the hundreds of callbacks in one repaint.
 SWITCH_SECONDS = 0.0003
-COLLECT_MILLISECONDS = 200
+# A collection takes as long as what was made since the last one.
+COLLECT_MILLISECONDS = 50
 MANY_MODULES = 10
 
 _LOADING = threading.Lock()

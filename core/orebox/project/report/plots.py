@@ -17,7 +17,14 @@ POINTS_AT_ONCE = 500
 
 def png_of(figure: Chart | HeatMap) -> bytes:
     with lettering():
-        _drawn(figure).savefig(picture := io.BytesIO(), format="png", dpi=140)
+        return png_and_discard(_drawn(figure), 140)
+
+
+def png_and_discard(canvas: Figure, dpi: float) -> bytes:
+    """Its parts refer to each other, and collecting them all at once would stall the window."""
+    canvas.savefig(picture := io.BytesIO(), format="png", dpi=dpi)
+    for artist in canvas.findobj():
+        vars(artist).clear()
     return picture.getvalue()
 
 

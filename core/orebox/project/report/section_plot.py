@@ -1,6 +1,5 @@
 """A plan or section of the layers, on matplotlib's axes."""
 
-import io
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -20,11 +19,14 @@ from orebox.display.section import AXIS_NAMES, Section
 from orebox.geometry.angles import direction
 from orebox.project.report.fonts import lettering
 from orebox.project.report.layers import Layers
+from orebox.project.report.plots import png_and_discard
 
 INK = "#1c2128"
 # In points.
 NAME_SIZE, GRADE_SIZE, LABEL_CELL = 6.0, 4.5, 1.5
 MOST_LABELS, MOST_OUTLINED_BLOCKS, MOST_KEY_LINES = 1500, 20_000, 16
+# matplotlib holds the interpreter lock for a whole collection.
+BLOCKS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,12 @@ def draw(plot: Any, cut: Cut, window: Array, points: float, grade_labels: bool) 
             "edgecolors": "white",
             "linewidths": 0.15 * few,
             "rasterized": not few,
+            "antialiased": few,
         }
         colours = layers.block_values.colours(rows)
-        plot.add_collection(PolyCollection([*corners], facecolors=colours, antialiased=few, **look))
+        for part in np.array_split(np.arange(len(rows)), 1 + len(rows) // BLOCKS_AT_ONCE):
+            faces = PolyCollection([*corners[part]], facecolors=colours[part], **look)
+            plot.add_collection(faces, autolim=False)
     for _, lines, colour in cut.outlines:
         for ink, width in ("white", 1.9), (colour, 1.1):
             plot.add_collection(LineCollection([*lines], colors=ink, lw=width, capstyle="round"))
@@ -213,5 +218,4 @@ def png_of_section(cut: Cut) -> bytes:
         plot, key = (page.add_axes(tuple(box / np.tile(size, 2))) for box in boxes)
         draw(plot, cut, window, 72 * inches, grade_labels=False)
         draw_key(key, cut)
-        page.savefig(picture := io.BytesIO(), format="png")
-    return picture.getvalue()
+        return png_and_discard(page, page.dpi)
