@@ -1,14 +1,17 @@
 """How soon the window appears, the longest that a job stalls it, and how soon a job cancels.
 
 Each measurement is a fresh process, on a virtual display if there is no other.
+`python -m benchmarks.window large` runs only ten times the standard job.
 """
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -46,18 +49,35 @@ def rows():
     from benchmarks.harness import Row
 
     (bare,), (shown, loaded) = _start_times(BARE), _start_times(OURS)
-    waits = json.loads(_python("from benchmarks.window import main; main()").splitlines()[-1])
-    (job, stall), cancel = max(waits["stalls"].items(), key=lambda item: item[1]), waits["cancel"]
-    return [
+    waits = _measured("main")
+    (job, stall), cancel = _longest(waits["stalls"]), waits["cancel"]
+    found = [
         Row("The window appears", shown, "a bare pyvistaqt window", bare, 1 / 1.5),
         Row("Every step and the 3D view are loaded", loaded, "a bare pyvistaqt window", bare),
         Row(f"Longest stall on the standard job ({job})", stall, "the limit", STALL_LIMIT, 1),
         Row("Slowest cancel of a block estimate", cancel, "the limit", CANCEL_LIMIT, 1),
-        *(
-            Row(f"Statistics to swaths in the window, {name}", ours, "the same in Python", python)
-            for name, (ours, python) in waits["jobs"].items()
-        ),
     ]
+    for name, (ours, scores, python) in waits["jobs"].items():
+        work, peer = f"Statistics to swaths in the window, {name}", "the same in Python"
+        found.append(Row(work, ours, peer, sum(python.values()), 1 / 1.3))
+        work = f"All the variogram panel's scores, {name}"
+        found.append(Row(work, scores, "validation in Python", python["validation"]))
+    large = _measured("large")
+    (job, stall), seconds = _longest(large["stalls"]), sum(large["seconds"].values())
+    work, standard = "Statistics to swaths, ten times the job", waits["jobs"]["the standard job"][0]
+    return [
+        *found,
+        Row(work, seconds, "12 x the standard job", 12 * standard, 1, large["peak_gb"]),
+        Row(f"Longest stall at ten times the job ({job})", stall, "the limit", STALL_LIMIT, 1),
+    ]
+
+
+def _measured(function):
+    return json.loads(_python(f"from benchmarks.window import *; {function}()").splitlines()[-1])
+
+
+def _longest(stalls):
+    return max(stalls.items(), key=lambda item: item[1])
 
 
 def _python(code):
@@ -80,10 +100,10 @@ def _start_times(code, repeats=3):
     return [min(each) for each in zip(*waits, strict=True)]
 
 
-def _standard_project(folder):
+def _standard_project(folder, scale=1):
     from benchmarks.blocks import standard_project
 
-    return standard_project(folder, 1, (10, 10, 10), "kriged-boxrf")
+    return standard_project(folder, scale, (10, 10, 10), "kriged-boxrf")
 
 
 def _small_project(folder):
@@ -94,30 +114,38 @@ def _small_project(folder):
 
 
 def _waits(window, make_project, folder):
-    """The seconds for the steps of the main job, with drawing, and for the same in Python."""
+    """The seconds for the steps of the main job, with drawing; for the variogram panel's scores
+    when it is left open; and for each step in Python."""
     from benchmarks.harness import best_time
 
     def in_python():
         project = make_project(folder)
-        return best_time(lambda: [project.run(name) for name in JOBS], 1)
+        return {name: best_time(partial(project.run, name), 1) for name in JOBS}
 
     def in_window(name):
-        _stall(window, lambda: window.session.select(name))
-        _stall(window, window.workspace.run_selected)
+        _stall(window, lambda: window.session.select(name), scores=False)
+        _stall(window, window.workspace.run_selected, scores=False)
 
     python = in_python()
     window.session.take(make_project(folder))
-    return best_time(lambda: list(map(in_window, JOBS)), 1), python
+    steps = best_time(lambda: list(map(in_window, JOBS)), 1)
+    scores = best_time(lambda: _stall(window, lambda: window.session.select("variogram")), 1)
+    return steps, scores, python
 
 
-def _stall(window, action, seconds=None):
-    """The longest gap between the beats of a timer, from the action until all work is done."""
+def _stall(window, action, seconds=None, scores=True):
+    """The longest gap between the beats of a timer, from the action until all work is done.
+
+    Without `scores`, that leaves out the variogram panel's, for which no step waits.
+    """
     from PySide6.QtCore import QEventLoop, QTimer
 
     from orebox_app.jobs import Worker
+    from orebox_app.variogram.trials import Trials
 
     beats, loop, timer = [time.perf_counter()], QEventLoop(), QTimer(interval=5)
     workers, scene = window.findChildren(Worker), window.workspace.scene
+    workers = [own for own in workers if scores or not isinstance(own.parent(), Trials)]
 
     def beat():
         beats.append(time.perf_counter())
@@ -144,16 +172,38 @@ def _cancel_time(window, seed, after):
     return time.perf_counter() - started
 
 
-def main():
+def _opened(scale):
     from orebox_app.window.main import MainWindow
     from orebox_app.window.startup import application, load_everything
 
     app, window, folder = application(), MainWindow(), Path(os.environ["OREBOX_HOME"])
     window.show()
     load_everything()
-    session, space = window.session, window.workspace
-    session.take(_standard_project(folder))
+    window.session.take(_standard_project(folder, scale))
     app.processEvents()
+    return window, folder
+
+
+def large(scale=10):
+    """Each step is drawn once it has run, so that one run gives its time and its stall."""
+    window, _ = _opened(scale)
+    seconds, stalls, drawing = {}, {}, {}
+    for name in JOBS:
+        started = time.perf_counter()
+        _stall(window, partial(window.session.select, name), scores=False)
+        window.setUpdatesEnabled(False)
+        stalls[name] = _stall(window, window.workspace.run_selected, scores=False)
+        window.setUpdatesEnabled(True)
+        drawing[name] = _stall(window, window.repaint, scores=False)
+        seconds[name] = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    found = {"seconds": seconds, "stalls": stalls, "drawing": drawing, "peak_gb": peak}
+    print(json.dumps(found), flush=True)
+
+
+def main():
+    window, folder = _opened(1)
+    session, space = window.session, window.workspace
     window.setUpdatesEnabled(False)  # The limit leaves drawing aside.
     stalls = {}
     for name in JOBS:
@@ -174,4 +224,4 @@ def main():
 
 
 if __name__ == "__main__":
-    print(*rows(), sep="\n")
+    print(*(_measured("large").items() if sys.argv[1:] == ["large"] else rows()), sep="\n")

@@ -12,15 +12,17 @@ from orebox_app.preferences import Preferences
 lazy from orebox.base.cluster import Cluster
 
 
-def with_preferred_workers(work: Callable[[Feedback], Any]) -> Callable[[Feedback], Any]:
-    """The same work, on the threads and the cluster that the preferences name."""
+def with_preferred_workers(
+    work: Callable[[Feedback], Any], *, remote: bool = True
+) -> Callable[[Feedback], Any]:
+    """The same work, on the threads and, if `remote`, the cluster that the preferences name."""
     preferences = Preferences.load()
 
     def equipped(feedback: Feedback) -> Any:
         threads = Threads(preferences.threads) if preferences.threads else feedback.threads
         address = preferences.scheduler.strip()
         with ExitStack() as connections:
-            cluster = _ClusterOnDemand(address, connections) if address else None
+            cluster = _ClusterOnDemand(address, connections) if address and remote else None
             return work(replace(feedback, threads=threads, cluster=cluster))
 
     return equipped

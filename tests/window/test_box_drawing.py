@@ -176,3 +176,12 @@ def test_bands_drawn_in_one_domain_are_its_alone(open_panel, user):
     training = panel.session.project.step("model")
     assert training.method == common and list(training.methods) == [panel.study.domain]
     assert training.methods[panel.study.domain].length == (200, 450)
+
+
+def test_scoring_stops_for_the_users_job_and_then_goes_on(panel, user):
+    settle(panel, user)
+    panel.choices.set_bands([(2 * least, 2 * most) for least, most in panel.spans])
+    assert panel.trials.worker.busy
+    panel.session.run("statistics")
+    assert not panel.trials.worker.busy
+    user.wait_for(lambda: "(was 0." in panel.status.message.text())

@@ -44,6 +44,12 @@ class Renderer:
         renderer.GradientBackgroundOn()
         renderer.GetActiveCamera().ParallelProjectionOn()
 
+    @property
+    def contents(self) -> object:
+        """Compares equal while the same viewport would give the same picture."""
+        around = None if self.depth_around is None else tuple(self.depth_around)
+        return set(self._actors), self._veil.GetVisibility(), self.palette, around
+
     def show(self, meshes: Sequence[Mesh], *, veiled: bool = False) -> None:
         """A veil pales all that is not on top."""
         self._veil.SetVisibility(veiled)

@@ -79,7 +79,8 @@ class SceneView(QWidget):
     def busy(self) -> bool:
         """Whether the picture is still catching up with what was asked."""
         working = self.model.worker.busy or self.gestures.clicks.busy
-        return working or self.canvas.moving or self._framer.settling.isActive()
+        settling = self.canvas.resizing.isActive() or self._framer.settling.isActive()
+        return working or settling or self.canvas.moving
 
     def set_shapes(self, group: str, shapes: Sequence[Shape], stale: bool = False) -> None:
         """Replace a group's layers. The user's choices stay with layers of the same name."""

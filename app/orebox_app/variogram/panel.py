@@ -52,7 +52,7 @@ class VariogramPanel(QWidget):
         self._latest: tuple[str, str, tuple[object, ...]] | None = None
         self._turning = False
         self.sides = list(map(SideView, SIDES, SIDE_COLOURS, strict=True))
-        self.trials, self.bar, self.status = Trials(self), FitBar(), StatusBar()
+        self.trials, self.bar, self.status = Trials(self, session), FitBar(), StatusBar()
         self.fit_button = button("Fit a variogram", lambda: session.run("variogram"), "primary")
         invitation = label("Fit a variogram, then drag the box ranges on it.", "muted", wrap=False)
         self._start = holding(row(STRETCH, invitation, self.fit_button, STRETCH))
@@ -307,7 +307,7 @@ class VariogramPanel(QWidget):
 
     def _clear(self) -> None:
         self._shown = self._drawn = None
-        self.trials.worker.cancel()
+        self.trials.stop()
         if self._scene:
             self._scene.hide_box_ranges()
             for group in (BOXES_GROUP, MODEL_GROUP):

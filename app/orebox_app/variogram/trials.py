@@ -15,6 +15,8 @@ from orebox.validation.preview import Preview, around, first_look, held_out_scor
 from orebox.variogram.folding import unfolded
 from orebox.variogram.study import VariogramStudy
 from orebox_app.jobs import Worker
+from orebox_app.session import Session
+from orebox_app.workers import with_preferred_workers
 
 MOST_REMEMBERED = 200
 
@@ -23,11 +25,12 @@ class Trials(QObject):
     """Each question gives its answer, or `None` until `answered` says that there is a new one.
 
     Between `begin` and `work`, the order of the questions is the order in which they are worked on.
+    Nobody asked for this work, so it stops while any of the session's own jobs runs.
     """
 
     answered = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self.worker = Worker(self)
         self.problem: Exception | None = None
@@ -35,6 +38,10 @@ class Trials(QObject):
         self._answers: dict[object, Any] = {}
         self._asked: dict[object, Callable[[Feedback], Any]] = {}
         self._running: object = None
+        self._ahead = session.worker, session.writer
+        for worker in self._ahead:
+            worker.started.connect(self.work)
+            worker.ended.connect(self.work)
 
     def begin(self, samples: Samples, study: VariogramStudy) -> bool:
         """Returns whether these are other samples, on which earlier answers do not bear."""
@@ -53,22 +60,26 @@ class Trials(QObject):
         return self._ask("look", method, lambda at, feedback: first_look(method, at.near, feedback))
 
     def score(self, method: Estimator) -> float | None:
-        def work(at: _Ground, feedback: Feedback) -> float:
-            used = method.derived(at.own) if isinstance(method, BoxEstimator) else method
-            return held_out_score(used, at.near, feedback)
-
-        return self._ask("score", method, work)
+        """Bands that are automatic, and the same bands as drawn, are scored only once."""
+        if not (used := self.derived(method) if isinstance(method, BoxEstimator) else method):
+            return None
+        return self._ask("score", used, lambda at, inner: held_out_score(used, at.near, inner))
 
     def by_size(self, method: BoxEstimator) -> pd.DataFrame | None:
         return self._ask("sizes", method, lambda at, inner: score_by_size(method, at.near, inner))
 
     def work(self) -> None:
         key = next(iter(self._asked), None)
-        if key is None:
+        if key is None or any(worker.busy for worker in self._ahead):
             self.worker.cancel()
         elif key != self._running or not self.worker.busy:
             self._running = key
-            self.worker.start(self._asked[key], self._keep, self._keep)
+            work = with_preferred_workers(self._asked[key], remote=False)
+            self.worker.start(work, self._keep, self._keep)
+
+    def stop(self) -> None:
+        self._asked = {}
+        self.work()
 
     def _ask(self, kind: str, method: Estimator, work: Callable[[_Ground, Feedback], Any]) -> Any:
         key, ground = (kind, repr(method)), self._ground
@@ -83,6 +94,7 @@ class Trials(QObject):
     def _keep(self, answer: Any) -> None:
         self._answers = dict(list(self._answers.items())[-MOST_REMEMBERED:])
         self._answers[self._running] = answer
+        self._asked.pop(self._running, None)
         self.answered.emit()
 
 

@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 from orebox_app.session import Event, Session
 from orebox_app.widgets import button, label
 
-STEPS_OF_PROGRESS = 1000
+# The bar repaints the whole window at each step.
+STEPS_OF_PROGRESS = 50
 
 
 class StatusBar(QStatusBar):

@@ -86,3 +86,17 @@ def test_a_short_table_leaves_its_spare_height_to_the_view(estimated, user):
     user.wait_for(lambda: grid.viewport().height() >= rows and space.figures.height() < 110)
     tabs.setCurrentIndex(2)
     user.wait_for(lambda: space.figures.height() > 200)
+
+
+def test_the_drilled_ground_is_built_only_once_it_is_ticked(estimated, user):
+    scene = estimated.workspace.scene
+
+    def triangles():
+        (layer,) = (own for own in scene.model.scene.layers if own.shape.name == "Drilled ground")
+        return len(layer.shape.triangles)
+
+    assert not triangles()
+    item = scene.layer_panel.list.findItems("Drilled ground", Qt.MatchFlag.MatchExactly)[0]
+    item.setCheckState(Qt.CheckState.Checked)
+    settle(estimated, user)
+    assert triangles() > 100

@@ -37,6 +37,10 @@ class Canvas(QWidget):
         self._revealed: str | None = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MILLISECONDS)
         self._rest.timeout.connect(self.redraw)
+        self._rendered: object = None
+        # The plotter renders at each new size, and a layout tries several before it settles.
+        self.resizing = QTimer(self, singleShot=True)
+        self.resizing.timeout.connect(self.redraw)
         self._plotter = QtInteractor(self, multi_samples=8 if multisampled else 0)
         self._plotter.setAcceptDrops(False)
         self._plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -84,9 +88,18 @@ class Canvas(QWidget):
         self.camera_chosen = len(composition.bulk) < len(composition.extent)
 
     def redraw(self) -> None:
-        self.renderer.aim(self.viewport, moving=self.moving, scale=self.devicePixelRatioF())
-        self._plotter.renderer.SetUseFXAA(not (self._multisampled or self.moving))
-        self._plotter.update()
+        """Rendering in software takes a good part of a second, so the same picture is kept."""
+        if self.resizing.isActive():
+            return
+        scale, renderer = self.devicePixelRatioF(), self.renderer
+        picture = self.camera, self.size(), self.moving, scale, renderer.contents
+        if picture != self._rendered:
+            self._rendered = picture
+            renderer.aim(self.viewport, moving=self.moving, scale=scale)
+            self._plotter.renderer.SetUseFXAA(not (self._multisampled or self.moving))
+            if self._plotter.size() == self.size():
+                self._plotter.update()
+            self._plotter.resize(self.size())
         self.overlay.update()
         self.redrawn.emit()
 
@@ -105,15 +118,17 @@ class Canvas(QWidget):
         with QPainter(image) as painter:
             painter.scale(scale, scale)
             self.draw_overlay(painter)
+        self._rendered = None
         self.redraw()
         return image
 
     def shut(self) -> None:
         self._rest.stop()
+        self.resizing.stop()
         self._plotter.close()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._plotter.setGeometry(self.rect())
+        self.resizing.start()
         self.overlay.setGeometry(self.rect())
         self.keep_framed()
 

@@ -1,8 +1,10 @@
 """Keeps the 3D view in step with the project: a group of layers for each step that has shapes."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject
 
 from orebox.base.registry import STEPS
@@ -11,6 +13,10 @@ from orebox.base.step import Step
 from orebox_app.jobs import Worker, explained
 from orebox_app.session import Session
 from orebox_app.window.context import length_unit
+
+# Each of these steps has one surface, which starts hidden and can take seconds to build. An empty
+# one holds its place in the list until it is shown.
+BUILT_WHEN_SHOWN = ("outline",)
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Layers(QObject):
         self.worker = Worker(self)
         session.changed.connect(self.refresh)
         session.selected.connect(self.refresh)
+        scene.layer_panel.list.itemChanged.connect(self.refresh)
 
     @property
     def empty(self) -> bool:
@@ -65,12 +72,21 @@ class Layers(QObject):
             if drawn and key == drawn.key:
                 self._draw(name, Drawn(key, estimate, drawn.shapes))
                 continue
+            if key is not None and name in BUILT_WHEN_SHOWN:
+                if not self._is_shown(kind):
+                    self._draw(name, Drawn((), estimate, _unbuilt(kind.title)))
+                    continue
+                drawn = drawn if drawn and drawn.key else None
             if drawn:
                 foreign = kind.per_estimate and drawn.estimate != estimate
                 gone = foreign or session.status(name) in ("not run", "off")
                 self._draw(name, None if gone else replace(drawn, stale=True))
             if key is not None and not self.worker.busy:
                 self._fetch(name, key, estimate)
+
+    def _is_shown(self, kind: type[Step]) -> bool:
+        ticked = self._scene.model.state.style(f"{kind.title}/{kind.title}").visible
+        return bool(ticked) or kind.name == self._session.step_name
 
     def _fetch(self, name: str, key: object, estimate: str) -> None:
         project = self._session.snapshot()
@@ -97,3 +113,9 @@ class Layers(QObject):
         if (shapes, stale) != self._shown.get(name, ([], stale)):
             self._shown[name] = shapes, stale
             self._scene.set_shapes(STEPS[name].title, shapes, stale=stale)
+
+
+@cache
+def _unbuilt(name: str) -> list[Shape]:
+    vertices, triangles = np.empty((0, 3)), np.empty((0, 3), int)
+    return [Triangles(name=name, vertices=vertices, triangles=triangles, visible=False)]
