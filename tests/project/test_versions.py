@@ -102,7 +102,7 @@ def test_an_earlier_result_stays_as_saved_until_it_is_recomputed(stated, saved, 
     project = ob.open_project(saved)
     assert project.status("blocks") == "current" and exports_the_same(project, saved.parent)
     dated = {node.name for node in project.made() if project.earlier_release(node)}
-    assert dated == {"blocks", "resource", "tonnage"}
+    assert dated == {"model", "blocks", "resource", "tonnage"}
     project.recompute()
     assert mean(project) == pytest.approx(2 * mean(stated), rel=0.01)
     assert not project.notices()
