@@ -13,7 +13,7 @@ from orebox.blocks.support import FEWEST_POINTS, BlockPoints, Support
 from orebox.drillholes.columns import counting
 from orebox.estimators.model import Columns, scatter, weighted_means
 from orebox.estimators.training import TrainedModel
-from orebox.geometry.kdtree import KDTree, compact_chunks, nearest
+from orebox.geometry.kdtree import compact_chunks, nearest
 from orebox.grades.samples import Samples
 from orebox.ground.core import Core
 
@@ -32,9 +32,9 @@ class Averaging:
 
     A method that estimates whole blocks itself is left to do so where it is `trusted`, and always
     gives its other columns that way. With a `core`, each logged unit counts only where its own
-    nearest core was assayed, and the column `ASSAYED` is that share of the block. Given the
-    `drilled` places, a whole block that is clear of them takes the estimate at its centre, since
-    a model is smooth away from its samples.
+    nearest core was assayed, and the column `ASSAYED` is that share of the block. With
+    `centres_when_clear`, a whole block that is clear of the samples takes the estimate at its
+    centre, since a model is smooth away from them.
     """
 
     model: TrainedModel
@@ -42,14 +42,14 @@ class Averaging:
     support: Support | None = None
     trusted: bool = False
     core: Core | None = None
-    drilled: KDTree | None = None
+    centres_when_clear: bool = False
 
     @classmethod
     def quickest(cls, model: TrainedModel, support: Support, samples: Samples) -> Averaging:
         """The quickest way that agrees with the finest, on trial blocks between the holes."""
         offsets = support.offsets(BLOCK_KRIGING_POINTS if model.estimates_blocks else None)
         fine = cls(model, offsets, support)
-        if not (quicker := list(fine._quicker_ways(samples))):
+        if not (quicker := list(fine._quicker_ways())):
             return fine
         grid, rng = support.grid, np.random.default_rng(0)
         rows = np.lexsort(samples.xyz.T)[np.linspace(0, len(samples) - 1, PROBES).astype(int)]
@@ -57,11 +57,12 @@ class Averaging:
         indices = np.floor(grid.measured(samples.xyz[rows] + shifts))
         labels = None if model.geology or samples.domains is None else samples.domains[rows]
         centres = grid.positions(indices + 0.5)
-        exact = fine.of(centres, labels, None, Feedback())["estimate"]
+        gaps = nearest(samples.tree, centres)[0]
+        exact = fine.of(centres, gaps, labels, None, Feedback())["estimate"]
         known = np.isfinite(exact)
         scale = np.abs(exact[known]).sum()
         for way, limit in quicker:
-            errors = (way.of(centres, labels, None, Feedback())["estimate"] - exact)[known]
+            errors = (way.of(centres, gaps, labels, None, Feedback())["estimate"] - exact)[known]
             spread = np.sqrt(known.sum() * np.sum(errors**2))
             if abs(errors.sum()) <= MOST_BIAS * scale and spread <= limit * scale:
                 return way
@@ -69,11 +70,11 @@ class Averaging:
 
     def coarsened(self) -> Averaging:
         assert self.support
-        points = 1 if self.drilled else self.support.count
+        points = 1 if self.centres_when_clear else self.support.count
         density = points / math.prod(self.support.grid.size)
         return replace(self, model=self.model.coarsened(density))
 
-    def _quicker_ways(self, samples: Samples) -> Iterator[tuple[Averaging, float]]:
+    def _quicker_ways(self) -> Iterator[tuple[Averaging, float]]:
         """The quickest first, each with the scatter that it is allowed."""
         assert self.support
         if self.model.estimates_blocks:
@@ -86,16 +87,21 @@ class Averaging:
         geology = self.model.geology
         # A block's centre could miss a sheet, and trial blocks might too.
         if not (geology and len(geology.thin)) and self.support.level is None:
-            yield replace(coarse, drilled=samples.tree), MOST_SCATTER / 2
+            yield replace(coarse, centres_when_clear=True), MOST_SCATTER / 2
         if coarse is not self:
             yield coarse, MOST_SCATTER
 
     def of(
-        self, centres: Array, labels: Array | None, cuts: Cuts | None, feedback: Feedback
+        self,
+        centres: Array,
+        gaps: Array,
+        labels: Array | None,
+        cuts: Cuts | None,
+        feedback: Feedback,
     ) -> Columns:
         """Each block's columns, and the share of it `COVERED` by estimates, where that is known.
 
-        `cuts` are labelled with the rows of `centres`.
+        `gaps` are from the centres to the nearest samples, and `cuts` are labelled with their rows.
         """
         columns: Columns = {"estimate": np.full(len(centres), np.nan)}
         columns[COVERED] = np.ones(len(centres))
@@ -114,10 +120,8 @@ class Averaging:
         cut = support.in_cut(cuts) if cuts else None
         counts = np.bincount(cut.owners if cut else [], minlength=len(centres))
         firsts, wanted = np.cumsum(counts) - counts, np.flatnonzero(counts | (not self.trusted))
-        clear = np.zeros(len(centres), bool)
-        if self.drilled:
-            reach = CLEAR_DIAGONALS * math.hypot(*support.grid.size)
-            clear = (counts == 0) & (nearest(self.drilled, centres, within=reach)[1] < 0)
+        far = gaps > CLEAR_DIAGONALS * math.hypot(*support.grid.size)
+        clear = far & (counts == 0) & self.centres_when_clear
         for chunk in self._chunks(centres[wanted], support.count, feedback):
             rows = wanted[chunk]
             whole = np.flatnonzero((counts[rows] == 0) & ~clear[rows])

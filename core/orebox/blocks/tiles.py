@@ -44,6 +44,10 @@ class Drilling:
     tree: KDTree
     _own: dict[int, tuple[KDTree, Array]] = field(default_factory=dict)
 
+    def gaps(self, xyz: Array, rows: Array) -> Array:
+        steps = xyz - self.xyz.take(rows, axis=0)
+        return np.sqrt(np.einsum("ij,ij->i", steps, steps))
+
     def nearest_in_domain(self, xyz: Array, domains: Array, reach: float) -> Array:
         found = np.empty(len(xyz), np.int64)
         for domain in np.unique(domains):
@@ -87,12 +91,14 @@ class TileJob:
         domains = pieces.domains.copy()
         if names and not self.rock.domains.enclosed and not model.geology:
             domains[domains != AIR] = self.rock.domains.numbers_at(centres[domains != AIR])
+        gaps = self.drilling.gaps(centres, closest)
         fates = self._screened(closest, domains, pieces.proportions)
         if not model.geology:
             self._in_own_domain(centres, closest, domains, fates)
         rows = np.flatnonzero(fates == Fate.ESTIMATED)
         labels = self.rock.domains.named(domains[rows]) if names and not model.geology else None
-        found = self.averaging.of(centres[rows], labels, _renumbered(pieces, rows), feedback)
+        cuts = _renumbered(pieces, rows)
+        found = self.averaging.of(centres[rows], gaps[rows], labels, cuts, feedback)
         if self.averaging.core and len(rows):
             shares = pieces.proportions.copy()
             shares[rows] = (shares[rows] * found[ASSAYED]).round(PROPORTION_DECIMALS)
@@ -110,7 +116,7 @@ class TileJob:
         fates[rows[blank]] = np.maximum(self._unmodelled(domains[rows[blank]]), Fate.NO_ANSWER)
         if model.geology:
             self._in_own_domain(centres, closest, domains, fates)
-        distances = np.linalg.norm(centres[rows] - self.drilling.xyz[closest[rows]], axis=1)
+        distances = self.drilling.gaps(centres[rows], closest[rows])
         weak = model.unsupported(found, labels, self.least_votes) & (distances > ON_A_SAMPLE)
         fates[rows[weak & (fates[rows] == Fate.ESTIMATED)]] = Fate.UNSUPPORTED
         found |= {"domain": domains[rows], "proportion": pieces.proportions[rows]}

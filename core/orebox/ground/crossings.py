@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orebox.base.compiled.kernel import kernel
+from orebox.base.compiled.lanes import lane_helper, lane_kernel
 from orebox.base.record import Array
 from orebox.drillholes.database import Intervals
 from orebox.geometry.kdtree import build_tree, pairs_within
@@ -32,14 +32,14 @@ def spans_through(prisms: Prisms, core: Intervals, lines: Array, low: float, hig
     firsts = np.searchsorted(core.holes, np.arange(prisms.holes.max() + 2))
     runs = prisms.holes, firsts, core.bottoms, core.values["label"]
     given = shapes, prisms.bounds, prisms.gaps, runs, lines, starts, rows[own[order]]
-    found = np.empty((4 * lines.size, 4))
-    while (count := _spans(*given, found)) == len(found):
+    crossed, found = np.empty((np.diff(starts).max() + 1, 6)), np.empty((4 * lines.size, 4))
+    while (count := _spans(*given, crossed, found)) == len(found):
         found = np.empty((4 * len(found), 4))
     numbers, bottoms, tops, labels = np.ascontiguousarray(found[:count].T)
     return Spans(numbers.astype(np.int64), bottoms, tops, labels.astype(np.int64))
 
 
-@kernel
+@lane_kernel
 def _spans(
     shapes: tuple[Array, ...],
     bounds: Array,
@@ -48,10 +48,11 @@ def _spans(
     lines: Array,
     starts: Array,
     near: Array,
+    crossed: Array,
     found: Array,
 ) -> int:
     """Fill `found` with each span's line, low, high and label, and count them."""
-    crossed, count = np.empty((len(near) + 1, 6)), np.int64(0)
+    count = np.int64(0)
     for column in range(lines.shape[0]):
         for place in range(lines.shape[1]):
             x, y = lines[column, place, 0], lines[column, place, 1]
@@ -61,7 +62,7 @@ def _spans(
     return int(count)
 
 
-@kernel
+@lane_helper
 def _cross(
     shapes: tuple[Array, ...], bounds: Array, near: Array, x: float, y: float, crossed: Array
 ) -> int:
@@ -69,9 +70,8 @@ def _cross(
     starts, ends, axes, depths, offsets, faces = shapes
     count = 0
     for own in near:
-        if not bounds[0, own, 0] - 1e-6 <= x <= bounds[1, own, 0] + 1e-6:
-            continue
-        if not bounds[0, own, 1] - 1e-6 <= y <= bounds[1, own, 1] + 1e-6:
+        lows, highs = bounds[0, np.uint64(own)], bounds[1, np.uint64(own)]
+        if max(lows[0] - x, x - highs[0], lows[1] - y, y - highs[1]) > 1e-6:
             continue
         east, north = x - starts[own, 0], y - starts[own, 1]
         dx, dy = ends[own, 0] - starts[own, 0], ends[own, 1] - starts[own, 1]
@@ -81,7 +81,7 @@ def _cross(
         share, rate = (east * axes[own, 0] + north * axes[own, 1]) / length, axes[own, 2] / length
         low, high = _narrowed(-np.inf, np.inf, -rate, share)
         low, high = _narrowed(low, high, rate, 1 - share)
-        for face in range(offsets[own], offsets[own + 1]):
+        for face in range(np.uint64(offsets[own]), np.uint64(offsets[own + 1])):
             room = faces[face, 3] - faces[face, 0] * east - faces[face, 1] * north
             low, high = _narrowed(low, high, faces[face, 2], room)
         if not low < high:
@@ -101,15 +101,17 @@ def _cross(
     return count
 
 
-@kernel
+@lane_helper
 def _narrowed(low: float, high: float, slope: float, room: float) -> tuple[float, float]:
     """The part of a range of z in which slope x z is no more than the room."""
     if abs(slope) < 1e-9:
         return (low, high) if room >= -1e-6 else (np.inf, -np.inf)
-    return (low, min(high, room / slope)) if slope > 0 else (max(low, room / slope), high)
+    # With no branch on the sign, which is as often one as the other.
+    limit, side = room / slope, np.copysign(np.inf, slope)
+    return max(low, min(limit, -side)), min(high, max(limit, -side))
 
 
-@kernel
+@lane_helper
 def _along(
     crossed: Array, gaps: Array, runs: tuple[Array, ...], line: int, found: Array, count: int
 ) -> int:
@@ -135,7 +137,7 @@ def _along(
     return count
 
 
-@kernel
+@lane_helper
 def _beside_core(
     crossing: Array,
     runs: tuple[Array, ...],

@@ -10,6 +10,7 @@ from typing import Any
 
 from numba import njit
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 from orebox.base.home import home
@@ -62,8 +63,12 @@ class _CalleeAwareCache(caching.FunctionCache):
             vars(self)["_cache_file"]._source_stamp = None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first load all of its compiler, which takes half a second. Running a kernel
+        # needs only the allocator.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
         except ImportError, AttributeError:
             # After an update, the index may name a type that has moved.
             self.flush()

@@ -14,7 +14,8 @@ from orebox.estimators.boxed import BoxEstimator
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.kriged_boxrf.forest import KrigedForest
 from orebox.estimators.kriged_boxrf.layout import Patterns, lay_boxes
-from orebox.estimators.kriged_boxrf.leaves import Single, solve_leaves
+from orebox.estimators.kriged_boxrf.leaves import solve_leaves
+from orebox.estimators.kriged_boxrf.structures import Structures, along_axes
 from orebox.estimators.kriging import OrdinaryKriging
 from orebox.estimators.search import Search
 from orebox.grades.coincident import without_duplicates
@@ -76,7 +77,11 @@ def _grown(
 ) -> list[tuple[Array, ...]]:
     """One tree, in batches of boxes."""
     rng, bands = np.random.default_rng([settings.seed, number]), np.array(settings.sides)
-    units, covariance = box_axes(settings.variogram)[0], settings.variogram.covariance(Single)
+    units, model = (
+        box_axes(settings.variogram)[0],
+        Structures.of(settings.variogram, samples.xyz[0]),
+    )
+    places = along_axes(model, samples.xyz)
     patterns = Patterns.drawn(units, bands, settings.turn, rng)
     spacing = SPACING_STEP ** round(math.log(samples.spacing, SPACING_STEP))
     steps = units * np.minimum(spacing, bands[:, 1:] / STRAYS_IN_A_BOX)
@@ -84,9 +89,7 @@ def _grown(
     for boxes in lay_boxes(samples.tree, rekeyed(keys, int(rng.integers(2**62))), steps, patterns):
         feedback.check()
         members = samples.tree.order[boxes.members].astype(np.int32)
-        weights, means = solve_leaves(
-            samples.xyz, samples.values, boxes.centres, boxes.offsets, members, covariance
-        )
+        weights, means = solve_leaves(places, samples.values, boxes.offsets, members, model)
         trees, counts = np.full(len(means), number), np.diff(boxes.offsets)
         batches.append((trees, boxes.centres, boxes.edges, means, counts, members, weights))
     return batches

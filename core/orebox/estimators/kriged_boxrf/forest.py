@@ -12,6 +12,7 @@ from orebox.estimators.boxed import BoxModel
 from orebox.estimators.kriged_boxrf.lattice import LatticeForest
 from orebox.estimators.kriged_boxrf.leaves import LEAST_NUGGET
 from orebox.estimators.kriged_boxrf.runs import Runs
+from orebox.estimators.kriged_boxrf.structures import Single, Structures, along_axes
 from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, mean_duals
 from orebox.estimators.model import Columns, Explanation, Model
 from orebox.geometry.boxes import frames_of
@@ -105,11 +106,11 @@ class KrigedForest(BoxModel):
 
     def _tally(self, xyz: Array, boxes: Array, ballots: Array, count: int) -> Array:
         """The summed weights and weighted votes, as (2, ballot, target)."""
-        order, (voters, runs) = order_in_groups(xyz, WIDTH), (self._voters, self._runs)
+        order, runs, model = order_in_groups(xyz, WIDTH), self._runs, self._structures
         targets = packed(xyz, order)
         tallies, scratch = lane_zeros(len(targets), count, 2), Scratch.of(len(boxes), runs)
-        places = in_lanes(runs.along_axes(xyz[order]), np.float32)
-        cast_votes(targets, places, boxes, ballots, voters, runs, scratch, tallies)
+        places = in_lanes(along_axes(model, xyz[order]), Single)
+        cast_votes(targets, places, boxes, ballots, self._voters, runs, model, scratch, tallies)
         in_order = tallies.transpose(2, 1, 0, 3).reshape(2, count, len(tallies) * WIDTH)
         return in_order.take(np.argsort(order), axis=2)
 
@@ -160,5 +161,8 @@ class KrigedForest(BoxModel):
 
     @cached_property
     def _runs(self) -> Runs:
-        boxes = self.offsets, self.members, self.weights
-        return Runs.of(self.samples.xyz, self.settings.variogram, *boxes)
+        return Runs.of(self.samples.xyz, self._structures, self.offsets, self.members, self.weights)
+
+    @cached_property
+    def _structures(self) -> Structures:
+        return Structures.of(self.settings.variogram, self.samples.xyz[0])

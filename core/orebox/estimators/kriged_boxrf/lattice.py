@@ -6,6 +6,7 @@ every point from the few samples nearby, and the smooth rest is interpolated bet
 
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,22 +14,31 @@ import pandas as pd
 from orebox.base.compiled.kernel import kernel
 from orebox.base.compiled.lanes import (
     any_of,
+    in_double,
+    in_lanes,
     lane_zeros,
-    lanes_of,
     load_position,
     minimum,
     multiply_add,
     squared_length,
     store,
-    turned,
+    zeros_like,
 )
 from orebox.base.record import Array
 from orebox.estimators.boxed import LEAST_VOTES
+from orebox.estimators.kriged_boxrf.known_nodes import KnownNodes
+from orebox.estimators.kriged_boxrf.structures import (
+    Single,
+    Structures,
+    along_axes,
+    empty_squares,
+    in_ranges,
+    square_offsets,
+)
 from orebox.estimators.model import Columns, Model
 from orebox.geometry.kdtree import KDTree, build_tree, nearest, rows_within
 from orebox.geometry.packing import lane_bounds, packed, packing_order, transformed
 from orebox.grades.samples import Samples
-from orebox.variogram.covariance import Covariance
 from orebox.variogram.draws import sample_keys, uniform
 from orebox.variogram.shapes import correlation
 
@@ -39,6 +49,19 @@ TRIAL_CELLS, TRIALS_IN_A_CELL = 96, 8
 # Beside a sample whose dual weight is this many times the usual one, the votes are exact.
 OUTLYING = 10
 ORIGIN = np.zeros(3)
+
+
+class Near(NamedTuple):
+    """The samples in a tree, measured in steps, with their `places` and `duals` in its order.
+
+    Each structure's limit is the squared distance, in its ranges, that is near.
+    """
+
+    tree: KDTree
+    places: Array
+    duals: Array
+    model: Structures
+    limits: Array
 
 
 class LatticeForest(Model):
@@ -59,15 +82,12 @@ class LatticeForest(Model):
             return self.forest.evaluate(xyz)
         places = transformed(xyz, ORIGIN, self._frame)
         nodes, around, cells = _nodes_around(places)
-        voted = self.forest.evaluate(transformed(nodes, ORIGIN, self.steps.T.copy()))
-        exact = (voted["trees"] < LEAST_VOTES) | (nearest(self._outliers, nodes, within=1)[1] >= 0)
-        smooth = np.where(exact, np.nan, voted["estimate"])
-        values = np.column_stack([smooth - self._rough_part(nodes), voted["spread"]])
+        values = self._known.at(nodes, self._at_nodes)
         estimate, spread = _cubic(places, cells, around, values).T
         columns = {
-            "estimate": estimate + self._rough_part(places),
+            "estimate": estimate + self._rough_part(xyz, places),
             "spread": spread.clip(min=0),
-            "trees": voted["trees"][around].mean(axis=1).round()[cells],
+            "trees": values[around, 2].mean(axis=1).round()[cells],
         }
         if len(outer := np.flatnonzero(np.isnan(estimate))):
             for name, own in self.forest.evaluate(xyz[outer]).items():
@@ -87,13 +107,24 @@ class LatticeForest(Model):
         exact, own = (model.evaluate(xyz)["estimate"] for model in (self.forest, self))
         return float(np.sqrt(np.nanmean((own - exact) ** 2)) / (np.nanmean(np.abs(exact)) or 1))
 
-    def _rough_part(self, places: Array) -> Array:
-        order, (tree, duals, model, limits) = packing_order(places), self._near
+    def _at_nodes(self, nodes: Array) -> Array:
+        """The smooth part, or NaN where the votes are to be exact; the spread; the trees."""
+        voted = self.forest.evaluate(xyz := transformed(nodes, ORIGIN, self.steps.T.copy()))
+        exact = (voted["trees"] < LEAST_VOTES) | (nearest(self._outliers, nodes, within=1)[1] >= 0)
+        smooth = np.where(exact, np.nan, voted["estimate"]) - self._rough_part(xyz, nodes)
+        return np.column_stack([smooth, voted["spread"], voted["trees"]])
+
+    def _rough_part(self, xyz: Array, places: Array) -> Array:
+        order, near = packing_order(places), self._near
         packets, sums = packed(places, order), np.empty(len(places))
-        totals = lane_zeros(len(packets))
-        _sum_near(packets, tree, duals, model, limits, totals)
+        at, totals = in_lanes(along_axes(near.model, xyz[order]), Single), lane_zeros(len(packets))
+        _sum_near(packets, at, near, empty_squares(), totals)
         sums[order] = totals.ravel()[: len(places)]
         return sums
+
+    @cached_property
+    def _known(self) -> KnownNodes:
+        return KnownNodes(columns=3)
 
     @cached_property
     def _outliers(self) -> KDTree:
@@ -105,14 +136,16 @@ class LatticeForest(Model):
         return np.linalg.inv(self.steps).T.copy()
 
     @cached_property
-    def _near(self) -> tuple[KDTree, Array, Covariance, Array]:
-        """In steps. Each structure's limit is the squared distance, in its ranges, that is near."""
-        tree = build_tree(transformed(self.samples.xyz, ORIGIN, self._frame))
-        model = self.settings.variogram.replace(trend=None).covariance()
-        share = self.settings.variogram.sill / self.settings.variogram.ceiling
-        model = model._replace(frames=model.frames @ self.steps.T)
-        limits = (NEAR * np.linalg.svdvals(model.frames)[:, -1]) ** 2
-        return tree, share * self.duals[tree.order], model, limits
+    def _near(self) -> Near:
+        xyz, variogram = self.samples.xyz, self.settings.variogram
+        tree, rough = (
+            build_tree(transformed(xyz, ORIGIN, self._frame)),
+            variogram.replace(trend=None),
+        )
+        model, frames = Structures.of(rough, xyz[0]), rough.covariance().frames @ self.steps.T
+        duals = variogram.sill / variogram.ceiling * self.duals[tree.order]
+        limits = (NEAR * np.linalg.svdvals(frames)[:, -1]) ** 2
+        return Near(tree, along_axes(model, xyz[tree.order]), duals, model, limits)
 
 
 def _nodes_around(places: Array) -> tuple[Array, Array, Array]:
@@ -124,12 +157,12 @@ def _nodes_around(places: Array) -> tuple[Array, Array, Array]:
     strides = np.ravel_multi_index(tuple(AROUND_A_CELL.T), shape)
     around, nodes = pd.factorize(np.add.outer(keys, strides).ravel())
     indices = np.column_stack(np.unravel_index(nodes, shape)) + first.T
-    return indices.astype(float), around.reshape(len(keys), -1), cells
+    return indices, around.reshape(len(keys), -1), cells
 
 
 @kernel
 def _cubic(places: Array, cells: Array, around: Array, values: Array) -> Array:
-    """Lagrange's interpolation of two columns of values."""
+    """Lagrange's interpolation of the first two columns of values."""
     found, weights = np.empty((len(places), 2)), np.empty((3, 4))
     for row in range(len(places)):
         for axis in range(3):
@@ -149,32 +182,29 @@ def _cubic(places: Array, cells: Array, around: Array, values: Array) -> Array:
 
 
 @kernel
-def _sum_near(
-    packets: Array, tree: KDTree, duals: Array, model: Covariance, limits: Array, totals: Array
-) -> None:
+def _sum_near(packets: Array, at: Array, near: Near, squares: Array, totals: Array) -> None:
     """Of each covariance, what stands above the parabola that meets it smoothly at its limit."""
-    found, squares = np.empty(len(duals), np.uint32), np.empty(len(duals))
-    middle = np.empty(3)
+    tree, places, duals, model, limits = near
+    found, gaps, middle = np.empty(len(duals), np.uint32), np.empty(len(duals)), np.empty(3)
     for packet in range(len(packets)):
-        at, squared_radius = packets[packet], 0.0
+        squared_radius = 0.0
         for axis in range(3):
-            low, high = lane_bounds(at[axis])
+            low, high = lane_bounds(packets[packet, axis])
             middle[axis] = (low + high) / 2
             squared_radius += ((high - low) / 2) ** 2
-        (x, y, z), points, count, total = load_position(at), tree.points, 0, lanes_of(0.0)
-        for index in range(
-            rows_within(tree, middle, NEAR + squared_radius**0.5, 0, found, squares)
-        ):
+        (x, y, z), points, count = load_position(packets[packet]), tree.points, 0
+        for index in range(rows_within(tree, middle, NEAR + squared_radius**0.5, 0, found, gaps)):
             found[count] = row = found[index]
             squared = squared_length(x - points[row, 0], y - points[row, 1], z - points[row, 2])
             count += any_of(squared < NEAR * NEAR)
+        total = zeros_like(squares)
         for part in range(len(limits)):
-            shape, limit, frame = model.shapes[part], limits[part], model.frames[part]
-            level, slope = correlation(shape, lanes_of(limit))
+            shape, turn, rates = model.shapes[part], model.turn_of[part], model.rates[part]
+            limit, own = zeros_like(squares) + limits[part], at[packet, turn]
+            level, slope = correlation(shape, limit)
             for row in found[:count]:
-                offset = x - points[row, 0], y - points[row, 1], z - points[row, 2]
-                u, v, w = turned(frame, offset)
-                squared = minimum(squared_length(u, v, w), limit)
+                square_offsets(places[row, turn], own, squares)
+                squared = minimum(in_ranges(squares, rates), limit)
                 above = correlation(shape, squared)[0] - level - slope * (squared - limit)
                 total = multiply_add(model.sills[part] * duals[row], above, total)
-        store(totals, packet, total)
+        store(totals, packet, in_double(total))

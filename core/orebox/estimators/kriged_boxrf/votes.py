@@ -25,7 +25,14 @@ from orebox.base.compiled.lanes import (
     zeros_like,
 )
 from orebox.base.record import Array
-from orebox.estimators.kriged_boxrf.runs import RUN, Runs, fill_covariances
+from orebox.estimators.kriged_boxrf.runs import Runs
+from orebox.estimators.kriged_boxrf.structures import (
+    RUN,
+    Single,
+    Structures,
+    empty_squares,
+    fill_covariances,
+)
 from orebox.geometry.packing import lane_bounds
 
 # A third of a box, along its edges, would carry almost no weight, so it does not vote there.
@@ -62,8 +69,8 @@ class Scratch(NamedTuple):
             lane_zeros(boxes),
             np.empty(count + 2, np.uint32),
             np.zeros(count, np.uint32),
-            lane_zeros(count + 1, RUN, dtype=np.float32),
-            lane_zeros(RUN, 3, dtype=np.float32),
+            lane_zeros(count + 1, RUN, dtype=Single),
+            empty_squares(),
         )
 
 
@@ -91,6 +98,7 @@ def cast_votes(
     ballots: Array,
     voters: Voters,
     runs: Runs,
+    model: Structures,
     scratch: Scratch,
     tallies: Array,
 ) -> None:
@@ -99,8 +107,8 @@ def cast_votes(
         reaching = scratch.reaching[: _find_boxes(xyz[packet], boxes, voters, scratch)]
         found = _find_runs(boxes, reaching, runs, scratch)
         for row in range(1, found):
-            run = scratch.found[row]
-            fill_covariances(runs, run, places[packet], scratch.squares, scratch.shared[row])
+            first, shared = RUN * scratch.found[row], scratch.shared[row]
+            fill_covariances(model, runs.places, first, places[packet], scratch.squares, shared)
         for turn, number in enumerate(reaching):
             box, tally = boxes[number], tallies[packet, ballots[number]]
             vote = in_double(_weighted_sum(box, runs, scratch)) + voters.means[box]
