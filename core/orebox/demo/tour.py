@@ -13,6 +13,7 @@ from orebox.demo import bench_project, demo_project
 from orebox.demo.bench import DISTINCT, Bench
 from orebox.demo.porphyry import CENTRE, write_pit
 from orebox.project.project import Project
+from orebox.variogram.experimental import experimental_variogram
 
 QUICK_SETTINGS: dict[str, dict] = {
     "domains": {"domain_code": "rock"},
@@ -56,6 +57,7 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
     for index, (project, name) in enumerate(runs, len(changes)):
         project.run(name, feedback.stage(index, count))
         yield project, name
+    experimental_variogram(plain.run("samples"))  # Only scripts call it.
 
 
 def _deposit() -> Project:

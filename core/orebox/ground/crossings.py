@@ -19,7 +19,7 @@ def spans_through(prisms: Prisms, core: Intervals, lines: Array, low: float, hig
 
     `core` covers every hole from end to end, and each span takes the "label" of the run beside it.
     """
-    lows, highs = prisms.bounds
+    lines, (lows, highs) = np.ascontiguousarray(lines), prisms.bounds
     west, east = lines.min(axis=(0, 1)), lines.max(axis=(0, 1))
     rows = prisms.meeting(np.append(west, low), np.append(east, high))
     rows = rows[np.argsort(lows[rows, 2], kind="stable")]

@@ -4,12 +4,12 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from numba import njit
-from numba.core import caching
+from numba.core import caching, types
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
@@ -19,9 +19,12 @@ IN_CHECKOUT = Path(__file__).parents[3].name == "core"
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    compiled: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
     if is_jitted(compiled):
         vars(compiled)["_cache"] = _CalleeAwareCache(function)
+        vars(compiled)["get_call_template"] = partial(_by_plain_types, compiled.get_call_template)
     return compiled
 
 
@@ -32,6 +35,11 @@ def vector_kernel(function: Callable[..., Any]) -> Any:
     reached would otherwise depend on what had been loaded before.
     """
     return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "arcp", "nsz"})
+
+
+def _by_plain_types(resolve: Callable[..., Any], arguments: Any, named: dict[str, Any]) -> Any:
+    """numba would compile a kernel again for each constant that another kernel passes to it."""
+    return resolve(tuple(map(types.unliteral, arguments)), named)
 
 
 class _InHome(caching.UserWideCacheLocator):

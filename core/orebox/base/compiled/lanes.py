@@ -35,9 +35,7 @@ def lane_kernel(function: Callable[..., Any]) -> Any:
 
 def lane_helper(function: Callable[..., Any]) -> Any:
     """A part of a lane kernel, compiled into it. It may take and return lanes."""
-    return kernel(
-        function, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-    )
+    return kernel(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 def lane_zeros(*shape: int, dtype: type = np.float64) -> Array:
