@@ -19,9 +19,8 @@ IN_CHECKOUT = Path(__file__).parents[3].name == "core"
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    compiled: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = njit(**options)(function)
     if is_jitted(compiled):
         vars(compiled)["_cache"] = _CalleeAwareCache(function)
         vars(compiled)["get_call_template"] = partial(_by_plain_types, compiled.get_call_template)
