@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import pyvista as pv
 
-from orebox.base.shapes import Cells, Cuboids, Labels, Points, Triangles
+from orebox.base.shapes import Cells, Cuboids, Labels, Points, Segments, Triangles
 from orebox.display.section import Section
 from orebox.geometry.angles import axes
 from orebox_app.scene.adapters.request import Budget
@@ -246,3 +246,18 @@ def test_holes_drawn_roughly_keep_their_whole_length(holes):
     (rough,) = [mesh for mesh in meshes if mesh.shown == "moving" and mesh.corners.shape[1] == 2]
     assert len(rough) < 6
     assert np.diff(rough.corners, axis=1).sum(axis=(0, 1)).tolist() == [0, 0, -120]
+
+
+def test_very_many_holes_give_way_to_the_blocks_except_on_section():
+    xyz = (rng := np.random.default_rng(0)).random((2000, 3))
+    names = pd.DataFrame({"hole": np.arange(2000).astype(str)})
+    holes = [
+        Segments(name="Traces", starts=xyz, ends=xyz + 1, attributes=names),
+        Points(name="Collars", xyz=xyz, attributes=names),
+        Labels(name="Hole names", xyz=xyz, texts=names["hole"], visible=False),
+    ]
+    blocks = random_blocks(rng, (3, 3, 3))
+    section = Section(azimuth=0, dip=0, position=0, thickness=10)
+    assert list(composed(*holes).parts) == ["Traces"]
+    assert list(composed(*holes, blocks).parts) == ["Blocks"]
+    assert "Traces" in composed(*holes, blocks, state=ViewState(section=section)).parts

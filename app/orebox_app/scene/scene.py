@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from orebox.base.settings import Triple
-from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Points, Segments, Shape, Triangles
+from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Shape, Triangles
 from orebox.base.text.rounding import significant
-from orebox.display.columns import TREE, Categories, in_natural_order
+from orebox.display.columns import HOLE, TREE, Categories, in_natural_order
 from orebox.display.legend import Legend, legend_for
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Request
 from orebox_app.scene.geometry.mesh import IN_FRONT, IN_PLACE, ON_TOP
@@ -18,6 +18,7 @@ from orebox_resources.colours import SURFACES
 # A whole model is an opaque brick of its lowest grades, so it first shows its richest blocks.
 FIRST_SHOWN_SHARE = 0.15
 FEW_BLOCKS = 100
+CROWDED_HOLES = 1000
 FITTED_ELLIPSOID = "Variogram ellipsoid"
 
 
@@ -45,6 +46,7 @@ class Scene:
         if style.visible is None and layer is self._outline:
             style = style.replace(visible=True)
         covered = any(self._hides(other, layer) for other in self.layers)
+        covered |= self._blankets(layer)
         covered |= self.box_centre is not None and (
             isinstance(layer.shape, Cells) or layer.shape.name == FITTED_ELLIPSOID
         )
@@ -70,6 +72,22 @@ class Scene:
         if any(layer.shape.visible for layer in self._own):
             return None
         return next((n for n in self._own if not isinstance(n.shape, Points | Cells)), None)
+
+    @cached_property
+    def _crowded(self) -> bool:
+        names = (layer.shape for layer in self.layers if isinstance(layer.shape, Labels))
+        return any(len(own.xyz) > CROWDED_HOLES for own in names) and not self.state.section
+
+    def _blankets(self, layer: Layer) -> bool:
+        """Of very many holes, the collars would hide the grades, and the holes the blocks."""
+        if not self._crowded:
+            return False
+        if isinstance(layer.shape, Points):
+            return not layer.shape.colour_by and layer.has_categories(HOLE)
+        if not isinstance(layer.shape, Segments) or layer in self._own:
+            return False
+        blocks = (n for n in self.layers if isinstance(n.shape, Cells) and not _is_flat(n.shape))
+        return any(self.style(own).visible for own in blocks)
 
     def _hides(self, other: Layer, layer: Layer) -> bool:
         """A later step's layer covers an earlier one's, unless the earlier step is selected."""

@@ -33,7 +33,7 @@ def cell_weights(samples: Samples, size: float, height: float, feedback: Feedbac
 
 
 def _shared_by_cell(cells: Array, lengths: Array, feedback: Feedback) -> Array:
-    total = np.zeros(len(cells))
+    total, cells = np.zeros(len(cells)), np.asfortranarray(cells)  # It is read by column.
     for origin in ORIGINS:
         feedback.check()
         cell = cell_numbers(np.floor(cells + origin))

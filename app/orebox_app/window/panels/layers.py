@@ -74,7 +74,8 @@ class Layers(QObject):
                 continue
             if key is not None and name in BUILT_WHEN_SHOWN:
                 if not self._is_shown(kind):
-                    self._draw(name, Drawn((), estimate, _unbuilt(kind.title)))
+                    if drawn or not self.worker.busy:  # In its turn, to keep the list's order.
+                        self._draw(name, Drawn((), estimate, _unbuilt(kind.title)))
                     continue
                 drawn = drawn if drawn and drawn.key else None
             if drawn:
