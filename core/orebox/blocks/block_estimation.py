@@ -165,6 +165,8 @@ class BlockEstimation(Step[BlockModel]):
         imputation: ImputationResult | None = None,
     ) -> BlockWork:
         """The work of `run`, for a caller that takes it tile by tile."""
+        if model.geology:
+            model.geology.prepare(feedback.part(0, 0))
         reach = self.max_distance or REACH_IN_SPACINGS * samples.spacing
         if isinstance(grid, Targets):
             # A surface through the collars is too rough to overrule a distance that was given.

@@ -59,6 +59,9 @@ class Domains(Record):
         """A row for each position, with the probability of each domain and, last, of none."""
         return np.eye(len(self.names) + 1)[self.numbers_at(xyz)]
 
+    def prepare(self, feedback: Feedback) -> None:
+        """Do in parallel what the first call of `shares_at` would do on one thread."""
+
     def likeliest(self, shares: Array) -> Array:
         """The number of the domain that each row of shares is said to be in."""
         return shares.argmax(axis=1)

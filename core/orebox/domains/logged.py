@@ -77,6 +77,10 @@ class LoggedUnits(Domains):
         shares[rows >= 0] = np.eye(shares.shape[1])[self.logs.units[rows[rows >= 0]]]
         return shares
 
+    def prepare(self, feedback: Feedback) -> None:
+        parts = [own for unit in self.units.members for own in (unit.own, unit.isotropic) if own]
+        list(feedback.map(lambda own, _: own.field.patches, parts))
+
     def numbers_at(self, xyz: Array) -> Array:
         parts = np.array_split(np.asarray(xyz, float), 1 + len(xyz) // PLACES_AT_ONCE)
         return np.concatenate([self.likeliest(self.shares_at(part)) for part in parts])

@@ -98,6 +98,7 @@ class TrainedModel(Record):
         points, feedback = as_points(xyz), feedback or Feedback()
         columns: Columns = {"estimate": np.full(len(points), np.nan)}
         if self.geology and domains is None:
+            self.geology.prepare(feedback.part(0, 0))
             chunks = compact_chunks(points, Model.chunk_size // 4)
             parts = feedback.map(lambda rows, _: self.evaluate(points[rows]), chunks, remote=True)
             for rows, found in zip(chunks, parts, strict=True):

@@ -10,17 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orebox.base.compiled.kernel import kernel, vector_kernel
-from orebox.base.compiled.lanes import in_lanes
+from orebox.base.compiled.kernel import kernel
+from orebox.base.compiled.lanes import WIDTH, lane_zeros
+from orebox.base.compiled.panels import System
 from orebox.base.record import Array, Record, check_shape
-from orebox.geology.kriging import (
-    COLUMNS,
-    FIRST_VALUE,
-    MEAN_VARIANCE,
-    NUGGET,
-    covariance,
-    solved,
-)
+from orebox.geology.kriging import NUGGET, covariance
+from orebox.geology.patches import COLUMNS, FIRST_VALUE, krige, level, patch_at
 from orebox.geometry.kdtree import KDTree, build_tree, walk
 
 PATCH_POINTS = 160
@@ -30,8 +25,8 @@ MOST_HALVINGS = 60
 GROUP_NUGGET = 0.1
 PATCHES_AT_ONCE = 256
 UNIFORM = 0.01
-# In sides of a cell, from its middle.
-LATTICE = np.indices((4, 4, 4)).reshape(3, -1).T / 3 - 0.5
+# With this much nugget, single precision is good to about five digits.
+ROUGH_NUGGET = 0.01
 
 
 class Patches(NamedTuple):
@@ -78,7 +73,9 @@ class Field(Record):
         leaves = np.flatnonzero(links < 0)
         links[leaves] = -1 - np.arange(len(leaves))
         groups, size = self._groups(tree), min(PATCH_POINTS, len(self.points))
-        terms = np.zeros((len(leaves), 5, size))
+        precision = np.float32 if self.nugget >= ROUGH_NUGGET else np.float64
+        terms = lane_zeros(len(leaves), 5, -(-size // WIDTH), dtype=precision)
+        terms, system = terms.reshape(len(leaves), 5, -1), System.empty(size, 2, precision)
         sizes, means = np.zeros(len(leaves), np.int64), np.empty((len(leaves), 2))
         least_change = UNIFORM * np.ptp(groups[:, FIRST_VALUE:], axis=0) * (not self.smoothness)
         for start in range(0, len(leaves), PATCHES_AT_ONCE):
@@ -88,14 +85,12 @@ class Field(Record):
             means[start : start + len(cells)] = middles = values.mean(axis=1)
             values -= middles[:, np.newaxis]
             varied = np.flatnonzero((np.ptp(values, axis=1) > least_change).any(axis=1))
-            systems, rows = systems[varied], start + varied
-            duals = solved(in_lanes(systems), np.eye(3), self.smoothness)[: len(rows), :2]
-            terms[rows] = np.concatenate([systems[..., :3].swapaxes(1, 2), duals], axis=1)
-            means[rows] += MEAN_VARIANCE * duals.sum(axis=2)
+            rows = start + varied
+            krige(systems[varied], rows, float(self.smoothness), system, terms, means)
             sizes[rows] = size
             if not self.smoothness:
                 sides = (1 + 2 * OVERLAP) * (highs - lows)[cells[varied]]
-                _level(terms, rows, sides, least_change, sizes, means)
+                level(terms, rows, sides, least_change, sizes, means)
         return Patches(lows, highs, links, (highs - lows).argmax(axis=1), terms, sizes, means)
 
     def _groups(self, tree: KDTree) -> Array:
@@ -210,49 +205,6 @@ def _gather(tree: KDTree, groups: Array, lows: Array, highs: Array, size: int) -
     return systems
 
 
-@vector_kernel
-def _patch_at(
-    terms: Array, patch: int, size: int, x: float, y: float, z: float, smoothness: float
-) -> tuple[float, float]:
-    first = second = 0.0
-    for term in range(size):
-        u, v, w = terms[patch, 0, term] - x, terms[patch, 1, term] - y, terms[patch, 2, term] - z
-        shared = covariance(np.sqrt(u * u + v * v + w * w), smoothness)
-        first += shared * terms[patch, 3, term]
-        second += shared * terms[patch, 4, term]
-    return first, second
-
-
-@kernel
-def _level(
-    terms: Array, rows: Array, sides: Array, least_change: Array, sizes: Array, means: Array
-) -> None:
-    """Make a constant of each patch that hardly varies in its cell, as a unit's does far from it.
-
-    It is tried on a lattice, and at the place in the cell that is nearest to each of its points.
-    """
-    places = np.empty(3)
-    for patch, side in zip(rows, sides):  # noqa: B905  (numba's zip has no `strict`)
-        size, low, high = sizes[patch], np.full(2, np.inf), np.full(2, -np.inf)
-        for probe in range(len(LATTICE) + size):
-            for axis in range(3):
-                if probe < len(LATTICE):
-                    places[axis] = LATTICE[probe, axis] * side[axis]
-                else:
-                    own = terms[patch, axis, probe - len(LATTICE)]
-                    places[axis] = min(max(own, -side[axis] / 2), side[axis] / 2)
-            found = _patch_at(terms, patch, size, places[0], places[1], places[2], 0.0)
-            for column in range(2):
-                low[column] = min(low[column], found[column])
-                high[column] = max(high[column], found[column])
-            if high[0] - low[0] > least_change[0] or high[1] - low[1] > least_change[1]:
-                break
-        else:
-            sizes[patch] = 0
-            for column in range(2):
-                means[patch, column] += (low[column] + high[column]) / 2
-
-
 @kernel
 def _evaluate(patches: Patches, points: Array, smoothness: float, found: Array) -> None:
     lows, highs, links, axes, terms, sizes, means = patches
@@ -280,7 +232,7 @@ def _evaluate(patches: Patches, points: Array, smoothness: float, found: Array) 
                 x = points[row, 0] - (lows[cell, 0] + highs[cell, 0]) / 2
                 y = points[row, 1] - (lows[cell, 1] + highs[cell, 1]) / 2
                 z = points[row, 2] - (lows[cell, 2] + highs[cell, 2]) / 2
-                one, other = _patch_at(terms, patch, sizes[patch], x, y, z, smoothness)
+                one, other = patch_at(terms[patch], sizes[patch], (x, y, z), smoothness)
                 first += weight * (one + means[patch, 0])
                 second += weight * (other + means[patch, 1])
                 total += weight

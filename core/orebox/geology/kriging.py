@@ -28,20 +28,7 @@ from orebox.base.record import Array
 MEAN_VARIANCE = 20.0
 ABSENT = 1e12
 JITTER = 1e-10
-NUGGET, FIRST_VALUE, COLUMNS = 3, 4, 6
-
-
-def solved(systems: Array, frame: Array, smoothness: float) -> Array:
-    """The dual weights of both values, then the weights that krige the origin: (system, 3, point).
-
-    `systems` is (packet, point, column, WIDTH), with an offset from the origin, a nugget and two
-    values. `frame` reduces the offsets. A point whose nugget is `ABSENT` takes no part.
-    """
-    size = systems.shape[1]
-    found = lane_zeros(len(systems), 3, size)
-    scratch = lane_zeros(size, 3), empty_systems(size)
-    _solve(systems, np.ascontiguousarray(frame, float), float(smoothness), *scratch, found)
-    return np.moveaxis(found, -1, 1).reshape(len(systems) * WIDTH, 3, size)
+NUGGET = 3
 
 
 @lane_helper
@@ -52,7 +39,7 @@ def covariance(distance: float, smoothness: float) -> float:
 
 @lane_kernel
 def _solve(
-    systems: Array, frame: Array, smoothness: float, reduced: Array, matrix: Array, found: Array
+    systems: Array, frame: Array, smoothness: float, reduced: Array, matrix: Array, weights: Array
 ) -> None:
     size = systems.shape[1]
     for packet in range(len(systems)):
@@ -67,26 +54,30 @@ def _solve(
                 gap = sqrt(squared_length(u - x, v - y, w - z))
                 store(row, other, covariance(gap, smoothness) + MEAN_VARIANCE)
             store(row, rank, load(point, NUGGET) + (1.0 + MEAN_VARIANCE + JITTER))
-            store(matrix[size], rank, load(point, FIRST_VALUE))
-            store(matrix[size + 1], rank, load(point, FIRST_VALUE + 1))
             gap = sqrt(squared_length(x, y, z))
-            store(matrix[size + 2], rank, covariance(gap, smoothness) + MEAN_VARIANCE)
+            store(matrix[size], rank, covariance(gap, smoothness) + MEAN_VARIANCE)
         factorise(matrix, size, lanes_of(size), JITTER / 10)
-        for side in range(3):
-            back_substitute(matrix, size, matrix[size + side])
-            for rank in range(size):
-                store(found[packet, side], rank, load(matrix[size + side], rank))
+        back_substitute(matrix, size, matrix[size])
+        for rank in range(size):
+            store(weights[packet], rank, load(matrix[size], rank))
 
 
 def neighbourhoods(offsets: Array, present: Array, nugget: float) -> Array:
-    """The systems of targets whose neighbours are at these offsets, (target, neighbour, 3)."""
-    systems = np.zeros((*present.shape, COLUMNS))
-    systems[..., :3] = offsets * present[..., np.newaxis]
-    systems[..., NUGGET] = np.where(present, nugget, ABSENT)
-    return in_lanes(systems)
+    """The systems of targets whose neighbours are at these offsets, (target, neighbour, 3).
+
+    A neighbour that is not `present` gets so great a nugget that it takes no part.
+    """
+    nuggets = np.where(present, nugget, ABSENT)
+    return in_lanes(np.dstack([offsets * present[..., np.newaxis], nuggets]))
 
 
 def weights_of(systems: Array, frame: Array, smoothness: float, count: int) -> Array:
-    """The weights of the first `count` systems' neighbours. They sum to 1, if there are any."""
-    weights = solved(systems, frame, smoothness)[:count, 2]
+    """The weights of the first `count` systems' neighbours. They sum to 1, if there are any.
+
+    `frame` reduces the offsets.
+    """
+    size = systems.shape[1]
+    found, scratch = lane_zeros(len(systems), size), (lane_zeros(size, 3), empty_systems(size))
+    _solve(systems, np.ascontiguousarray(frame, float), float(smoothness), *scratch, found)
+    weights = found.swapaxes(1, 2).reshape(len(systems) * WIDTH, size)[:count]
     return weights / weights.sum(axis=1, keepdims=True).clip(1e-3)

@@ -199,6 +199,20 @@ def any_of(_: Any, flags: Any) -> Any:
 
 
 @intrinsic
+def sum_of(_: Any, lanes: Any) -> Any:
+    """Of all the lanes, by halves."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total, places = values[0], ir.VectorType(ir.IntType(32), WIDTH)
+        for shift in (WIDTH >> step for step in range(1, WIDTH.bit_length())):
+            moved = places([(lane + shift) % WIDTH for lane in range(WIDTH)])
+            total = builder.fadd(total, builder.shuffle_vector(total, total, moved))
+        return builder.extract_element(total, places.element(0))
+
+    return lanes.element(lanes), lower
+
+
+@intrinsic
 def in_double(_: Any, lanes: Any) -> Any:
     """Single precision as double."""
     return FLOATS(lanes), _lowering(SINGLES, lambda b, x: b.fpext(x, _VECTORS[FLOATS]))

@@ -1,9 +1,10 @@
-"""One large symmetric system, factorised in panels of sixteen rows, a row to each lane.
+"""One large kriging system, factorised in panels of sixteen rows, a row to each lane.
 
 Sixteen systems of hundreds of unknowns, as `cholesky` would take them, do not fit in the cache.
-Entry (i, j) is at `matrix[i // WIDTH, j, i % WIDTH]`. As there, a vector written as a further row
-comes out of the factorisation as L⁻¹v.
+As there, a vector v written as a further row comes out of the factorisation as L⁻¹v.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,23 +15,47 @@ from orebox.base.compiled.lanes import (
     load,
     multiply_add,
     store,
+    sum_of,
     zeros_like,
 )
 from orebox.base.record import Array
 
 
-def empty_system(rows: int, dtype: type) -> Array:
-    panels = -(-rows // WIDTH)
-    return lane_zeros(panels, panels * WIDTH + 1, dtype=dtype)
+class System(NamedTuple):
+    """Entry (i, j) is at `matrix[i // WIDTH, j, i % WIDTH]`.
+
+    The rows of `sides` go under the covariances: first ones, then each set of values.
+    `scales` has the reciprocals of the factor's diagonal.
+    """
+
+    matrix: Array
+    sides: Array
+    scales: Array
+    duals: Array
+
+    @classmethod
+    def empty(cls, most: int, value_sets: int, dtype: type) -> System:
+        panels = (most + value_sets) // WIDTH + 1
+        sides: Array = np.ones((1 + value_sets, most), dtype)
+        scales, duals = (lane_zeros(panels, dtype=dtype).ravel() for _ in range(2))
+        return cls(lane_zeros(panels, panels * WIDTH + 1, dtype=dtype), sides, scales, duals)
 
 
 @lane_helper
-def factorise_panel(matrix: Array, panel: int, size: int, redundant: float, scales: Array) -> None:
+def panel_count(system: System, size: int) -> int:
+    return (size + len(system.sides) - 1) // WIDTH + 1
+
+
+@lane_helper
+def factorise_panel(system: System, panel: int, size: int, redundant: float) -> None:
     """Its rows of the lower factor, in place, once the panels above it are done.
 
-    `scales` gets the reciprocals of the diagonal, or zero for an unknown of which the earlier ones
-    leave no more than `redundant` unexplained.
+    An unknown is left out if the earlier ones leave no more than `redundant` of it unexplained.
     """
+    matrix, sides, scales, _ = system
+    for row in range(max(size, WIDTH * panel), min(size + len(sides), WIDTH * (panel + 1))):
+        for column in range(size):
+            matrix[panel, column, row % WIDTH] = sides[row - size, column]
     rows = matrix[panel]
     for first in range(0, min(WIDTH * (panel + 1), size), 4):
         pivots, lane = matrix[first // WIDTH], np.uint64(first % WIDTH)
@@ -53,17 +78,21 @@ def factorise_panel(matrix: Array, panel: int, size: int, redundant: float, scal
 
 
 @lane_helper
-def back_substitute(matrix: Array, size: int, scales: Array, vector: Array, solved: Array) -> None:
-    """`solved` needs a panel to spare."""
-    spare = (size + WIDTH - 1) // WIDTH
-    for panel in range(spare):
-        store(solved, panel, 0.0)
+def solve_about_mean(system: System, size: int, side: int, mean_variance: float) -> float:
+    """Fill `duals` for one of the sides, and give its mean, which has this prior variance."""
+    matrix, _, scales, duals = system
+    ones = matrix[size // WIDTH, :, size % WIDTH]
+    values = matrix[(size + side) // WIDTH, :, (size + side) % WIDTH]
+    crossed, squared = 0.0, 1 / mean_variance
+    for column in range(size):
+        crossed += ones[column] * values[column]
+        squared += ones[column] * ones[column]
+    mean, last = crossed / squared, (size - 1) // WIDTH
+    for panel in range(last + 1):
+        store(duals, panel, 0.0)
     for column in range(size - 1, -1, -1):
         later = zeros_like(matrix)
-        for panel in range(spare - 1, column // WIDTH - 1, -1):
-            later = multiply_add(load(matrix[panel], column), load(solved, panel), later)
-        store(solved, spare, later)
-        rest = vector[column]
-        for lane in range(WIDTH):
-            rest -= solved[spare * WIDTH + lane]
-        solved[column] = rest * scales[column]
+        for panel in range(last, column // WIDTH - 1, -1):
+            later = multiply_add(load(matrix[panel], column), load(duals, panel), later)
+        duals[column] = (values[column] - mean * ones[column] - sum_of(later)) * scales[column]
+    return mean

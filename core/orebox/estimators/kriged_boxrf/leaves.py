@@ -3,7 +3,7 @@
 import numpy as np
 
 from orebox.base.compiled.lanes import WIDTH, lane_kernel, lane_zeros
-from orebox.base.compiled.panels import back_substitute, empty_system, factorise_panel
+from orebox.base.compiled.panels import System, factorise_panel, panel_count, solve_about_mean
 from orebox.base.record import Array
 from orebox.estimators.kriged_boxrf.structures import (
     RUN,
@@ -24,11 +24,10 @@ def solve_leaves(
     `places` has every sample `along_axes`.
     """
     weights, means = np.empty(len(members), Single), np.empty(len(offsets) - 1)
-    matrix = empty_system(int(np.diff(offsets).max(initial=0)) + 2, Single)
-    near = np.zeros((len(matrix) * WIDTH, *places.shape[1:]), Single)
-    scales, duals = (lane_zeros(len(matrix) + 1, dtype=Single).ravel() for _ in range(2))
-    room = near, lane_zeros(*places.shape[1:], dtype=Single), empty_squares(), matrix, scales, duals
-    _solve(places, values, offsets, members, model, room, weights, means)
+    system = System.empty(int(np.diff(offsets).max(initial=0)), 1, Single)
+    near = np.zeros((len(system.duals), *places.shape[1:]), Single)
+    scratch = near, lane_zeros(*places.shape[1:], dtype=Single), empty_squares()
+    _solve(places, values, offsets, members, model, system, scratch, weights, means)
     return weights, means
 
 
@@ -39,42 +38,30 @@ def _solve(
     offsets: Array,
     members: Array,
     model: Structures,
-    room: tuple[Array, ...],
+    system: System,
+    scratch: tuple[Array, ...],
     weights: Array,
     means: Array,
 ) -> None:
-    """Under the covariances come a row of ones, and a row of the grades less their mean."""
-    near, at, squares, matrix, scales, duals = room
+    near, at, squares = scratch
     for box in range(len(means)):
         own = members[offsets[box] : offsets[box + 1]]
         size, level = len(own), 0.0
         for rank, row in enumerate(own):
             level += (values[row] - level) / (rank + 1)
+        for rank, row in enumerate(own):
+            system.sides[1, rank] = values[row] - level
             for turn, part in np.ndindex(at.shape[:2]):
                 near[rank, turn, part] = places[row, turn, part]
-        ones = matrix[size // WIDTH, :size, size % WIDTH]
-        grades = matrix[(size + 1) // WIDTH, :size, (size + 1) % WIDTH]
-        for panel in range((size + 1) // WIDTH + 1):
-            rows, top, end = matrix[panel], WIDTH * panel, min(WIDTH * (panel + 1), size)
+        for panel in range(panel_count(system, size)):
+            rows, top, end = system.matrix[panel], WIDTH * panel, min(WIDTH * (panel + 1), size)
             for turn, part, lane in np.ndindex(at.shape):
                 at[turn, part, lane] = near[top + lane, turn, part]
             for first in range(0, end, RUN):
                 fill_covariances(model, near, first, at, squares, rows[first:])
             for rank in range(top, end):
                 rows[rank, rank - top] = 1 + max(LEAST_NUGGET - model.nugget, 0)
-            if panel == size // WIDTH:
-                ones[:] = 1
-            if panel == (size + 1) // WIDTH:
-                for rank in range(size):
-                    grades[rank] = values[own[rank]] - level
-            factorise_panel(matrix, panel, size, LEAST_NUGGET / 4, scales)
-        crossed = squared = 0.0
+            factorise_panel(system, panel, size, LEAST_NUGGET / 4)
+        means[box] = level + solve_about_mean(system, size, 1, np.inf)
         for rank in range(size):
-            crossed += ones[rank] * grades[rank]
-            squared += ones[rank] * ones[rank]
-        means[box] = level + crossed / squared
-        for rank in range(size):
-            grades[rank] -= crossed / squared * ones[rank]
-        back_substitute(matrix, size, scales, grades, duals)
-        for rank in range(size):
-            weights[offsets[box] + rank] = duals[rank]
+            weights[offsets[box] + rank] = system.duals[rank]
