@@ -40,15 +40,23 @@ def lane_helper(function: Callable[..., Any]) -> Any:
 
 def lane_zeros(*shape: int, dtype: type = np.float64) -> Array:
     """Zeros of shape (*shape, WIDTH), with each row of lanes on a cache line."""
+    return _aligned(np.zeros, shape, dtype)
+
+
+def lane_empty(*shape: int, dtype: type = np.float64) -> Array:
+    return _aligned(np.empty, shape, dtype)
+
+
+def _aligned(make: Callable[..., Array], shape: tuple[int, ...], dtype: type) -> Array:
     size = math.prod(shape) * WIDTH
-    spare: Array = np.zeros(size + CACHE_LINE, dtype)
+    spare = make(size + CACHE_LINE, dtype)
     start = -spare.ctypes.data % CACHE_LINE // spare.itemsize
     return spare[start : start + size].reshape(*shape, WIDTH)
 
 
 def in_lanes(array: Array, dtype: type = np.float64) -> Array:
     """From (problem, ...) to (packet, ..., WIDTH). The last problem repeats to fill its packet."""
-    packets = lane_zeros(-(-len(array) // WIDTH), *array.shape[1:], dtype=dtype)
+    packets = lane_empty(-(-len(array) // WIDTH), *array.shape[1:], dtype=dtype)
     rows = np.arange(len(packets) * WIDTH).reshape(-1, WIDTH)
     np.moveaxis(packets, -1, 1)[:] = array.take(rows, axis=0, mode="clip")
     return packets

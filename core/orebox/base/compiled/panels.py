@@ -10,6 +10,7 @@ import numpy as np
 
 from orebox.base.compiled.lanes import (
     WIDTH,
+    Lanes,
     lane_helper,
     lane_zeros,
     load,
@@ -52,29 +53,44 @@ def factorise_panel(system: System, panel: int, size: int, redundant: float) -> 
 
     An unknown is left out if the earlier ones leave no more than `redundant` of it unexplained.
     """
-    matrix, sides, scales, _ = system
+    matrix, sides = system.matrix, system.sides
     for row in range(max(size, WIDTH * panel), min(size + len(sides), WIDTH * (panel + 1))):
         for column in range(size):
             matrix[panel, column, row % WIDTH] = sides[row - size, column]
     rows = matrix[panel]
     for first in range(0, min(WIDTH * (panel + 1), size), 4):
-        pivots, lane = matrix[first // WIDTH], np.uint64(first % WIDTH)
+        pivots, lane = matrix[first // WIDTH], first % WIDTH
         a = b = c = d = zeros_like(matrix)
         for earlier in range(np.uint64(first)):
-            own, factors = load(rows, earlier), pivots[earlier, lane:]
+            own, factors = load(rows, earlier), pivots[earlier, np.uint64(lane) :]
             a, b = multiply_add(factors[0], own, a), multiply_add(factors[1], own, b)
             c, d = multiply_add(factors[2], own, c), multiply_add(factors[3], own, d)
-        for step, explained in enumerate((a, b, c, d)):
-            store(rows, first + step, load(rows, first + step) - explained)
-        for column in range(first, min(first + 4, size)):
-            rest = load(rows, column)
-            for earlier in range(first, column):
-                rest = rest - pivots[earlier, column % WIDTH] * load(rows, earlier)
-            if column // WIDTH == panel:
-                store(rows, column, rest)
-                variance = rows[column, column % WIDTH]
-                scales[column] = 1 / np.sqrt(variance) if variance > redundant else 0
-            store(rows, column, rest * scales[column])
+        a = _finished(system, panel, first, size, redundant, a)
+        b = multiply_add(pivots[first, lane + 1], a, b)
+        b = _finished(system, panel, first + 1, size, redundant, b)
+        c = multiply_add(
+            pivots[first + 1, lane + 2], b, multiply_add(pivots[first, lane + 2], a, c)
+        )
+        c = _finished(system, panel, first + 2, size, redundant, c)
+        d = multiply_add(
+            pivots[first + 1, lane + 3], b, multiply_add(pivots[first, lane + 3], a, d)
+        )
+        d = multiply_add(pivots[first + 2, lane + 3], c, d)
+        _finished(system, panel, first + 3, size, redundant, d)
+
+
+@lane_helper
+def _finished(
+    system: System, panel: int, column: int, size: int, redundant: float, explained: Lanes
+) -> Lanes:
+    rows, scales = system.matrix[panel], system.scales
+    rest = load(rows, column) - explained
+    if column // WIDTH == panel:
+        store(rows, column, rest)
+        variance = rows[column, column % WIDTH]
+        scales[column] = 1 / np.sqrt(variance) if column < size and variance > redundant else 0
+    store(rows, column, rest * scales[column])
+    return load(rows, column)
 
 
 @lane_helper

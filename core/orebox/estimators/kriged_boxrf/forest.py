@@ -17,7 +17,6 @@ from orebox.estimators.kriged_boxrf.votes import Scratch, Voters, cast_votes, me
 from orebox.estimators.model import Columns, Explanation, Model
 from orebox.geometry.boxes import frames_of
 from orebox.geometry.kdtree import order_in_groups
-from orebox.geometry.packing import packed
 from orebox.variogram.box_ranges import box_axes
 
 # A box's weight falls to zero at this multiple of its size.
@@ -55,13 +54,17 @@ class KrigedForest(BoxModel):
         check_indices(self.trees, self.settings.trees)
 
     def vote(self, xyz: Array) -> Columns:
-        boxes = self._boxes_near(xyz)
-        weights, votes = self._tally(xyz, boxes, self.trees[boxes], self.settings.trees)
+        boxes, order = self._boxes_near(xyz), order_in_groups(xyz, WIDTH)
+        weights, votes = self._tally(xyz[order], boxes, self.trees[boxes], self.settings.trees)
+        total = weights.sum(axis=0)
         with np.errstate(invalid="ignore"):
-            estimate = votes.sum(axis=0) / weights.sum(axis=0)
-            scatter = np.where(weights > 0, (votes - weights * estimate) ** 2 / weights, 0)
-            spread = np.sqrt(scatter.sum(axis=0) / weights.sum(axis=0))
-        return {"estimate": estimate, "spread": spread, "trees": (weights > 0).sum(axis=0)}
+            estimate = votes.sum(axis=0) / total
+            scatter = (votes - weights * estimate) ** 2 / weights.clip(1e-300)
+            spread = np.sqrt(scatter.sum(axis=0) / total)
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        columns = {"estimate": estimate, "spread": spread, "trees": (weights > 0).sum(axis=0)}
+        return {name: column[places] for name, column in columns.items()}
 
     def coarsened(self, density: float) -> Model:
         least_sides = np.array(self.settings.sides)[:, :1]
@@ -106,13 +109,11 @@ class KrigedForest(BoxModel):
 
     def _tally(self, xyz: Array, boxes: Array, ballots: Array, count: int) -> Array:
         """The summed weights and weighted votes, as (2, ballot, target)."""
-        order, runs, model = order_in_groups(xyz, WIDTH), self._runs, self._structures
-        targets = packed(xyz, order)
-        tallies, scratch = lane_zeros(len(targets), count, 2), Scratch.of(len(boxes), runs)
-        places = in_lanes(along_axes(model, xyz[order]), Single)
+        targets, runs, model = in_lanes(xyz), self._runs, self._structures
+        tallies, scratch = lane_zeros(2, count, len(targets)), Scratch.of(len(boxes), runs)
+        places = in_lanes(along_axes(model, xyz), Single)
         cast_votes(targets, places, boxes, ballots, self._voters, runs, model, scratch, tallies)
-        in_order = tallies.transpose(2, 1, 0, 3).reshape(2, count, len(tallies) * WIDTH)
-        return in_order.take(np.argsort(order), axis=2)
+        return tallies.reshape(2, count, len(targets) * WIDTH)[..., : len(xyz)]
 
     def _boxes_near(self, xyz: Array) -> Array:
         lows, highs = self._voters.lows, self._voters.highs

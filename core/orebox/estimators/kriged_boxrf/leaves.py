@@ -6,6 +6,7 @@ from orebox.base.compiled.lanes import WIDTH, lane_kernel, lane_zeros
 from orebox.base.compiled.panels import System, factorise_panel, panel_count, solve_about_mean
 from orebox.base.record import Array
 from orebox.estimators.kriged_boxrf.structures import (
+    PARTS,
     RUN,
     Single,
     Structures,
@@ -47,16 +48,22 @@ def _solve(
     for box in range(len(means)):
         own = members[offsets[box] : offsets[box + 1]]
         size, level = len(own), 0.0
-        for rank, row in enumerate(own):
-            level += (values[row] - level) / (rank + 1)
+        for row in own:
+            level += values[row]
+        level /= size
         for rank, row in enumerate(own):
             system.sides[1, rank] = values[row] - level
-            for turn, part in np.ndindex(at.shape[:2]):
-                near[rank, turn, part] = places[row, turn, part]
+            for turn in range(len(at)):
+                source, copy = places[row, turn], near[rank, turn]
+                for part in range(PARTS):
+                    copy[part] = source[part]
         for panel in range(panel_count(system, size)):
             rows, top, end = system.matrix[panel], WIDTH * panel, min(WIDTH * (panel + 1), size)
-            for turn, part, lane in np.ndindex(at.shape):
-                at[turn, part, lane] = near[top + lane, turn, part]
+            for turn in range(len(at)):
+                for lane in range(WIDTH):
+                    source = near[top + lane, turn]
+                    for part in range(PARTS):
+                        at[turn, part, lane] = source[part]
             for first in range(0, end, RUN):
                 fill_covariances(model, near, first, at, squares, rows[first:])
             for rank in range(top, end):

@@ -22,10 +22,12 @@ from orebox.base.compiled.lanes import (
 from orebox.base.record import Array
 from orebox.geometry.angles import axes
 from orebox.variogram.model import Variogram
-from orebox.variogram.shapes import SHAPES, correlation
+from orebox.variogram.shapes import correlation
 
 RUN = 4
-SPHERICAL = SHAPES.index("spherical")
+PARTS = 6
+# Of the longest range. A spherical structure shorter than this is zero for most pairs in a box.
+SHORT = 1 / 3
 Single = np.float32
 
 
@@ -39,6 +41,7 @@ class Structures(NamedTuple):
     shapes: Array
     sills: Array
     rates: Array
+    short: Array
     turn_of: Array
     turns: Array
     origin: Array
@@ -47,11 +50,15 @@ class Structures(NamedTuple):
     def of(cls, variogram: Variogram, origin: Array) -> Structures:
         model, parts = variogram.covariance(Single), variogram.parts
         angles = list(dict.fromkeys(part.angles for part in parts))
+        short = SHORT * max((max(part.ranges) for part in parts), default=0)
         return cls(
             model.nugget,
             model.shapes,
             model.sills,
             np.array([np.power(part.ranges, -2.0) for part in parts], Single).reshape(-1, 3),
+            np.array(
+                [part.shape == "spherical" and max(part.ranges) < short for part in parts], bool
+            ),
             np.array([angles.index(part.angles) for part in parts], np.int64),
             np.array([axes(*own) for own in angles], float).reshape(-1, 3, 3),
             origin.copy(),
@@ -60,11 +67,11 @@ class Structures(NamedTuple):
 
 @kernel
 def along_axes(model: Structures, xyz: Array) -> Array:
-    """As (position, turn, 6): each in single precision, then what that rounding lost.
+    """As (position, turn, PARTS): each in single precision, then what that rounding lost.
 
     Differences are then precise however far they are from the origin.
     """
-    places, origin = np.empty((len(xyz), len(model.turns), 6), Single), model.origin
+    places, origin = np.empty((len(xyz), len(model.turns), PARTS), Single), model.origin
     for row in range(len(xyz)):
         x, y, z = xyz[row, 0] - origin[0], xyz[row, 1] - origin[1], xyz[row, 2] - origin[2]
         for turn in range(len(model.turns)):
@@ -91,11 +98,12 @@ def fill_covariances(
         if model.turn_of[part] != turn:
             turn = model.turn_of[part]
             for sample in range(RUN):
-                square_offsets(places[np.uint64(first + sample), turn], at[turn], squares[sample])
+                place = places[np.uint64(first + sample), np.uint64(turn)]
+                square_offsets(place, at[np.uint64(turn)], squares[sample])
         shape, sill, rates = model.shapes[part], model.sills[part], model.rates[part]
         a, b = in_ranges(squares[0], rates), in_ranges(squares[1], rates)
         c, d = in_ranges(squares[2], rates), in_ranges(squares[3], rates)
-        if shape != SPHERICAL or any_of(minimum(minimum(a, b), minimum(c, d)) < 1.0):
+        if not model.short[part] or any_of(minimum(minimum(a, b), minimum(c, d)) < 1.0):
             store(shared, 0, multiply_add(sill, correlation(shape, a)[0], load(shared, 0)))
             store(shared, 1, multiply_add(sill, correlation(shape, b)[0], load(shared, 1)))
             store(shared, 2, multiply_add(sill, correlation(shape, c)[0], load(shared, 2)))

@@ -13,9 +13,9 @@ from orebox.base.compiled.lanes import (
     Lanes,
     any_of,
     in_double,
+    lane_empty,
     lane_helper,
     lane_kernel,
-    lane_zeros,
     load,
     load_position,
     maximum,
@@ -66,10 +66,10 @@ class Scratch(NamedTuple):
         count = len(runs.places) // RUN
         return cls(
             np.empty(boxes + 1, np.uint32),
-            lane_zeros(boxes),
+            lane_empty(boxes),
             np.empty(count + 2, np.uint32),
             np.zeros(count, np.uint32),
-            lane_zeros(count + 1, RUN, dtype=Single),
+            lane_empty(count + 1, RUN, dtype=Single),
             empty_squares(),
         )
 
@@ -102,7 +102,7 @@ def cast_votes(
     scratch: Scratch,
     tallies: Array,
 ) -> None:
-    """Add the n-th box's weights and weighted votes to `tallies[packet, ballots[n]]`."""
+    """Add the n-th box's weights and weighted votes to `tallies[:, ballots[n], packet]`."""
     for packet in range(len(xyz)):
         reaching = scratch.reaching[: _find_boxes(xyz[packet], boxes, voters, scratch)]
         found = _find_runs(boxes, reaching, runs, scratch)
@@ -110,11 +110,15 @@ def cast_votes(
             first, shared = RUN * scratch.found[row], scratch.shared[row]
             fill_covariances(model, runs.places, first, places[packet], scratch.squares, shared)
         for turn, number in enumerate(reaching):
-            box, tally = boxes[number], tallies[packet, ballots[number]]
+            box, weights, votes = (
+                boxes[number],
+                tallies[0, ballots[number]],
+                tallies[1, ballots[number]],
+            )
             vote = in_double(_weighted_sum(box, runs, scratch)) + voters.means[box]
             weight = load(scratch.depths, turn)
-            store(tally, 0, load(tally, 0) + weight)
-            store(tally, 1, load(tally, 1) + weight * vote)
+            store(weights, packet, load(weights, packet) + weight)
+            store(votes, packet, load(votes, packet) + weight * vote)
         for run in scratch.found[1:found]:
             scratch.row_of_run[run] = 0
 
