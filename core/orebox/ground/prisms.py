@@ -8,6 +8,7 @@ stack, and the ground is the union of them all.
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -27,6 +28,7 @@ STEEP = np.sin(np.radians(35))
 SERVED_COSINE = np.cos(np.radians(42))
 MEMBER_COSINE = np.cos(np.radians(60))
 TRACE_POINTS = 33
+SAME_DECIMALS = 6
 # Past each end, a hole holds back its neighbours' cells for this many local spacings. Among holes
 # of like depth each then ends the ground at its own toe, while a short one leaves no pit.
 HELD_BACK = 0.75
@@ -195,13 +197,20 @@ def _stack(
         counts, corners = cells_of(
             pattern, drifts[rows[distinct]], widening.margin, usual, widening.reach
         )
-        kept = real[rows] & (counts[which] > 2)
-        cell, corner = counting(counts[which[kept]])
-        corners = corners[(np.cumsum(counts) - counts)[which[kept]][cell] + corner]
-        return rows[kept], counts[which[kept]], corners @ plane
+        return (np.cumsum(counts) - counts)[which], counts[which], corners @ plane
+
+    def taken(rows: Array, firsts: Array, counts: Array, corners: Array) -> tuple[Array, ...]:
+        kept = real[rows] & (counts > 2)
+        cell, corner = counting(counts[kept])
+        return rows[kept], counts[kept], corners[firsts[kept][cell] + corner]
 
     by_slice = [np.flatnonzero(slices == number) for number in np.unique(slices[real])]
-    rows, counts, corners = map(np.concatenate, zip(*feedback.map(cells, by_slice), strict=True))
+    # Parallel holes make the same pattern in slice after slice.
+    shapes = np.round(np.hstack([sites, drifts]) / usual, SAME_DECIMALS) + 0.0
+    alike = [list(own) for _, own in groupby(by_slice, lambda rows: shapes[rows].tobytes())]
+    found = zip(alike, feedback.map(cells, [own[0] for own in alike]), strict=True)
+    parts = [taken(rows, *shared) for own, shared in found for rows in own]
+    rows, counts, corners = map(np.concatenate, zip(*parts, strict=True))
     own, along, starts, ends = own[rows], along[rows], starts[rows], ends[rows]
     past = np.column_stack([widening.collars[holes], widening.toes[holes]])
     past[backward] = past[backward, ::-1]
