@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
 
 import orebox as ob
 from orebox.geology.field import Field
@@ -29,6 +30,17 @@ def test_a_field_passes_through_its_points_and_has_no_steps():
     line = np.linspace((0.3, 0.3, 0.3), (2.7, 2.5, 2.7), 5000)
     assert field.at(line)[:, 0] == pytest.approx(np.sin(line[:, 0] + line[:, 1]), abs=0.01)
     assert np.abs(np.diff(field.at(line)[:, 0])).max() < 0.002
+
+
+@pytest.mark.parametrize(("count", "nugget", "error"), [(14, 1e-4, 1e-8), (160, 0.02, 1e-4)])
+def test_a_field_of_one_patch_is_kriging_in_either_precision(count, nugget, error):
+    rng = np.random.default_rng(2)
+    points, places = rng.uniform(0, 3, (count, 3)), rng.uniform(0, 3, (50, 3))
+    values = rng.random((count, 2))
+    among, toward = (20 + 1 / (1 + cdist(own, points)) for own in (points, places))
+    duals = np.linalg.solve(among + nugget * np.eye(count), values - values.mean(axis=0))
+    found = Field(points, values, np.ones(count), nugget=nugget).at(places)
+    assert found == pytest.approx(values.mean(axis=0) + toward @ duals, abs=error)
 
 
 def test_a_thin_vein_is_one_sheet_that_holds_its_metal():

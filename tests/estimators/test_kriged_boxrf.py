@@ -18,14 +18,25 @@ def test_it_keeps_the_contract():
     ob.check_estimator(ob.KrigedBoxRF(trees=3))
 
 
-@pytest.mark.parametrize("shape", ["spherical", "exponential", "gaussian"])
-def test_a_box_that_holds_every_sample_is_ordinary_kriging(shape):
+# The counts put the rows of ones and grades at every place about the edge of a panel.
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [
+        ("spherical", 150),
+        ("exponential", 143),
+        ("gaussian", 144),
+        ("matern", 142),
+        ("spherical", 5),
+    ],
+)
+def test_a_box_that_holds_every_sample_is_ordinary_kriging(shape, count):
     rng = np.random.default_rng(0)
     xyz = rng.uniform(0, 100, (190, 3)) + np.array([640_000, 7_500_000, 0])
-    xyz, targets, grades = xyz[:150], xyz[150:], rng.lognormal(size=150)
+    xyz, targets, grades = xyz[:count], xyz[150:], rng.lognormal(size=count)
     structures = [
         ob.Structure(shape=shape, sill=2, ranges=(90, 40, 20), angles=(30, -30, 30)),
         ob.Structure(sill=1, ranges=(200, 200, 100)),
+        ob.Structure(sill=0.5, ranges=(30, 20, 12)),
     ]
     variogram, huge = ob.Variogram(nugget=0.3, structures=structures), (1e4, 1e4)
     method = ob.KrigedBoxRF(variogram=variogram, length=huge, width=huge, height=huge, trees=2)

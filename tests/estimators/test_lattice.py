@@ -5,6 +5,7 @@ import pytest
 
 import orebox as ob
 from benchmarks.harness import standard_job
+from orebox.estimators.kriged_boxrf import known_nodes
 from orebox.estimators.kriged_boxrf.lattice import LatticeForest
 
 XYZ, GRADES, HOLES, TARGETS = standard_job(0.04)
@@ -28,10 +29,29 @@ def test_it_agrees_between_holes_beside_samples_and_beyond_the_boxes(forest):
 
 
 def test_a_place_does_not_depend_on_its_chunk(forest):
-    lattice = forest.coarsened(density=0.01)
+    lattice, fresh = (forest.coarsened(density=0.01) for _ in range(2))
     whole = lattice.evaluate(TARGETS[:3000])["estimate"]
-    assert lattice.evaluate(TARGETS[:3000:17])["estimate"].tolist() == whole[::17].tolist()
+    assert fresh.evaluate(TARGETS[:3000:17])["estimate"].tolist() == whole[::17].tolist()
+    assert fresh.evaluate(TARGETS[:3000])["estimate"].tolist() == whole.tolist()
     assert not len(lattice.evaluate(TARGETS[:0])["estimate"])
+
+
+def test_a_node_is_worked_out_once_until_there_are_too_many(monkeypatch):
+    known, asked = known_nodes.KnownNodes(columns=3), []
+
+    def doubled(nodes):
+        asked.append(len(nodes))
+        return 2 * nodes
+
+    nodes = np.random.default_rng(0).permutation(np.indices((20, 9, 5)).reshape(3, -1).T - 7)
+    for some in nodes[:600], nodes[300:], nodes:
+        assert (known.at(some, doubled) == 2 * some).all()
+    assert asked == [600, 300, 0]
+    monkeypatch.setattr(known_nodes, "MOST_BRICKS", 2)
+    known = known_nodes.KnownNodes(columns=3)
+    for _ in range(2):
+        assert (known.at(nodes, doubled) == 2 * nodes).all()
+    assert asked[-1] > 0
 
 
 def test_it_is_not_used_for_sparse_points_or_where_it_would_err(forest):

@@ -4,7 +4,14 @@ from scipy.spatial import KDTree
 
 from orebox.geometry.angles import angles_of, axes, direction, reducing
 from orebox.geometry.boxes import frames_of, points_in_box
-from orebox.geometry.kdtree import build_tree, compact_chunks, k_nearest, nearest, pairs_within
+from orebox.geometry.kdtree import (
+    build_tree,
+    compact_chunks,
+    k_nearest,
+    nearest,
+    order_in_groups,
+    pairs_within,
+)
 
 
 def test_angles_by_hand():
@@ -17,6 +24,14 @@ def test_angles_by_hand():
 def test_angles_can_be_read_back_from_their_axes():
     for angles in np.random.default_rng(0).uniform([0, -89, -89], [360, 0, 89], (50, 3)):
         assert angles_of(axes(*angles)) == pytest.approx(angles)
+
+
+@pytest.mark.parametrize("groups", [1, 7, 48])
+def test_points_in_clusters_of_a_group_are_ordered_cluster_by_cluster(groups):
+    rng = np.random.default_rng(groups)
+    clusters = rng.permutation(np.arange(groups).repeat(4)[:-1])
+    xyz = np.outer(clusters, [10, 0, 0]) + rng.uniform(0, 1, (len(clusters), 3))
+    assert clusters[order_in_groups(xyz, 4)].tolist() == sorted(clusters)
 
 
 @pytest.mark.parametrize("count", [1, 17, 3000])
