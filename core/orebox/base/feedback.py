@@ -1,15 +1,13 @@
 """The one object that long work takes: progress, findings, cancelling and workers."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from orebox.base.errors import Cancelled
-from orebox.base.workers import Threads, Workers
+from orebox.base.workers import Threads, Workers, started_ahead
 lazy from orebox.base.findings import Finding
 
 CANCEL_POLL_SECONDS = 0.05
@@ -87,11 +85,8 @@ class Feedback:
         share = Threads(max(1, self.threads.count // max(1, len(items))))
         inner = Feedback(threads=share, cancelled=self.cancelled)
         with workers.serving(work, inner) as submit:
-            started = map(submit, items)
-            running = deque(islice(started, 2 * workers.count))
-            for done in range(1, len(items) + 1):
-                result = self._await(running.popleft())
-                running.extend(islice(started, 1))
+            for done, future in enumerate(started_ahead(submit, items, workers), 1):
+                result = self._await(future)
                 self.progress(done / len(items))
                 yield result
 

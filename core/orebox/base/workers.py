@@ -2,11 +2,13 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import Any, Protocol
 
 from threadpoolctl import ThreadpoolController
@@ -21,6 +23,15 @@ class Workers(Protocol):
 
     def serving(self, work: Work, feedback: Any) -> AbstractContextManager[Submit]:
         """Take items for `work`. Leaving the context drops those that have not started."""
+
+
+def started_ahead(submit: Submit, items: Iterable[Any], workers: Workers) -> Iterator[Future[Any]]:
+    """Each item's future in turn, with enough later ones started to keep the workers busy."""
+    started = map(submit, items)
+    running = deque(islice(started, 2 * workers.count - 1))
+    while running:
+        running.extend(islice(started, 1))
+        yield running.popleft()
 
 
 def _cores() -> int:

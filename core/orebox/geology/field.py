@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orebox.base.compiled.kernel import kernel
-from orebox.base.compiled.lanes import WIDTH, lane_zeros
+from orebox.base.compiled.lanes import WIDTH, lane_helper, lane_zeros
 from orebox.base.compiled.panels import System
 from orebox.base.record import Array, Record, check_shape
 from orebox.geology.kriging import NUGGET, covariance
@@ -62,9 +62,10 @@ class Field(Record):
         check_shape(self.values, len(self.weights), None)
 
     def at(self, points: Array) -> Array:
-        found = np.empty((len(points), 2))
-        _evaluate(self.patches, np.require(points, float, ["C", "W"]), self.smoothness, found)
-        return found[:, : self.values.shape[1]]
+        points, patches = np.require(points, float, ["C", "W"]), self.patches
+        within = np.ascontiguousarray(points.T).clip(patches.lows[:1].T, patches.highs[:1].T)
+        sums = _evaluate(patches, points, within, float(self.smoothness))
+        return sums[:, : self.values.shape[1]] / sums[:, 2:]
 
     @cached_property
     def patches(self) -> Patches:
@@ -206,34 +207,53 @@ def _gather(tree: KDTree, groups: Array, lows: Array, highs: Array, size: int) -
 
 
 @kernel
-def _evaluate(patches: Patches, points: Array, smoothness: float, found: Array) -> None:
+def _evaluate(patches: Patches, points: Array, within: Array, smoothness: float) -> Array:
+    """The sums of both values and of the patches' weights, which go by the places `within`.
+
+    The points go down the tree together: a cell's are at the front of `order`.
+    """
     lows, highs, links, axes, terms, sizes, means = patches
-    waiting, at = np.zeros(MOST_HALVINGS + 2, np.int64), np.empty(3)
-    for row in range(len(points)):
-        for axis in range(3):
-            at[axis] = min(max(points[row, axis], lows[0, axis]), highs[0, axis])
-        waiting[0], count = 0, 1
-        total = first = second = 0.0
-        while count:
-            count -= 1
-            cell, weight = waiting[count], 1.0
-            while links[cell] >= 0:
-                left, cut = links[cell], axes[cell]
-                past = at[cut] - highs[left, cut]
-                waiting[count], cell = left + int(past <= 0), left + int(past > 0)
-                count += int(abs(past) < OVERLAP * (highs[left, cut] - lows[left, cut]))
+    sums, order = np.zeros((len(points), 3)), np.arange(len(points)).astype(np.uint64)
+    # A cell, the axis along which its parent was halved, and its parent's number of points.
+    waiting, count = np.zeros((MOST_HALVINGS + 2, 3), np.int64), 1
+    waiting[0, 2] = len(points)
+    while count:
+        count -= 1
+        cell, cut, end = waiting[count, 0], waiting[count, 1], waiting[count, 2]
+        low, high = lows[cell], highs[cell]
+        end = _to_front(order[:end], within[cut], low[cut], high[cut])
+        if links[cell] >= 0:
+            for child in range(2 if end else 0):
+                waiting[count, 0], waiting[count, 1] = links[cell] + child, axes[cell]
+                waiting[count, 2] = end
+                count += 1
+            continue
+        patch = -1 - links[cell]
+        for row in order[:end]:
+            weight = 1.0
             for axis in range(3):
-                inside = min(at[axis] - lows[cell, axis], highs[cell, axis] - at[axis])
-                side = highs[cell, axis] - lows[cell, axis]
-                rise = min(max(0.5 + inside / (2 * OVERLAP * side), 0.0), 1.0)
+                inside = min(within[axis, row] - low[axis], high[axis] - within[axis, row])
+                rise = min(max(0.5 + inside / (2 * OVERLAP * (high[axis] - low[axis])), 0.0), 1.0)
                 weight *= rise * rise * (3 - 2 * rise)
             if weight:
-                patch = -1 - links[cell]
-                x = points[row, 0] - (lows[cell, 0] + highs[cell, 0]) / 2
-                y = points[row, 1] - (lows[cell, 1] + highs[cell, 1]) / 2
-                z = points[row, 2] - (lows[cell, 2] + highs[cell, 2]) / 2
-                one, other = patch_at(terms[patch], sizes[patch], (x, y, z), smoothness)
-                first += weight * (one + means[patch, 0])
-                second += weight * (other + means[patch, 1])
-                total += weight
-        found[row, 0], found[row, 1] = first / total, second / total
+                x, y = (
+                    points[row, 0] - (low[0] + high[0]) / 2,
+                    points[row, 1] - (low[1] + high[1]) / 2,
+                )
+                at = x, y, points[row, 2] - (low[2] + high[2]) / 2
+                one, other = patch_at(terms[patch], sizes[patch], at, smoothness)
+                sums[row, 0] += weight * (one + means[patch, 0])
+                sums[row, 1] += weight * (other + means[patch, 1])
+                sums[row, 2] += weight
+    return sums
+
+
+@lane_helper
+def _to_front(rows: Array, along: Array, low: float, high: float) -> int:
+    """Move those that lie in a span or its overlap to the front, and count them."""
+    middle, reach, kept = (low + high) / 2, (0.5 + OVERLAP) * (high - low), np.uint64(0)
+    for place in range(len(rows)):
+        row = rows[place]
+        rows[place], rows[kept] = rows[kept], row
+        kept += np.uint64(abs(along[row] - middle) < reach)
+    return int(np.int64(kept))

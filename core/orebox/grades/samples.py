@@ -121,6 +121,13 @@ class Samples(Record):
         return np.lexsort([self.xyz @ DOWNWARD, self.hole_codes])
 
     @cached_property
+    def steps_down_holes(self) -> Array:
+        """From each sample to the next in its hole, unless they coincide."""
+        order = self.down_holes
+        steps = np.diff(self.xyz[order], axis=0)[np.diff(self.hole_codes[order]) == 0]
+        return steps[steps.any(axis=1)]
+
+    @cached_property
     def tree(self) -> KDTree:
         return build_tree(self.xyz)
 

@@ -11,7 +11,6 @@ from orebox.variogram.model import Variogram
 
 LEAST_SHARE = 1e-4
 FLATTEST = 0.01
-PARABOLIC = "gaussian", "matern"
 
 
 def handle_points(variogram: Variogram, direction: Array) -> Array:
@@ -66,8 +65,7 @@ def trend_dragged(variogram: Variogram, offset: Array, rise: float) -> Variogram
     shares = unit.gamma(np.outer(tried / reached, offset))
     wanted = trend.sill * float(unit.gamma(offset)) + rise
     sill = max(trend.sill, wanted / shares[-1])
-    power = 0.5 if trend.shape in PARABOLIC else 1
-    ranges = np.multiply(trend.ranges, (sill / trend.sill) ** power if trend.sill else 1)
+    ranges = list(trend.rescaled(sill / trend.sill if trend.sill else 1).ranges)
     ranges[side] = trend.ranges[side] * reached / tried[np.abs(sill * shares - wanted).argmin()]
     return variogram.replace(trend=trend.replace(sill=sill, ranges=tuple(ranges)))
 

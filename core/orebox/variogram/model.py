@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 else:
     StructureShape = Literal[SHAPES]
 
+# The shapes that leave the origin level.
+PARABOLIC = "gaussian", "matern"
+
 
 class Structure(Settings):
     """One nested structure of a variogram."""
@@ -41,6 +44,13 @@ class Structure(Settings):
     @property
     def reducing(self) -> Array:
         return reducing(self.ranges, self.angles)
+
+    def rescaled(self, share: float) -> Self:
+        """With its sill times this, and ranges that leave it rising from the origin as it did."""
+        stretch = share**0.5 if self.shape in PARABOLIC else share
+        return self.replace(
+            sill=share * self.sill, ranges=_three(np.multiply(self.ranges, stretch))
+        )
 
 
 class Variogram(Settings):

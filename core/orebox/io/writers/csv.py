@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orebox.base.feedback import Feedback
-from orebox.base.workers import Threads
+from orebox.base.workers import Threads, started_ahead
 from orebox.io.atomic import replacing
 
 ROWS_AT_ONCE = 65_536
-PIECES_AT_ONCE = 16
 REPEAT_PROBES = 512
 
 _FORMULA = re.compile(r"\s*[=+\-@].", re.DOTALL)
@@ -34,7 +32,7 @@ def write_csv(
     The bytes do not depend on how the table is cut into parts.
     """
     parts = iter([frames] if isinstance(frames, pd.DataFrame) else frames)
-    first, workers = next(parts), Feedback(threads=threads or Threads())
+    first, workers = next(parts), threads or Threads()
     pieces = (
         frame.iloc[start : start + ROWS_AT_ONCE]
         for frame in chain([first], parts)
@@ -43,8 +41,8 @@ def write_csv(
     with replacing(path) as scratch, scratch.open("wb") as file:
         for names in (first.columns, *under_header):
             file.write(",".join(map(_field, names)).encode() + b"\n")
-        while batch := list(islice(pieces, PIECES_AT_ONCE)):
-            file.writelines(workers.map(lambda piece, _: lines(piece), batch))
+        with workers.serving(lambda piece, _: lines(piece), None) as submit:
+            file.writelines(own.result() for own in started_ahead(submit, pieces, workers))
 
 
 def lines(frame: pd.DataFrame, separator: str = ",", missing: str = "") -> pa.Buffer:

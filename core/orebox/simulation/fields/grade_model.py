@@ -96,9 +96,7 @@ def _with_sill_below(variogram: Variogram, highest: float) -> Variogram:
     for part in sorted(variogram.parts, key=lambda part: -max(part.ranges)):
         kept = float(np.clip(1 - excess / part.sill, min(0.1 * highest / part.sill, 1), 1))
         excess -= (1 - kept) * part.sill
-        shrink = kept**0.5 if part.shape == "gaussian" else kept
-        ranges = tuple(shrink * length for length in part.ranges)
-        parts.insert(0, part.replace(sill=kept * part.sill, ranges=ranges))
+        parts.insert(0, part.rescaled(kept))
     return Variogram(nugget=variogram.nugget, structures=tuple(parts))
 
 
