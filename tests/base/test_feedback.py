@@ -34,6 +34,14 @@ def test_work_may_itself_map():
     assert list(ob.Feedback(threads=ob.Threads(2)).map(row, range(5))) == [0, 3, 6, 9, 12]
 
 
+def test_the_last_items_share_the_threads_that_would_be_idle():
+    def shares(threads, items):
+        feedback = ob.Feedback(threads=ob.Threads(threads))
+        return list(feedback.map(lambda _, inner: inner.threads.count, range(items)))
+
+    assert (shares(2, 5), shares(2, 4), shares(8, 3)) == ([1, 1, 1, 1, 2], [1] * 4, [2] * 3)
+
+
 def test_an_error_in_a_worker_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(ob.Feedback().map(lambda item, _: 1 / item, [1, 0]))

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 from orebox.base.errors import Cancelled
-from orebox.base.workers import Threads, Workers, started_ahead
+from orebox.base.workers import Threads, Work, Workers, started_ahead
 lazy from orebox.base.findings import Finding
 
 CANCEL_POLL_SECONDS = 0.05
@@ -15,6 +17,10 @@ CANCEL_POLL_SECONDS = 0.05
 
 def _ignore(fraction: float, label: str) -> None:
     pass
+
+
+def _on_threads(work: Work, job: tuple[Any, int], feedback: Feedback) -> Any:
+    return work(job[0], replace(feedback, threads=Threads(job[1])))
 
 
 @dataclass(frozen=True)
@@ -82,10 +88,13 @@ class Feedback:
         which case `work` must return all that it makes.
         """
         workers = self.cluster if remote and self.cluster else self.threads
-        share = Threads(max(1, self.threads.count // max(1, len(items))))
-        inner = Feedback(threads=share, cancelled=self.cancelled)
-        with workers.serving(work, inner) as submit:
-            for done, future in enumerate(started_ahead(submit, items, workers), 1):
+        # The last items, if too few to keep every thread busy, share the threads among them.
+        last = len(items) % self.threads.count if workers is self.threads else 0
+        jobs = [(item, 1) for item in items[: len(items) - last]]
+        jobs += [(item, self.threads.count // last) for item in items[len(jobs) :]]
+        inner = Feedback(cancelled=self.cancelled)
+        with workers.serving(partial(_on_threads, work), inner) as submit:
+            for done, future in enumerate(started_ahead(submit, jobs, workers), 1):
                 result = self._await(future)
                 self.progress(done / len(items))
                 yield result
