@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -5,10 +6,26 @@ from pathlib import Path
 import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+FITTERS = (
+    "estimators.boxed",
+    "estimators.kriging.estimators",
+    "estimators.lssvr.estimator",
+    "simulation.fields.grade_model",
+    "variogram.variography",
+)
+QUICK_FOLDERS = {"geometry", "grades", "importing", "io"}
 
+gc.set_threshold(100_000)  # As the command line does.
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Each core has a worker, whose time the idle threads of BLAS and OpenMP would spin away.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
+
+def pytest_collection_modifyitems(items):
+    """Workers take a file at a time, and finish together if the last ones are short."""
+    items.sort(key=lambda item: item.path.parent.name in QUICK_FOLDERS)
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -32,24 +49,32 @@ def fits_made():
 
 @pytest.fixture(scope="module")
 def shared_fits(fits_made):
-    """The same samples get their automatic variogram once, which is most of a small fit's time.
+    """The same samples get their automatic variogram once on each number of threads.
 
     Not for tests that the variogram repeats itself, or of its progress.
     """
-    from orebox.variogram.fits import fitting
+    from orebox.base.feedback import Feedback
+    from orebox.variogram.fits.fitting import fit_variogram
 
-    fit = fitting._most_probable
-
-    def once(samples, angles, shape, feedback):
-        holes = None if samples.holes is None else tuple(samples.holes)
-        key = samples.xyz.tobytes(), samples.values.tobytes(), holes, repr(angles), shape
+    def once(samples, feedback=None, **given):
+        columns = samples.xyz.ravel(), samples.values, samples.holes, samples.imputed
+        data = (None if column is None else tuple(column.tolist()) for column in columns)
+        key = *data, samples.folds, repr(given), (feedback or Feedback()).threads
         if key not in fits_made:
-            fits_made[key] = fit(samples, angles, shape, feedback)
+            fits_made[key] = fit_variogram(samples, feedback, **given)
         return fits_made[key]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fitting, "_most_probable", once)
+        for module in FITTERS:
+            patch.setattr(f"orebox.{module}.fit_variogram", once)
         yield
+
+
+@pytest.fixture
+def coarse_solids(monkeypatch):
+    """Meshing takes most of the time of a test whose shapes are simple."""
+    monkeypatch.setattr("orebox.domains.shapes.BODY_NODES", 30_000)
+    monkeypatch.setattr("orebox.domains.logged.SOLID_NODES", 25_000)
 
 
 @pytest.fixture(scope="session")

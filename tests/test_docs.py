@@ -24,7 +24,7 @@ def text(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(text(page))], ids=os.path.basename
 )
-def test_the_examples_run(page, small_folder, tmp_path, monkeypatch):
+def test_the_examples_run(page, small_folder, tmp_path, monkeypatch, coarse_solids):
     """On files like the demo's, with fewer holes."""
     monkeypatch.chdir(shutil.copytree(small_folder, tmp_path / "demo"))
     monkeypatch.setattr(ob.STEPS, "entries", dict(ob.STEPS.entries))

@@ -11,6 +11,8 @@ from orebox.geometry.mesh import Mesh
 from orebox.grid.grid import Grid
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 METHODS = ["idw", "kriging", "boxrf", "kriged-boxrf", "lssvr"]
 UNBOUNDED = ob.InverseDistance(search=ob.Search(ranges=(9000, 9000, 9000)))
 WIDE = ob.Gridding(origin=(-3000, 0, 60), block_size=(20, 20, 20), block_counts=(300, 4, 3))

@@ -11,6 +11,8 @@ import pytest
 from orebox import InputError
 from orebox.demo.porphyry import true_copper
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 QUICK = "--grade Cu_pct --composite 15 --block-size 40 40 30"
 
 

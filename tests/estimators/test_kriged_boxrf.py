@@ -7,6 +7,8 @@ from benchmarks.boxes import as_drawn, steadiness
 from benchmarks.harness import deposit, r_squared
 from orebox.geometry.boxes import frames_of
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 
 @pytest.fixture(scope="module")
 def porphyry():

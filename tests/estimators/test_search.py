@@ -8,6 +8,8 @@ import orebox as ob
 from orebox.estimators.search.finder import Finder
 from orebox.geometry.angles import reducing
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 ORIGIN = np.array([640_000.0, 7_500_000.0, 900.0])
 
 

@@ -13,6 +13,8 @@ import pytest
 import orebox as ob
 from orebox.project import export
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 distributed = pytest.importorskip("distributed")
 
 
@@ -100,7 +102,8 @@ def test_cancel_stops_the_workers_too(feedback):
     assert list(fresh.map(lambda item, _: -item, range(4), remote=True)) == [0, -1, -2, -3]
 
 
-def test_an_absent_scheduler_is_named():
+def test_an_absent_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(f"{ob.Cluster.__module__}.CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

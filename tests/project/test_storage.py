@@ -41,7 +41,7 @@ def replace_model_array(members, field, change):
     members[name] = changed.getvalue()
 
 
-def test_every_steps_result_survives_saving_and_can_be_reported(tmp_path):
+def test_every_steps_result_survives_saving_and_can_be_reported(tmp_path, coarse_solids):
     projects = {id(project): project for project, name in tour(ob.Feedback()) if name != "blocks"}
     for project in projects.values():
         ob.save_project(project, tmp_path / "all.orebox")

@@ -152,7 +152,13 @@ outer, inner = (
     QgsGeometry.fromRect(QgsRectangle(x - 40 * n, y - 50 * n, x + 40 * n, y + 50 * n))
     for n in (2.5, 0.5)
 )
-terms = {"METHOD": 4, "DENSITY": 2.5, "TONNAGE_LENGTH_UNIT": 0, "CUTOFFS": "0"}
+terms = {
+    "METHOD": 4,
+    "DENSITY": 2.5,
+    "TONNAGE_LENGTH_UNIT": 0,
+    "CUTOFFS": "0",
+    "RECOVERABLE": False,
+}
 framed = run(
     "tonnage", **tables, **coarse, **terms, WITHIN_POLYGONS=polygons(outer.difference(inner))
 )

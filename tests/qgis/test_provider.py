@@ -16,6 +16,7 @@ from installer.qgis_zip import build
 from orebox.base.registry import ESTIMATORS
 
 SYSTEM_PYTHON = Path(os.environ.get("QGIS_PYTHON", "/usr/bin/python3"))
+SOLID_NODES = 10_000
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +29,7 @@ def seen(small_folder, tmp_path_factory):
     # The plugin drops PYTHONPATH, and this checkout's code is what must run.
     (program := folder / "orebox").write_text(
         f"#!{sys.executable}\nimport sys\nsys.path[:] = {sys.path!r}\n"
+        f"from orebox.domains import logged\nlogged.SOLID_NODES = {SOLID_NODES}\n"
         "from orebox_app.cli.main import main\nsys.exit(main())"
     )
     program.chmod(0o755)
@@ -122,7 +124,8 @@ def test_outlines_have_the_areas_that_orebox_reports(seen, small_folder):
     assert areas == pytest.approx(expected, rel=1e-3)
 
 
-def test_solids_enclose_the_domains_volumes(seen, small_project):
+def test_solids_enclose_the_domains_volumes(seen, small_project, monkeypatch):
+    monkeypatch.setattr("orebox.domains.logged.SOLID_NODES", SOLID_NODES)
     small_project.set(ob.Compositing(), ob.Domaining(domain_code="rock"))
     solids = small_project.run("solids").solids
     assert list(seen["solids"]) == list(solids)

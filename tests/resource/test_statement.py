@@ -12,6 +12,8 @@ from orebox.geometry.angles import axes
 from orebox_app.cli.main import main
 from tests.blocks.sites import box, holes, project, stl, table, veined
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 STATED = {
     "length_unit": "m",
     "grade_unit": "%",

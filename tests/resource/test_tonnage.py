@@ -5,6 +5,8 @@ from scipy.spatial.distance import cdist
 import orebox as ob
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, veined
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 # Four holes, each in the middle of a column of two 20 x 20 x 20 blocks.
 COLUMNS = {
     "Cu": lambda x, y, z: (0.3 if x < 20 else 1.0) if z > 80 else 2.0,

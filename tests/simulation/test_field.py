@@ -8,6 +8,8 @@ from orebox.simulation.fields.support import Support
 from orebox.simulation.fields.waves import random_waves
 from orebox.variogram.shapes import SHAPES
 
+pytestmark = pytest.mark.usefixtures("shared_fits")
+
 
 def variogram(shape="spherical", nugget=0.2, ranges=(90, 60, 30)):
     structure = ob.Structure(shape=shape, sill=1 - nugget, ranges=ranges, angles=(30, -20, 10))

@@ -20,8 +20,15 @@ QUICK_SETTINGS: dict[str, dict] = {
     "composites": {"length": 20},
     "model": {"method": "boxrf"},
     "grid": {"block_size": (50, 50, 40)},
-    "comparison": {"methods": ["boxrf", "idw"]},
-    "tuning": {"try_trees": [3], "try_min_samples": [3], "try_reuse": [2], "try_powers": [3]},
+    "validation": {"folds": 2},
+    "comparison": {"methods": ["boxrf", "idw"], "folds": 2},
+    "tuning": {
+        "folds": 2,
+        "try_trees": [3],
+        "try_min_samples": [3],
+        "try_reuse": [2],
+        "try_powers": [3],
+    },
     "simulation": {"realisations": 16},
     "resource": {"density": 2.6, "classes": [{"name": "Near", "distance": 150, "holes": 2}]},
 }

@@ -69,7 +69,9 @@ def test_cancel_then_close_keeps_the_earlier_result(estimated, user, monkeypatch
     assert estimated.start_page.isVisible()
 
 
-def test_blocks_go_to_the_preferred_scheduler_and_an_absent_one_is_named(estimated, user):
+def test_blocks_go_to_the_preferred_scheduler_and_an_absent_one_is_named(
+    estimated, user, monkeypatch
+):
     distributed = pytest.importorskip("distributed")
     session = estimated.session
     local = session.project.result("blocks").table["estimate"]
@@ -81,6 +83,7 @@ def test_blocks_go_to_the_preferred_scheduler_and_an_absent_one_is_named(estimat
         settle(estimated, user)
         assert session.project.result("blocks").table["estimate"].equals(local)
         assert cluster.scheduler.n_tasks > 0
+    monkeypatch.setattr(f"{ob.Cluster.__module__}.CONNECT_SECONDS", 0.3)
     set_power(estimated, user, "6")
     estimated.commands["estimate"].trigger()
     settle(estimated, user)
