@@ -13,6 +13,7 @@ FITTERS = (
     "simulation.fields.grade_model",
     "variogram.variography",
 )
+PREPARATION = {"tables", "drillholes", "domains", "composites", "outline"}
 QUICK_FOLDERS = {"geometry", "grades", "importing", "io"}
 
 gc.set_threshold(100_000)  # As the command line does.
@@ -67,6 +68,27 @@ def shared_fits(fits_made):
     with pytest.MonkeyPatch.context() as patch:
         for module in FITTERS:
             patch.setattr(f"orebox.{module}.fit_variogram", once)
+        yield
+
+
+@pytest.fixture(scope="module")
+def shared_holes():
+    """A module's projects prepare the same holes once on each number of threads."""
+    from orebox.project.project import Project
+
+    call, made = Project._call, {}
+
+    def once(project, plan, node, method, read, /, **given):
+        if method != "run" or node.name not in PREPARATION:
+            return call(project, plan, node, method, read, **given)
+        feedback = given["feedback"]
+        if (key := (plan.key(node), feedback.threads)) not in made:
+            made[key] = call(project, plan, node, method, read, **given), [*feedback.findings]
+        result, feedback.findings[:] = made[key]
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Project, "_call", once)
         yield
 
 

@@ -11,7 +11,7 @@ from orebox.geometry.mesh import Mesh
 from orebox.grid.grid import Grid
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 METHODS = ["idw", "kriging", "boxrf", "kriged-boxrf", "lssvr"]
 UNBOUNDED = ob.InverseDistance(search=ob.Search(ranges=(9000, 9000, 9000)))

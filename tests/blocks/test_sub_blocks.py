@@ -18,7 +18,7 @@ from orebox.grid.sub_blocks import SubBlocks, in_common, packed, unpacked
 from orebox.project import export
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 MIDDLE = np.array([40.0, 40, 80])
 POINTS = np.random.default_rng(0).normal(size=(300, 3))

@@ -7,7 +7,7 @@ import pytest
 import orebox as ob
 from benchmarks.drilled import DENSITY, Deposit, as_tables, tonnage
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 METHODS = ["kriged-boxrf", "boxrf", "lssvr", "kriging", "idw"]
 

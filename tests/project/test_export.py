@@ -13,7 +13,7 @@ from orebox.project import export
 from orebox.resource.formats import MOST_WHOLE_BLOCKS
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, table, veined
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 CORNER = (435_000.2, 7_500_000.2, 60)
 

@@ -12,7 +12,7 @@ from orebox.geometry.angles import axes
 from orebox_app.cli.main import main
 from tests.blocks.sites import box, holes, project, stl, table, veined
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 STATED = {
     "length_unit": "m",

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 import orebox as ob
 from tests.blocks.sites import box, counts, holes, pattern, project, rising, stl, veined
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 # Four holes, each in the middle of a column of two 20 x 20 x 20 blocks.
 COLUMNS = {
