@@ -94,7 +94,7 @@ def test_the_program_ends_quietly_when_closed_in_the_middle_of_a_job():
     script = """
 import sys
 from PySide6.QtCore import QTimer
-from orebox_app import warmup
+from orebox_app import window as program
 from orebox_app.window import launch, main
 from orebox_app.window.project import files
 
@@ -111,7 +111,7 @@ class Closing(main.MainWindow):
         super().__init__()
         self.session.replaced.connect(lambda: close_during_a_job(self))
 
-files.ask, warmup.warm_up_in_background, main.MainWindow = lambda *_: "Don't save", bool, Closing
+files.ask, program.warm_up_in_background, main.MainWindow = lambda *_: "Don't save", bool, Closing
 sys.exit(launch(demo=True))
 """
     ended = subprocess.run(
