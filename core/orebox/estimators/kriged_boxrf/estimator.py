@@ -63,8 +63,7 @@ class KrigedBoxRF(BoxEstimator):
         settings = self.derived(samples, feedback.part(0, 0.2))
         grow = partial(_grown, settings, samples, sample_keys(samples)[samples.tree.order])
         grown = feedback.part(0.2, 1).map(grow, range(self.trees), remote=True)
-        batches = [batch for tree in grown for batch in tree]
-        *boxes, counts, members, weights = map(np.concatenate, zip(*batches, strict=True))
+        *boxes, counts, members, weights = map(np.concatenate, zip(*grown, strict=True))
         trees, centres, edges, means = boxes
         offsets = np.r_[0, np.cumsum(counts)]
         return KrigedForest(
@@ -74,8 +73,8 @@ class KrigedBoxRF(BoxEstimator):
 
 def _grown(
     settings: Any, samples: Samples, keys: Array, number: int, feedback: Feedback
-) -> list[tuple[Array, ...]]:
-    """One tree, in batches of boxes."""
+) -> list[Array]:
+    """One tree."""
     rng, bands = np.random.default_rng([settings.seed, number]), np.array(settings.sides)
     units, model = (
         box_axes(settings.variogram)[0],
@@ -92,4 +91,4 @@ def _grown(
         weights, means = solve_leaves(places, samples.values, boxes.offsets, members, model)
         trees, counts = np.full(len(means), number), np.diff(boxes.offsets)
         batches.append((trees, boxes.centres, boxes.edges, means, counts, members, weights))
-    return batches
+    return list(map(np.concatenate, zip(*batches, strict=True)))
