@@ -1,8 +1,10 @@
 import threading
+import time
 
 import pytest
 
 import orebox as ob
+from orebox.base.record import shared_property
 
 
 def test_results_come_in_order_with_progress_scaled_to_the_stage():
@@ -40,6 +42,17 @@ def test_the_last_items_share_the_threads_that_would_be_idle():
         return list(feedback.map(lambda _, inner: inner.threads.count, range(items)))
 
     assert (shares(2, 5), shares(2, 4), shares(8, 3)) == ([1, 1, 1, 1, 2], [1] * 4, [2] * 3)
+
+
+def test_a_shared_property_is_worked_out_once_for_all_threads():
+    class Slow:
+        @shared_property
+        def value(self):
+            time.sleep(0.05)
+            return object()
+
+    slow, feedback = Slow(), ob.Feedback(threads=ob.Threads(4))
+    assert len(set(feedback.map(lambda *_: slow.value, range(4)))) == 1
 
 
 def test_an_error_in_a_worker_reaches_the_caller():

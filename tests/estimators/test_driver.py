@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import orebox as ob
@@ -31,6 +32,22 @@ def test_a_variogram_for_a_domain_that_has_gone_is_reported():
     training = ob.Training(method="nearest", variograms={"All": ob.Variogram(nugget=1)})
     training.run(SAMPLES, feedback := ob.Feedback())
     assert "Variogram not used" in [finding.rule for finding in feedback.findings]
+
+
+@pytest.mark.parametrize("step", ["validation", "comparison", "uncertainty"])
+def test_scores_warn_once_of_a_mistyped_domain(step, tmp_path):
+    table = pd.DataFrame(XYZ, columns=list("xyz")).assign(Cu=XYZ[:, 1], rock=SAMPLES.domains)
+    table.assign(hole=np.arange(len(XYZ)) // 5).to_csv(tmp_path / "points.csv", index=False)
+    project = ob.Project(
+        ob.Tables(points=tmp_path / "points.csv"),
+        ob.GradeChoice(grade="Cu"),
+        ob.Domaining(domain_code="rock"),
+        ob.Training(method="idw", soft_boundaries=["West,east=10"]),
+        ob.Comparison(methods=["idw"]),
+    )
+    for name in step, "model":
+        project.run(name)
+        assert [own.rule for own in project.findings(step)].count("Soft boundary not used") == 1
 
 
 def test_a_domain_can_have_a_method_of_its_own():

@@ -20,6 +20,14 @@ def test_the_range_is_the_practical_range(shape):
     assert single(shape).gamma([0, 0, 100]) == pytest.approx(0.9502, abs=1e-4)
 
 
+@pytest.mark.parametrize("shape", ["spherical", "exponential", "gaussian", "matern"])
+def test_a_rescaled_structure_rises_from_the_origin_as_it_did(shape):
+    whole = single(shape, sill=2)
+    quarter = ob.Variogram(structures=[whole.structures[0].rescaled(0.25)])
+    assert quarter.sill == 0.5
+    assert quarter.gamma([0.1, 0, 0]) == pytest.approx(whole.gamma([0.1, 0, 0]), rel=0.01)
+
+
 def test_gslib_angles_point_the_major_axis():
     model = single(ranges=(100, 10, 10), angles=(90, -30, 0))
     assert model.gamma(50 * np.array([0.866025, 0, -0.5])) == pytest.approx(0.6875, abs=1e-5)

@@ -18,6 +18,8 @@ from orebox_app.jobs import Worker
 from orebox_app.session import Session
 from orebox_app.workers import with_preferred_workers
 
+# The long trials, which wait for the user's own jobs.
+SCORES = "score", "sizes"
 MOST_REMEMBERED = 200
 
 
@@ -35,9 +37,9 @@ class Trials(QObject):
         self.worker = Worker(self)
         self.problem: Exception | None = None
         self._ground: _Ground | None = None
-        self._answers: dict[object, Any] = {}
-        self._asked: dict[object, Callable[[Feedback], Any]] = {}
-        self._running: object = None
+        self._answers: dict[tuple[str, str], Any] = {}
+        self._asked: dict[tuple[str, str], Callable[[Feedback], Any]] = {}
+        self._running = "", ""
         self._ahead = session.worker, session.writer
         for worker in self._ahead:
             worker.started.connect(self.work)
@@ -69,8 +71,9 @@ class Trials(QObject):
         return self._ask("sizes", method, lambda at, inner: score_by_size(method, at.near, inner))
 
     def work(self) -> None:
-        key = next(iter(self._asked), None)
-        if key is None or any(worker.busy for worker in self._ahead):
+        waiting = SCORES if any(worker.busy for worker in self._ahead) else ()
+        key = next((key for key in self._asked if key[0] not in waiting), None)
+        if key is None:
             self.worker.cancel()
         elif key != self._running or not self.worker.busy:
             self._running = key

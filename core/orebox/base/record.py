@@ -1,7 +1,11 @@
 """Results are records: plain frozen data, which a project file holds as JSON and arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, dataclass_transform
+from functools import cached_property, wraps
+from threading import Lock
+from typing import Any, ClassVar, cast, dataclass_transform
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +29,20 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         dataclass(cls, frozen=True, eq=False, repr=False, init="__init__" not in vars(cls))
+
+
+def shared_property[Owner, Value](work: Callable[[Owner], Value]) -> cached_property[Value]:
+    """A `cached_property` that is worked out only once, however many threads ask together."""
+    locks: WeakKeyDictionary[Owner, Lock] = WeakKeyDictionary()
+
+    @wraps(work)
+    def once(owner: Owner) -> Value:
+        with locks.setdefault(owner, Lock()):
+            if work.__name__ not in vars(owner):
+                vars(owner)[work.__name__] = work(owner)
+            return cast(Value, vars(owner)[work.__name__])
+
+    return cached_property(once)
 
 
 def check_shape(array: Array, *shape: int | None) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orebox.base.feedback import Feedback
-from orebox.base.record import Array
+from orebox.base.record import Array, shared_property
 from orebox.base.settings import Span, setting
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.model import Columns, Explanation, Model
@@ -117,7 +117,7 @@ class BoxModel(Model):
         longest = float(np.max(self.settings.sides))
         return max(FILLED_SIDES * longest, FILLED_SPACINGS * self.samples.spacing)
 
-    @cached_property
+    @shared_property
     def _filler(self) -> Model:
         variogram = self.settings.variogram
         ranges, angles = (variogram and variogram.ellipsoid()) or ((1.0, 1.0, 1.0), None)

@@ -53,9 +53,7 @@ def with_borrowed(
     parts = samples.by_domain()
     borrowed: dict[str, np.ndarray] = {}
     for boundary in boundaries:
-        if unknown := [name for name in boundary.loans[0] if name not in parts]:
-            message = f"No sample is in {unknown[0]}. The domains are {', '.join(parts)}."
-            feedback.report(Finding("Soft boundary not used", message, "warning"))
+        if not {boundary.domain, boundary.other} <= parts.keys():
             continue
         for domain, other in boundary.loans:
             near = np.isfinite(distances_to(parts[other], parts[domain], boundary.distance))

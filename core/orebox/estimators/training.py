@@ -1,6 +1,6 @@
 """The driver: any method, fitted and evaluated domain by domain, with no negative grades."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -293,6 +293,7 @@ class Training(Step[TrainedModel]):
         self, samples: Samples, feedback: Feedback, domains: Domains | None = None
     ) -> TrainedModel:
         models, done = {}, 0
+        self.report_unused(samples, feedback)
         parts = with_borrowed(samples, self.soft_boundaries, feedback)
         geology = domains if domains and domains.names and not domains.enclosed else None
         pooling = self.pool_uncertain and self.uncertain_contacts == "expected"
@@ -313,21 +314,29 @@ class Training(Step[TrainedModel]):
                     raise
                 reason = f"{domain} is left blank. {error.wording}"
                 feedback.report(Finding("Domain not estimated", reason, "warning"))
-        for noun, given in ("method", self.methods), ("variogram", self.variograms):
-            if unused := [name for name in given if name not in parts]:
-                message = (
-                    f"Your {noun} for {', '.join(unused)} is not used, since no sample is in a "
-                    f"domain of that name. The domains are {', '.join(parts)}."
-                )
-                feedback.report(
-                    Finding(f"{noun.title()} not used", message, "warning", len(unused))
-                )
         if not models:
             raise InputError(f"No domain could be estimated. {reason}")
         non_negative = not self.allow_negative and bool(samples.values.min() >= 0)
         stage = feedback.part(done / total, 1).quiet()
         pooled = self._pooled(samples, alike, stage) if pooling else None
         return TrainedModel(self, models, non_negative, geology, pooled)
+
+    def report_unused(self, samples: Samples, feedback: Feedback) -> None:
+        """Warn of settings for domains that have no samples, as when a name is mistyped."""
+        names = [WHOLE_DEPOSIT] if samples.domains is None else sorted(pd.unique(samples.domains))
+        given: dict[str, Iterable[str]] = {
+            "method": self.methods,
+            "variogram": self.variograms,
+            "soft boundary": [name for own in self.soft_boundaries for name in own.loans[0]],
+        }
+        for noun, domains in given.items():
+            if unused := [name for name in dict.fromkeys(domains) if name not in names]:
+                message = (
+                    f"Your {noun} for {', '.join(unused)} is not used, since no sample is in a "
+                    f"domain of that name. The domains are {', '.join(names)}."
+                )
+                rule = f"{noun.capitalize()} not used"
+                feedback.report(Finding(rule, message, "warning", len(unused)))
 
     def _pooled(self, samples: Samples, names: set[str], feedback: Feedback) -> Pooled | None:
         samples = samples.take(pd.Index(samples.domains).isin(names))

@@ -5,7 +5,6 @@ and all the others as the means of groups that grow with their distance. So ever
 whole deposit, and costs the same however large that is.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from orebox.base.compiled.kernel import kernel
 from orebox.base.compiled.lanes import WIDTH, lane_helper, lane_zeros
 from orebox.base.compiled.panels import System
-from orebox.base.record import Array, Record, check_shape
+from orebox.base.record import Array, Record, check_shape, shared_property
 from orebox.geology.kriging import NUGGET, covariance
 from orebox.geology.patches import COLUMNS, FIRST_VALUE, krige, level, patch_at
 from orebox.geometry.kdtree import KDTree, build_tree, walk
@@ -67,7 +66,7 @@ class Field(Record):
         sums = _evaluate(patches, points, within, float(self.smoothness))
         return sums[:, : self.values.shape[1]] / sums[:, 2:]
 
-    @cached_property
+    @shared_property
     def patches(self) -> Patches:
         tree = build_tree(self.points, 1)
         lows, highs, links = _cells(tree)

@@ -97,7 +97,7 @@ class Plan:
         wires: Wiring = {}
         step = self.given(node)
         for parameter, optional in parameters(getattr(STEPS[node.name], method)).items():
-            if (name := _step_named(parameter)) not in STEPS:
+            if (name := step_named(parameter)) not in STEPS:
                 continue
             if step is not None and not step.needs(name):
                 continue
@@ -169,7 +169,7 @@ def upstream(name: str) -> set[str]:
     """Every step that can feed this one, however indirectly, the optional ones included."""
     found, waiting = set[str](), [name]
     while waiting:
-        names = set(map(_step_named, parameters(STEPS[waiting.pop()].run)))
+        names = set(map(step_named, parameters(STEPS[waiting.pop()].run)))
         waiting += (fresh := {source for source in names - found if source in STEPS})
         found |= fresh
     return found
@@ -183,7 +183,7 @@ def opt_in_steps() -> frozenset[str]:
 @cache
 def _opt_in(_registered: tuple[str, ...]) -> frozenset[str]:
     uses = [
-        (_step_named(name), optional)
+        (step_named(name), optional)
         for kind in STEPS
         for name, optional in parameters(kind.run).items()
     ]
@@ -198,7 +198,7 @@ def parameters(method: Callable[..., Any]) -> dict[str, bool]:
     return {name: parameter.default is None for name, parameter in signature.items()}
 
 
-def _step_named(parameter: str) -> str:
+def step_named(parameter: str) -> str:
     return parameter.removeprefix(EACH).removeprefix(SETTINGS_OF)
 
 

@@ -14,7 +14,7 @@ from orebox.base.step import Step
 from orebox.base.wording import Wording
 from orebox.display.legend import LegendStyle, category_colours
 from orebox.project.outcome import RELEASE, Outcome, forget_unused
-from orebox.project.plan import Node, Plan, nodes_of, of_results, parameters, through
+from orebox.project.plan import Node, Plan, nodes_of, of_results, parameters, step_named, through
 
 Status = Literal["not run", "stale", "current"]
 
@@ -145,7 +145,8 @@ class Project:
         plan = self.plan
         nodes = plan.lineage(*map(plan.node, names)) if names else self.made(plan)
         outcomes = dict.fromkeys(self.outcome(node, plan) for node in nodes)
-        return self.notices() + [finding for own in outcomes if own for finding in own.findings]
+        found = dict.fromkeys(finding for own in outcomes if own for finding in own.findings)
+        return self.notices() + list(found)
 
     def run(self, name: str, feedback: Feedback | None = None) -> Any:
         plan = self.plan
@@ -231,7 +232,7 @@ class Project:
     ) -> Any:
         step = plan.step(node)
         wanted = parameters(getattr(type(step), method))
-        needless = [name for name in wanted if not step.needs(name)]
+        needless = [name for name in wanted if not step.needs(step_named(name))]
         offered = {name: value for name, value in given.items() if name in wanted}
         wiring = plan.wiring(node, method)
         inputs = through(wiring, plan.step) | through(of_results(wiring), read)

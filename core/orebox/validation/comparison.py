@@ -80,6 +80,7 @@ class Comparison(Holdout[ComparisonResult]):
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> ComparisonResult:
+        settings_of_model.report_unused(samples, feedback)
         jobs = {samples.name: (settings_of_model, samples)}
         for grade in map(composites.grade_named, self.elements):
             if grade not in jobs:

@@ -143,6 +143,7 @@ class Tuning(BoxSearch[TuningResult]):
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> TuningResult:
+        settings_of_model.report_unused(samples, feedback)
         trials = self.trials(samples, feedback.part(0, 0.01))
         leakage, own = Leakage(domains, imputation), settings_of_model.method
 

@@ -160,6 +160,7 @@ class Uncertainty(Step[UncertaintyResult]):
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> UncertaintyResult:
+        settings_of_model.report_unused(samples, feedback)
         return self.calibrate(settings_of_model, samples, feedback, Leakage(domains, imputation))
 
     def calibrate(

@@ -91,6 +91,7 @@ class Validation(Holdout[ValidationResult]):
         feedback: Feedback,
         imputation: ImputationResult | None = None,
     ) -> ValidationResult:
+        settings_of_model.report_unused(samples, feedback)
         trials = self.trials(samples, feedback.part(0, 0.05))
         leakage = Leakage(domains, imputation)
         held_out = hold_out(settings_of_model, samples, trials, feedback.part(0.05, 1), leakage)
@@ -165,9 +166,6 @@ def report_caveats(
     feedback.report(Finding("Blank estimates", message, severity, int(blank.sum())))
     message = "They are not scored, and none that is trained on comes from a held-out sample."
     feedback.report(Finding("Imputed grades", message, count=int((~measured(samples)).sum())))
-    if unused := sorted({*training.methods, *training.variograms} - set(samples.by_domain())):
-        message = f"No sample is in {', '.join(unused)}, so the scores owe nothing to its settings."
-        feedback.report(Finding("Settings not scored", message, "warning", len(unused)))
     if training.variograms:
         message = "Your own variogram is used as it is in every fold, though it has seen all holes."
         feedback.report(Finding("Variogram not refitted", message))

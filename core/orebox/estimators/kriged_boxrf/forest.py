@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from orebox.base.compiled.lanes import WIDTH, in_lanes, lane_zeros
-from orebox.base.record import Array, check_indices, check_offsets, check_shape
+from orebox.base.record import Array, check_indices, check_offsets, check_shape, shared_property
 from orebox.base.shapes import Cuboids, Shape
 from orebox.estimators.boxed import BoxModel
 from orebox.estimators.kriged_boxrf.lattice import LatticeForest
@@ -154,13 +154,13 @@ class KrigedForest(BoxModel):
             samples_in=lambda row: self.samples.take(self._members_of(boxes[row])),
         )
 
-    @cached_property
+    @shared_property
     def _voters(self) -> Voters:
         half = np.abs(self.edges).sum(axis=1) * REACH / 2
         bounds = (self.centres - half).T.copy(), (self.centres + half).T.copy()
         return Voters(self.centres, frames_of(self.edges * REACH), self.means, *bounds)
 
-    @cached_property
+    @shared_property
     def _runs(self) -> Runs:
         return Runs.of(self.samples.xyz, self._structures, self.offsets, self.members, self.weights)
 

@@ -24,7 +24,7 @@ from orebox.base.compiled.lanes import (
     store,
     zeros_like,
 )
-from orebox.base.record import Array
+from orebox.base.record import Array, shared_property
 from orebox.estimators.boxed import LEAST_VOTES
 from orebox.estimators.kriged_boxrf.known_nodes import KnownNodes
 from orebox.estimators.kriged_boxrf.structures import (
@@ -135,7 +135,7 @@ class LatticeForest(Model):
     def _frame(self) -> Array:
         return np.linalg.inv(self.steps).T.copy()
 
-    @cached_property
+    @shared_property
     def _near(self) -> Near:
         xyz, variogram = self.samples.xyz, self.settings.variogram
         tree, rough = (

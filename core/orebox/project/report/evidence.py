@@ -35,9 +35,11 @@ BY_DOMAIN = ("statistics", "samples", "swaths")
 def run_checks(project: Project, feedback: Feedback) -> list[Finding]:
     """Returns why any could not be made. Results of an earlier release stand as they were."""
     made = [own for own in project.made() if _is_current(project, own)]
-    checks = [Node(name, own.estimate) for own in made for name in CHECKS.get(own.name, ())]
+    checks = dict.fromkeys(
+        Node(name, own.estimate) for own in made for name in CHECKS.get(own.name, ())
+    )
     missed = []
-    for place, node in enumerate(dict.fromkeys(checks)):
+    for place, node in enumerate(checks):
         project.plan = project.plan.with_estimate(node.estimate)
         try:
             project.run(node.name, feedback.stage(place, len(checks)).quiet())
