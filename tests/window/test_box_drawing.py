@@ -179,9 +179,12 @@ def test_bands_drawn_in_one_domain_are_its_alone(open_panel, user):
 
 
 def test_scoring_stops_for_the_users_job_and_then_goes_on(panel, user):
+    def scoring():
+        return panel.trials.worker.busy and panel.trials._running[0] in ("score", "sizes")
+
     settle(panel, user)
     panel.choices.set_bands([(2 * least, 2 * most) for least, most in panel.spans])
-    user.wait_for(lambda: panel.trials.worker.busy and panel.trials._running[0] == "score")
+    user.wait_for(scoring)
     panel.session.run("statistics")
-    assert not panel.trials.worker.busy
+    assert not scoring()
     user.wait_for(lambda: "(was 0." in panel.status.message.text())

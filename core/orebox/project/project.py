@@ -145,8 +145,10 @@ class Project:
         plan = self.plan
         nodes = plan.lineage(*map(plan.node, names)) if names else self.made(plan)
         outcomes = dict.fromkeys(self.outcome(node, plan) for node in nodes)
-        found = dict.fromkeys(finding for own in outcomes if own for finding in own.findings)
-        return self.notices() + list(found)
+        found = [finding for own in outcomes if own for finding in own.findings]
+        # Steps that take the same settings give the same warning about them.
+        distinct = {(own.message, own.count, id(own.rows), id(own.holes)): own for own in found}
+        return self.notices() + list(distinct.values())
 
     def run(self, name: str, feedback: Feedback | None = None) -> Any:
         plan = self.plan
