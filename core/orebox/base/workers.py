@@ -46,7 +46,7 @@ class Threads:
     def serving(self, work: Work, feedback: Any) -> Iterator[Submit]:
         pool = ThreadPoolExecutor(self.count, thread_name_prefix="orebox")
         try:
-            with _SERIAL_BLAS:
+            with SERIAL_BLAS:
                 yield lambda item: pool.submit(work, item, feedback)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -60,7 +60,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 class _SerialBlas:
-    """Holds BLAS to one thread while any pool is at work. The limit is process-wide."""
+    """Holds BLAS to one thread while anyone is inside it. The limit is process-wide."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -80,4 +80,4 @@ class _SerialBlas:
                 self._limit.close()
 
 
-_SERIAL_BLAS = _SerialBlas()
+SERIAL_BLAS = _SerialBlas()

@@ -61,7 +61,10 @@ class KrigedBoxRF(BoxEstimator):
     def train(self, samples: Samples, feedback: Feedback) -> KrigedForest:
         samples = without_duplicates(samples, feedback)
         settings = self.derived(samples, feedback.part(0, 0.2))
-        grow = partial(_grown, settings, samples, sample_keys(samples)[samples.tree.order])
+        assert settings.variogram
+        keys, units = sample_keys(samples)[samples.tree.order], box_axes(settings.variogram)[0]
+        model = Structures.of(settings.variogram, samples.xyz[0])
+        grow = partial(_grown, settings, samples, keys, units, model)
         grown = feedback.part(0.2, 1).map(grow, range(self.trees), remote=True)
         *boxes, counts, members, weights = map(np.concatenate, zip(*grown, strict=True))
         trees, centres, edges, means = boxes
@@ -72,14 +75,16 @@ class KrigedBoxRF(BoxEstimator):
 
 
 def _grown(
-    settings: Any, samples: Samples, keys: Array, number: int, feedback: Feedback
+    settings: Any,
+    samples: Samples,
+    keys: Array,
+    units: Array,
+    model: Structures,
+    number: int,
+    feedback: Feedback,
 ) -> list[Array]:
     """One tree."""
     rng, bands = np.random.default_rng([settings.seed, number]), np.array(settings.sides)
-    units, model = (
-        box_axes(settings.variogram)[0],
-        Structures.of(settings.variogram, samples.xyz[0]),
-    )
     places = along_axes(model, samples.xyz)
     patterns = Patterns.drawn(units, bands, settings.turn, rng)
     spacing = SPACING_STEP ** round(math.log(samples.spacing, SPACING_STEP))

@@ -8,7 +8,7 @@ import numpy as np
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.base.settings import Triple
-from orebox.base.workers import Threads
+from orebox.base.workers import SERIAL_BLAS, Threads
 from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
 from orebox.variogram.box_ranges import full_box_ranges
@@ -64,8 +64,10 @@ def fit_variogram(
     if len(samples) < LEAST_SAMPLES or not np.ptp(samples.values):
         return plain_variogram(samples, angles, shape or "spherical")
     feedback = feedback or Feedback()
-    posterior, parameters = _most_probable(samples, angles, shape, feedback.part(0, 0.8))
-    fitted = _through_points(samples, posterior, parameters, feedback.part(0.8, 1))
+    # After each small product, BLAS's own threads would spin on the cores that ours need.
+    with SERIAL_BLAS:
+        posterior, parameters = _most_probable(samples, angles, shape, feedback.part(0, 0.8))
+        fitted = _through_points(samples, posterior, parameters, feedback.part(0.8, 1))
     return fitted.replace(unfolded=samples.folds == "removed")
 
 

@@ -51,17 +51,19 @@ class Points:
         downhole: pd.DataFrame | None,
     ) -> Points | None:
         """None if they are too few to fit to."""
-        tables = [table.dropna() for table in (*along_axes, downhole) if table is not None]
-        if sum(map(len, tables)) < LEAST_POINTS or not np.ptp(samples.values):
+        columns = "distance", "gamma", "error"
+        given = [table for table in (*along_axes, downhole) if table is not None]
+        curves = [np.column_stack([table[name].to_numpy() for name in columns]) for table in given]
+        curves = [curve[~np.isnan(curve).any(axis=1)] for curve in curves]
+        if sum(map(len, curves)) < LEAST_POINTS or not np.ptp(samples.values):
             return None
-        lines = zip(tables, [*axes(*angles), hole_direction(samples)], strict=False)
-        offsets = np.vstack([np.outer(table["distance"], line) for table, line in lines])
+        lines = zip(curves, [*axes(*angles), hole_direction(samples)], strict=False)
+        offsets = np.vstack([np.outer(curve[:, 0], line) for curve, line in lines])
         variance = float(samples.values.var())
-        heights, errors = pd.concat(tables)[["gamma", "error"]].to_numpy().T / variance
+        heights, errors = np.vstack(curves)[:, 1:].T / variance
         doubts = np.hypot(errors, LEAST_ERRORS[0] * heights + LEAST_ERRORS[1])
-        ranks = np.concatenate([np.arange(len(table)) for table in tables])
-        reaches = np.array([table["distance"].max() for table in tables[:3]], float)
-        reaches[np.isnan(reaches)] = samples.spacing
+        ranks = np.concatenate([np.arange(len(curve)) for curve in curves])
+        reaches = np.array([own[:, 0].max() if len(own) else samples.spacing for own in curves[:3]])
         weights = (1 + ranks / HALVING_LAGS) ** -0.5
         return cls(offsets, heights, doubts, weights, angles, reaches, variance)
 
