@@ -16,7 +16,7 @@ from orebox.base.figures import Chart
 from orebox.display.legend import SWATCHES, series_colours
 from tests.blocks.sites import holes, project, rising
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 MARKUP = "<script>$a^{$</script>"
 

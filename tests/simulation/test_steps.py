@@ -7,7 +7,7 @@ from orebox.base.figures import Chart
 from orebox_app.cli.main import main
 from tests.blocks.sites import box, holes, pattern, project, stl, veined
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 RNG = np.random.default_rng(0)
 WAVES, PHASES = RNG.normal(size=(2, 3, 200)) / 14, RNG.uniform(0, 7, (2, 200))

@@ -7,7 +7,7 @@ import pytest
 import orebox as ob
 from orebox.base.source import Source
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 
 class Broken(ob.KNearestNeighbours):

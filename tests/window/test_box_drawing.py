@@ -10,7 +10,7 @@ from orebox_app.scene.view import SceneView
 from orebox_app.session import Session
 from orebox_app.variogram.panel import VariogramPanel
 
-pytestmark = pytest.mark.usefixtures("shared_fits")
+pytestmark = pytest.mark.usefixtures("shared_fits", "shared_holes")
 
 SIDES = {"length": (200, 400), "width": (150, 300), "height": (100, 250)}
 
