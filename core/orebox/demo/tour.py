@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
 from orebox.base.feedback import Feedback
 from orebox.base.registry import BUILT_IN_ESTIMATORS, BUILT_IN_STEPS, ESTIMATORS, STEPS
 from orebox.base.source import Source
 from orebox.demo import bench_project, demo_project
 from orebox.demo.bench import DISTINCT, Bench
 from orebox.demo.porphyry import CENTRE, write_pit
+from orebox.geology.field import Field
 from orebox.project.project import Project
 from orebox.variogram.experimental import experimental_variogram
 
@@ -64,7 +67,10 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
     for index, (project, name) in enumerate(runs, len(changes)):
         project.run(name, feedback.stage(index, count))
         yield project, name
-    experimental_variogram(plain.run("samples"))  # Only scripts call it.
+    # Only scripts call the first, and only a unit with almost no nugget needs the second.
+    experimental_variogram(samples := plain.run("samples"))
+    places = samples.xyz[::10] / samples.spacing
+    Field(places, samples.values[::10, np.newaxis], np.ones(len(places))).at(places)
 
 
 def _deposit() -> Project:
