@@ -198,7 +198,7 @@ class ChoiceEditor(Editor):
         self._options, self._blank = options, blank
         self._value: Any = None
         self._derived: Any = None
-        self._shown: dict[Any, str] = {}
+        self.shown: dict[Any, str] = {}
         self.combo = Combo()
         self.combo.setPlaceholderText("Choose…")
         self.combo.activated.connect(self._choose)
@@ -220,8 +220,8 @@ class ChoiceEditor(Editor):
         options |= self._options()
         if self._value is not None:
             options.setdefault(self._value, str(self._value))
-        if options != self._shown:
-            self._shown = options
+        if options != self.shown:
+            self.shown = options
             self.combo.clear()
             self.combo.addItems(list(options.values()))
         self.combo.setCurrentIndex(
@@ -229,7 +229,7 @@ class ChoiceEditor(Editor):
         )
 
     def _choose(self, index: int) -> None:
-        self._value = list(self._shown)[index]
+        self._value = list(self.shown)[index]
         self.edited.emit()
 
 

@@ -32,6 +32,7 @@ from orebox_app.preferences import Preferences
 from orebox_app.widgets import column, holding, label, row, say, set_look, tip
 
 LONGEST_SIDE_LABEL = 22
+LONGEST_SIDE_CHOICE = 18
 LONG_TEXT = 100
 
 
@@ -68,7 +69,9 @@ class FieldRow(QWidget):
             return [title, problem, editor]
         if isinstance(editor, Form | OptionalForm | ListEditor):
             return [title, *hints, problem, editor]
-        if editor.wide or len(self._title) > LONGEST_SIDE_LABEL:
+        choices = editor.shown.values() if isinstance(editor, editors.ChoiceEditor) else ()
+        long_choice = any(len(words) > LONGEST_SIDE_CHOICE for words in choices)
+        if editor.wide or long_choice or len(self._title) > LONGEST_SIDE_LABEL:
             return [title, editor, problem, *hints]
         line = row(title, editor)
         line.setStretch(0, 4)
