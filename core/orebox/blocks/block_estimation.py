@@ -1,6 +1,7 @@
 """The step that fills the grid with grades, under the rules that keep a block model safe."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -189,12 +190,15 @@ class BlockEstimation(Step[BlockModel]):
             check_count(grid, expected := min(expected, grid.count), outline.spacing)
             by_share = unsampled > MOST_ERROR and self.partial_blocks is not False
             rock = replace(rock, assayed_share=by_share)
-            if grid.is_split:
-                rock = self._split(rock, grid, probes, composites, feedback)
-            elif (partial := self.partial_blocks) is not None:
-                rock = replace(rock, partial=partial)
-            elif _too_great(whole_block_errors(rock, grid, probes, composites), feedback):
-                rock = replace(rock, partial=True)
+            # Ground beside a hole's vein may be host rock, so each unit answers for itself.
+            by_unit = None
+            if by_share and model.geology:
+                by_unit = Core.of(outline.paths, assays, domains, by_unit=True)
+            choices: list[Callable[[], Any]] = [
+                lambda: self._divided(rock, grid, probes, composites, feedback),
+                lambda: self._averaging(Support.of(grid, samples), model, samples, by_unit),
+            ]
+            rock, averaging = feedback.part(0.02, 0.02).map(lambda choose, _: choose(), choices)
             if self.max_distance:
                 tiles = grid.near(samples.tree, reach)
                 if not rock.core and (past_ends or not outline.surface):
@@ -207,12 +211,8 @@ class BlockEstimation(Step[BlockModel]):
             if grid.is_split and expected * math.prod(grid.splits) > MOST_HELD_BLOCKS // 2:
                 expected = round(expected * _sub_blocks_to_a_parent(rock, grid, tiles, feedback))
             feedback.check()
-            # Ground beside a hole's vein may be host rock, so each unit answers for itself.
-            by_unit = None
-            if by_share and model.geology:
-                by_unit = Core.of(outline.paths, assays, domains, by_unit=True)
+            if by_unit:
                 rock = replace(rock, core=None, assayed_share=False)
-            averaging = self._averaging(Support.of(grid, samples), model, samples, by_unit)
         numbers = (
             np.zeros(len(samples), int)
             if samples.domains is None
@@ -222,6 +222,16 @@ class BlockEstimation(Step[BlockModel]):
         columns = _column_types(averaging, samples, rock)
         job = TileJob(grid, averaging, drilling, rock, reach, self.min_trees, columns)
         return BlockWork(job, tiles.tolist(), expected, samples.name)
+
+    def _divided(
+        self, rock: Rock, grid: Grid, probes: Probes, composites: Composites, feedback: Feedback
+    ) -> Rock:
+        """Into sub-blocks, partial blocks or whole ones."""
+        if grid.is_split:
+            return self._split(rock, grid, probes, composites, feedback)
+        if (partial := self.partial_blocks) is None:
+            partial = _too_great(whole_block_errors(rock, grid, probes, composites), feedback)
+        return replace(rock, partial=partial)
 
     def _split(
         self, rock: Rock, grid: Grid, probes: Probes, composites: Composites, feedback: Feedback

@@ -12,8 +12,9 @@ from itertools import groupby
 
 import numpy as np
 
+from orebox.base.compiled.kernel import kernel
 from orebox.base.feedback import Feedback
-from orebox.base.record import Array, Record, check_shape
+from orebox.base.record import Array, Record, check_offsets, check_shape
 from orebox.drillholes.columns import counting
 from orebox.geometry.mesh import distinct_rows
 from orebox.geometry.spacing import usual_spacing
@@ -56,7 +57,8 @@ class Prisms(Record):
             check_shape(vectors, count, 3)
         check_shape(self.depths, count, 2)
         check_shape(self.gaps, count)
-        check_shape(self.corners, int(np.abs(self.counts).sum()), 3)
+        check_shape(self.corners, None, 3)
+        check_offsets(self.offsets, count, len(self.corners))
 
     @cached_property
     def offsets(self) -> Array:
@@ -94,14 +96,26 @@ class Prisms(Record):
     @cached_property
     def faces(self) -> Array:
         """Each side's outward normal and, last, its distance from the hole in the same measure."""
-        own, place = counting(self.counts)
-        following = self.corners[self.offsets[own] + (place + 1) % self.counts[own]]
         sweeps = self.ends - self.starts
         sweeps *= np.sign(np.sum(sweeps * self.axes, axis=1, keepdims=True))
-        normals = np.cross(following - self.corners, sweeps[own])
-        # Corners that all but coincide give no direction.
-        normals[np.linalg.norm(following - self.corners, axis=1) < 1e-6] = 0
-        return np.column_stack([normals, np.sum(normals * self.corners, axis=1)])
+        return _faces(self.corners, self.offsets, sweeps)
+
+
+@kernel
+def _faces(corners: Array, offsets: Array, sweeps: Array) -> Array:
+    faces = np.zeros((len(corners), 4))
+    for prism in range(len(sweeps)):
+        first, end = offsets[prism], offsets[prism + 1]
+        for corner in range(first, end):
+            here, there = corners[corner], corners[corner + 1 if corner + 1 < end else first]
+            x, y, z = there[0] - here[0], there[1] - here[1], there[2] - here[2]
+            # Corners that all but coincide give no direction.
+            if x * x + y * y + z * z >= 1e-12:
+                u, v, w = sweeps[prism, 0], sweeps[prism, 1], sweeps[prism, 2]
+                for axis, part in enumerate((y * w - z * v, z * u - x * w, x * v - y * u)):
+                    faces[corner, axis] = part
+                    faces[corner, 3] += part * here[axis]
+    return faces
 
 
 @dataclass(frozen=True)
