@@ -24,11 +24,15 @@ def test_notes_about_other_grades_are_only_counted(command, tmp_path, monkeypatc
 def test_plans_and_sections_are_to_scale(imported, monkeypatch):
     project = imported(collar="hole,x,y,z,depth\nA,0,0,0,10\nB,500,20,0,10").project
     project.run("drillholes")
-    drawn = []
-    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: drawn.extend(figure.axes))
+    aspects = []
+
+    def note_aspects(figure, *_, **__):
+        aspects.extend(plot.get_aspect() for plot in figure.axes)
+
+    monkeypatch.setattr(Figure, "savefig", note_aspects)
     for chart in project.figures("drillholes")[:3]:
         plots.png_of(chart)
-    assert [plot.get_aspect() for plot in drawn] == [1, 1, 1]
+    assert aspects == [1, 1, 1]
 
 
 def test_a_draft_names_an_unreadable_file_that_was_given_a_role():

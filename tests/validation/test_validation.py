@@ -17,8 +17,8 @@ KNN = ob.KNearestNeighbours(neighbours=6)
 
 
 def validated(step, samples, method=KNN, feedback=None, **inputs):
-    model = ob.Training(method=method).run(samples, ob.Feedback())
-    return step.run(samples, model, Domains(), feedback or ob.Feedback(), **inputs)
+    training = ob.Training(method=method)
+    return step.run(samples, training, Domains(), feedback or ob.Feedback(), **inputs)
 
 
 def rules(method, samples, **holdout):
