@@ -29,7 +29,7 @@ def signed_distance(xyz):
 
 def our_body(xyz, values, nodes):
     field = Field((xyz - xyz[0]) / RANGE, values[:, None], np.ones(len(xyz)), 1.0, 1e-6)
-    field.at(field.points[:1])
+    field.prepare(Feedback())
     parts = np.array_split(nodes, 1 + len(nodes) // CHUNK)
     found = Feedback().map(lambda part, _: field.at((part - xyz[0]) / RANGE)[:, 0], parts)
     return np.concatenate(list(found))

@@ -79,7 +79,9 @@ class LoggedUnits(Domains):
 
     def prepare(self, feedback: Feedback) -> None:
         parts = [own for unit in self.units.members for own in (unit.own, unit.isotropic) if own]
-        list(feedback.map(lambda own, _: own.field.patches, parts))
+        # One field may be most of the work, so each may use every thread.
+        each = Feedback(threads=feedback.threads, cancelled=feedback.cancelled)
+        list(feedback.map(lambda own, _: own.field.prepare(each), parts))
 
     def numbers_at(self, xyz: Array) -> Array:
         parts = np.array_split(np.asarray(xyz, float), 1 + len(xyz) // PLACES_AT_ONCE)

@@ -12,7 +12,9 @@ import numpy as np
 from orebox.base.compiled.kernel import kernel
 from orebox.base.compiled.lanes import WIDTH, lane_helper, lane_zeros
 from orebox.base.compiled.panels import System
+from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record, check_shape, shared_property
+from orebox.base.workers import Threads
 from orebox.geology.kriging import NUGGET, covariance
 from orebox.geology.patches import COLUMNS, FIRST_VALUE, krige, level, patch_at
 from orebox.geometry.kdtree import KDTree, build_tree, walk
@@ -66,8 +68,16 @@ class Field(Record):
         sums = _evaluate(patches, points, within, float(self.smoothness))
         return sums[:, : self.values.shape[1]] / sums[:, 2:]
 
+    def prepare(self, feedback: Feedback) -> None:
+        """Krige the patches now, in parallel. Else the first call of `at` does so on one thread."""
+        if "patches" not in vars(self):
+            vars(self)["patches"] = self._kriged(feedback)
+
     @shared_property
     def patches(self) -> Patches:
+        return self._kriged(Feedback(threads=Threads(1)))
+
+    def _kriged(self, feedback: Feedback) -> Patches:
         tree = build_tree(self.points, 1)
         lows, highs, links = _cells(tree)
         leaves = np.flatnonzero(links < 0)
@@ -75,22 +85,25 @@ class Field(Record):
         groups, size = self._groups(tree), min(PATCH_POINTS, len(self.points))
         precision = np.float32 if self.nugget >= ROUGH_NUGGET else np.float64
         terms = lane_zeros(len(leaves), 5, -(-size // WIDTH), dtype=precision)
-        terms, system = terms.reshape(len(leaves), 5, -1), System.empty(size, 2, precision)
+        terms = terms.reshape(len(leaves), 5, -1)
         sizes, means = np.zeros(len(leaves), np.int64), np.empty((len(leaves), 2))
         least_change = UNIFORM * np.ptp(groups[:, FIRST_VALUE:], axis=0) * (not self.smoothness)
-        for start in range(0, len(leaves), PATCHES_AT_ONCE):
+
+        def batch(start: int, _: Feedback) -> None:
             cells = leaves[start : start + PATCHES_AT_ONCE]
             systems = _gather(tree, groups, lows[cells], highs[cells], size)
             values = systems[..., FIRST_VALUE:]
             means[start : start + len(cells)] = middles = values.mean(axis=1)
             values -= middles[:, np.newaxis]
             varied = np.flatnonzero((np.ptp(values, axis=1) > least_change).any(axis=1))
-            rows = start + varied
+            rows, system = start + varied, System.empty(size, 2, precision)
             krige(systems[varied], rows, float(self.smoothness), system, terms, means)
             sizes[rows] = size
             if not self.smoothness:
                 sides = (1 + 2 * OVERLAP) * (highs - lows)[cells[varied]]
                 level(terms, rows, sides, least_change, sizes, means)
+
+        list(feedback.map(batch, range(0, len(leaves), PATCHES_AT_ONCE)))
         return Patches(lows, highs, links, (highs - lows).argmax(axis=1), terms, sizes, means)
 
     def _groups(self, tree: KDTree) -> Array:
