@@ -3,6 +3,7 @@
 #
 #   installer/wine.sh job               the command line, from tables to a project and every export
 #   installer/wine.sh tests             the tests of files, importing and flags
+#   installer/wine.sh bundle            build the bundle, and run the main job from it
 #   installer/wine.sh installer         install and remove, with a stand-in for the bundle
 #   installer/wine.sh python ARGUMENTS  anything else, such as -m pytest tests/io
 #
@@ -70,6 +71,23 @@ for words in (
     ls -l
 )
 
+build_bundle() {
+    python -c "from installer.package import build_bundle; build_bundle()"
+    rm -rf "$folder/bundle" && mv build/bundle/orebox "$folder/bundle"
+    cp "$folder/python/ucrtbase.dll" "$folder/bundle" # Windows has it, but Wine 8's is incomplete.
+}
+
+try_bundle() (
+    rm -rf "$folder/bundle job" && mkdir "$folder/bundle job" && cd "$folder/bundle job"
+    python -c "from orebox.demo import write_demo; write_demo('.')"
+    unset WINEPATH # The bundle must not find the libraries of the Python that built it.
+    windows ../bundle/orebox.exe estimate --files collar.csv survey.csv assay.csv --grade Cu_pct \
+        --composite 15 --block-size 40 40 30 --out blocks.csv --save-project pit.orebox \
+        --report pit.html --quiet
+    windows ../bundle/orebox.exe run pit.orebox --out blocks.parquet --quiet
+    ls -l blocks.csv blocks.parquet pit.html
+)
+
 try_installer() { # With a small program in the bundle's place.
     rm -rf stand-in && mkdir -p stand-in/_internal
     for name in orebox orebox-window _internal/library; do
@@ -99,7 +117,11 @@ WINEDLLOVERRIDES+=";ucrtbase=n,b"
 cd source
 case ${1:-} in
 job) main_job ;;
+bundle)
+    build_bundle
+    try_bundle
+    ;;
 tests) python -m pytest -q "${tests[@]}" ;;
 python) python "${@:2}" ;;
-*) echo "Give job, tests, installer or python." && exit 2 ;;
+*) echo "Give job, tests, bundle, installer or python." && exit 2 ;;
 esac
