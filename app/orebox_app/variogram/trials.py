@@ -27,7 +27,7 @@ class Trials(QObject):
     """Each question gives its answer, or `None` until `answered` says that there is a new one.
 
     Between `begin` and `work`, the order of the questions is the order in which they are worked on.
-    Nobody asked for this work, so it stops while any of the session's own jobs runs.
+    Nobody asked for the `SCORES`, so they wait while any of the session's own jobs runs.
     """
 
     answered = Signal()

@@ -116,14 +116,14 @@ class Variogram(Settings):
         logs, columns = np.linalg.eigh(logarithm)
         return _three(np.exp(logs[::-1])), angles_of(columns.T[::-1])
 
-    def covariance(self, dtype: type = np.float64) -> Covariance:
+    def covariance(self) -> Covariance:
         """As kernels take it, scaled to a ceiling of 1."""
         parts = self.parts
         return Covariance(
             self.nugget / self.ceiling,
             np.array([SHAPES.index(part.shape) for part in parts], np.int64),
-            np.array([part.sill / self.ceiling for part in parts], dtype),
-            np.array([part.reducing for part in parts], dtype).reshape(-1, 3, 3),
+            np.array([part.sill / self.ceiling for part in parts], float),
+            np.array([part.reducing for part in parts], float).reshape(-1, 3, 3),
         )
 
     def gamma(self, offsets: ArrayLike) -> Array:

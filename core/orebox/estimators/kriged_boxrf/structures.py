@@ -48,13 +48,13 @@ class Structures(NamedTuple):
 
     @classmethod
     def of(cls, variogram: Variogram, origin: Array) -> Structures:
-        model, parts = variogram.covariance(Single), variogram.parts
+        model, parts = variogram.covariance(), variogram.parts
         angles = list(dict.fromkeys(part.angles for part in parts))
         short = SHORT * max((max(part.ranges) for part in parts), default=0)
         return cls(
             model.nugget,
             model.shapes,
-            model.sills,
+            model.sills.astype(Single),
             np.array([np.power(part.ranges, -2.0) for part in parts], Single).reshape(-1, 3),
             np.array(
                 [part.shape == "spherical" and max(part.ranges) < short for part in parts], bool
