@@ -48,6 +48,21 @@ def test_nothing_runs_past_a_setting_that_was_refused(estimated, user):
     assert "marked in red" in estimated.workspace.guide.message.text()
 
 
+def test_a_silent_stage_is_named_though_it_began_just_after_another(window, user):
+    status, named = window.status.message, threading.Event()
+
+    def work(feedback):
+        feedback.progress(0.1, "Sorting")
+        named.wait()
+        feedback.progress(0.2, "Solving")
+        feedback.cancelled.wait()
+
+    window.session.worker.start(work)
+    user.wait_for(lambda: status.text() == "Sorting…")
+    named.set()
+    user.wait_for(lambda: status.text() == "Solving…")
+
+
 def test_cancel_then_close_keeps_the_earlier_result(estimated, user, monkeypatch):
     session, running = estimated.session, threading.Event()
     earlier = session.project.result("blocks")
