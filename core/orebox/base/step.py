@@ -35,6 +35,8 @@ class Step[Result](Settings):
     group: ClassVar[str] = "Plugins"
     per_estimate: ClassVar[bool] = False
     version: ClassVar[int] = 1
+    # The name of its only shape, if that is a hidden surface to be built only when shown.
+    slow_surface: ClassVar[str] = ""
 
     @property
     def for_one_estimate(self) -> bool:

@@ -101,6 +101,7 @@ class Outlining(Step[Outline]):
     name = "outline"
     title = "Drilled ground"
     group = "Estimate"
+    slow_surface = title
 
     margin: float = setting(
         0.5,

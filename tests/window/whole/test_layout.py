@@ -32,6 +32,20 @@ def test_a_step_opens_its_figures_at_their_usual_height_and_shows_its_own_surfac
     assert item.checkState() == Qt.CheckState.Checked
 
 
+def test_a_slow_surface_is_built_only_once_it_is_ticked(estimated, user):
+    scene = estimated.workspace.scene
+
+    def triangles():
+        shapes = {layer.shape.name: layer.shape for layer in scene.model.scene.layers}
+        return len(shapes["Drilled ground"].triangles)
+
+    assert triangles() == 0
+    item = scene.layer_panel.list.findItems("Drilled ground", Qt.MatchFlag.MatchExactly)[0]
+    item.setCheckState(Qt.CheckState.Checked)
+    user.wait_for(triangles)
+    assert not scene.model.scene.stale
+
+
 def test_help_comes_on_demand_and_a_search_finds_a_step_by_its_title(estimated, user):
     space = estimated.workspace
     brief = space.step_form.form.sizeHint().height()

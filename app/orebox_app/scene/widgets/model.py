@@ -36,6 +36,9 @@ class SceneModel(QObject):
     def style(self, layer: Layer) -> LayerStyle:
         return self.scene.style(layer)
 
+    def shows(self, group: str) -> bool:
+        return any(self.style(layer).visible for layer in self._groups.get(group, ()))
+
     def part(self, layer: Layer) -> tuple[Request, Drawing] | None:
         """How this layer is now drawn, if it is."""
         part = self.composition.parts.get(layer.key)

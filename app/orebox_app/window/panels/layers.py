@@ -1,7 +1,6 @@
 """Keeps the 3D view in step with the project: a group of layers for each step that has shapes."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,7 @@ from orebox_app.jobs import Worker, explained
 from orebox_app.session import Session
 from orebox_app.window.context import length_unit
 
-# Each of these steps has one surface, which starts hidden and can take seconds to build. An empty
-# one holds its place in the list until it is shown.
-BUILT_WHEN_SHOWN = ("outline",)
+UNBUILT = "unbuilt"
 
 
 @dataclass(frozen=True)
@@ -69,25 +66,19 @@ class Layers(QObject):
                 continue
             name, drawn = kind.name, self._drawn.get(kind.name)
             key = session.presentation_key(name, "shapes")
+            built = drawn and key == drawn.key
+            if key and kind.slow_surface and not (built or self._scene.model.shows(kind.title)):
+                key = UNBUILT
             if drawn and key == drawn.key:
                 self._draw(name, Drawn(key, estimate, drawn.shapes))
                 continue
-            if key is not None and name in BUILT_WHEN_SHOWN:
-                if not self._is_shown(kind):
-                    if drawn or not self.worker.busy:  # In its turn, to keep the list's order.
-                        self._draw(name, Drawn((), estimate, _unbuilt(kind.title)))
-                    continue
-                drawn = drawn if drawn and drawn.key else None
             if drawn:
                 foreign = kind.per_estimate and drawn.estimate != estimate
                 gone = foreign or session.status(name) in ("not run", "off")
-                self._draw(name, None if gone else replace(drawn, stale=True))
+                stale = key is None or drawn.key != UNBUILT
+                self._draw(name, None if gone else replace(drawn, stale=stale))
             if key is not None and not self.worker.busy:
                 self._fetch(name, key, estimate)
-
-    def _is_shown(self, kind: type[Step]) -> bool:
-        ticked = self._scene.model.state.style(f"{kind.title}/{kind.title}").visible
-        return bool(ticked) or kind.name == self._session.step_name
 
     def _fetch(self, name: str, key: object, estimate: str) -> None:
         project = self._session.snapshot()
@@ -100,7 +91,8 @@ class Layers(QObject):
             self._session.log(f"'{STEPS[name].title}' cannot be drawn. {explained(error)}")
             made([])
 
-        self.worker.start(lambda _: project.shapes(name), made, failed)
+        shapes_of = _placeholder if key == UNBUILT else project.shapes
+        self.worker.start(lambda _: shapes_of(name), made, failed)
 
     def _draw(self, name: str, drawn: Drawn | None) -> None:
         """An ellipsoid would veil the whole deposit, so it is there only while its step is."""
@@ -116,7 +108,7 @@ class Layers(QObject):
             self._scene.set_shapes(STEPS[name].title, shapes, stale=stale)
 
 
-@cache
-def _unbuilt(name: str) -> list[Shape]:
-    vertices, triangles = np.empty((0, 3)), np.empty((0, 3), int)
-    return [Triangles(name=name, vertices=vertices, triangles=triangles, visible=False)]
+def _placeholder(name: str) -> list[Shape]:
+    """An empty surface, which holds the place of a step's slow one in the list of layers."""
+    layer, vertices, triangles = STEPS[name].slow_surface, np.empty((0, 3)), np.empty((0, 3), int)
+    return [Triangles(name=layer, vertices=vertices, triangles=triangles, visible=False)]
