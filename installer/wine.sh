@@ -1,14 +1,18 @@
 #!/bin/bash
-# Orebox on Windows' Python, under Wine. Needs wine, wine64, binutils, nsis, micromamba and uv.
+# Orebox on Windows' Python, under Wine. Needs wine, wine64, binutils, nsis, xvfb, xdotool,
+# openbox, micromamba and uv.
 #
 #   installer/wine.sh job               the command line, from tables to a project and every export
+#   installer/wine.sh window            the job's project in the window, which is left in window.png
 #   installer/wine.sh tests             the tests of files, importing and flags
-#   installer/wine.sh bundle            build the bundle, and run the main job from it
-#   installer/wine.sh installer         install and remove, with a stand-in for the bundle
+#   installer/wine.sh bundle            build the bundle, and run the main job and the window from it
+#   installer/wine.sh installer         put that bundle in the installer; install, run and remove it
 #   installer/wine.sh python ARGUMENTS  anything else, such as -m pytest tests/io
 #
 # All is kept in build/wine, or in $WINE_FOLDER, so that the kernels are compiled only once.
 set -euo pipefail
+# Wine keeps the display that its first program had, so all of them get the same one.
+[ -n "${OWN_DISPLAY:-}" ] || OWN_DISPLAY=1 exec xvfb-run -a -s "-screen 0 1366x768x24" "$0" "$@"
 root=$(realpath "$(dirname "$0")/..")
 folder=$(realpath -m "${WINE_FOLDER:-$root/build/wine}")
 version=${WINE_PYTHON:-3.14} # conda-forge has no 3.15 for Windows yet.
@@ -32,9 +36,11 @@ set_up() {
     rm -rf "${folder:?}/python/lib" # It clashes with Lib.
     uv pip install -q --target "$packages" --python-version "$version" \
         --python-platform x86_64-pc-windows-msvc -c "$root/requirements.lock" \
-        -r "$root/pyproject.toml" --extra xgboost pytest pytest-qt hypothesis openpyxl xlwt pyinstaller
+        -r "$root/pyproject.toml" --extra xgboost pytest{,-qt,-xdist} hypothesis openpyxl xlwt pyinstaller
     windows wineboot -i
     windows winecfg -v win10
+    # Qt would convert this colour profile by a function that Wine lacks, and then find no screen.
+    rm "$WINEPREFIX"/drive_c/windows/system32/spool/drivers/color/*.icm
     # Two libraries of Windows that Wine 8 lacks. conda-forge's ICU numbers its functions.
     echo "ProcessPrng = advapi32.SystemFunction036" | forwarding_library bcryptprimitives
     micromamba create -qy -p "$folder/icu" --platform win-64 -c conda-forge icu=78
@@ -71,57 +77,85 @@ for words in (
     ls -l
 )
 
+try_window() { # The arguments open pit.orebox, with no console, as Explorer would.
+    wine start /wait "$@" </dev/null &>/dev/null &
+    timeout 300 xdotool search --sync --name '^pit - Orebox$' >/dev/null
+    uv run -q --no-project --with pillow python -c "
+import time
+from PIL import ImageGrab
+for _ in range(60):
+    time.sleep(5)
+    (screen := ImageGrab.grab()).save('window.png')
+    saturations = screen.crop((400, 250, 600, 450)).convert('HSV').getchannel('S').histogram()
+    if sum(saturations[128:]) > 20_000:
+        break
+else:
+    raise SystemExit('The 3D view shows no coloured blocks.')"
+    xdotool key ctrl+q
+    timeout 60 tail --pid $! -f /dev/null
+    wait $!
+    ls -l "$PWD/window.png"
+}
+
 build_bundle() {
     python -c "from installer.package import build_bundle; build_bundle()"
     rm -rf "$folder/bundle" && mv build/bundle/orebox "$folder/bundle"
     cp "$folder/python/ucrtbase.dll" "$folder/bundle" # Windows has it, but Wine 8's is incomplete.
 }
 
-try_bundle() (
+try_bundle() ( # The bundle's folder, then what opens the window.
     rm -rf "$folder/bundle job" && mkdir "$folder/bundle job" && cd "$folder/bundle job"
     python -c "from orebox.demo import write_demo; write_demo('.')"
     unset WINEPATH # The bundle must not find the libraries of the Python that built it.
-    windows ../bundle/orebox.exe estimate --files collar.csv survey.csv assay.csv --grade Cu_pct \
+    windows "$1/orebox.exe" estimate --files collar.csv survey.csv assay.csv --grade Cu_pct \
         --composite 15 --block-size 40 40 30 --out blocks.csv --save-project pit.orebox \
         --report pit.html --quiet
-    windows ../bundle/orebox.exe run pit.orebox --out blocks.parquet --quiet
+    windows "$1/orebox.exe" run pit.orebox --out blocks.parquet --quiet
     ls -l blocks.csv blocks.parquet pit.html
+    try_window "${@:2}"
 )
 
-try_installer() { # With a small program in the bundle's place.
-    rm -rf stand-in && mkdir -p stand-in/_internal
-    for name in orebox orebox-window _internal/library; do
-        cp "$WINEPREFIX/drive_c/windows/system32/hostname.exe" "stand-in/$name.exe"
+try_installer() {
+    setup=$folder/Orebox-setup.exe
+    if [ "$folder/bundle" -nt "$setup" ] || [ "$root/installer/orebox.nsi" -nt "$setup" ]; then
+        makensis -V1 -DVERSION=0 -DBUNDLE="$folder/bundle" -DOUT="$setup" \
+            -X'Target amd64-unicode' installer/orebox.nsi # 32 bits need another Wine.
+    fi
+    touch began
+    (unset WINEPATH && windows "$setup" /S)
+    data=$(echo "$WINEPREFIX"/drive_c/users/*/AppData/Local)
+    installed=$data/Programs/Orebox
+    find "$data/Orebox/compiled" -maxdepth 1 -type f -newer began | grep . # The warm-up's stamp.
+    for key in .orebox Orebox.Project; do # Wine ignores the file types of a single user.
+        windows reg copy "HKCU\\Software\\Classes\\$key" "HKCR\\$key" /s /f
     done
-    makensis -V1 -DVERSION=0 -DBUNDLE="$PWD/stand-in" -DOUT="$PWD/Orebox-setup.exe" \
-        -X'Target amd64-unicode' "$root/installer/orebox.nsi" # 32 bits need another Wine.
-    windows Orebox-setup.exe /S
-    installed=$(echo "$WINEPREFIX"/drive_c/users/*/AppData/Local/Programs/Orebox)
-    windows reg query 'HKCU\Software\Classes\Orebox.Project\shell\open\command'
-    windows "$installed/uninstall.exe" /S
+    try_bundle "$installed" pit.orebox
+    rm "$installed/ucrtbase.dll"
+    windows "$installed/uninstall.exe" /S # This also removes every compiled kernel.
     wineserver -w
     test ! -e "$installed"
 }
 
 mkdir -p "$folder" && cd "$folder"
 trap 'wineserver -k || true' EXIT
+openbox &>/dev/null &
 [ -e ready ] || set_up
-if [ "${1:-}" = installer ]; then
-    export WINEPREFIX=$folder/installer-prefix # Removing Orebox removes its compiled kernels.
-    windows wineboot -i
-    try_installer
-    exit
-fi
 copy_source
 WINEDLLOVERRIDES+=";ucrtbase=n,b"
 cd source
 case ${1:-} in
 job) main_job ;;
+window)
+    [ -e "$folder/job ñ/pit.orebox" ] || main_job
+    cd "$folder/job ñ"
+    try_window pythonw.exe -m orebox_app pit.orebox
+    ;;
 bundle)
     build_bundle
-    try_bundle
+    try_bundle "$folder/bundle" "Z:$folder/bundle/orebox-window.exe" pit.orebox
     ;;
+installer) try_installer ;;
 tests) python -m pytest -q "${tests[@]}" ;;
 python) python "${@:2}" ;;
-*) echo "Give job, tests, bundle, installer or python." && exit 2 ;;
+*) echo "Give job, window, tests, bundle, installer or python." && exit 2 ;;
 esac
