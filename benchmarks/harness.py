@@ -1,7 +1,6 @@
 """What the benchmarks share: the standard job, the public data, timing and memory."""
 
 import multiprocessing
-import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -94,5 +93,7 @@ def peak_gb(work, *arguments):
 
 
 def _measured(work, *arguments):
+    import resource  # Windows lacks it, and the tests import this module.
+
     work(*arguments)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9

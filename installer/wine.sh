@@ -4,10 +4,10 @@
 #
 #   installer/wine.sh job               the command line, from tables to a project and every export
 #   installer/wine.sh window            the job's project in the window, which is left in window.png
-#   installer/wine.sh tests             the tests of files, importing and flags
+#   installer/wine.sh tests [FILES]     these tests, or else those of files, importing and flags
 #   installer/wine.sh bundle            build the bundle, and run the main job and the window from it
 #   installer/wine.sh installer         put that bundle in the installer; install, run and remove it
-#   installer/wine.sh python ARGUMENTS  anything else, such as -m pytest tests/io
+#   installer/wine.sh python ARGUMENTS  anything else
 #
 # All is kept in build/wine, or in $WINE_FOLDER, so that the kernels are compiled only once.
 set -euo pipefail
@@ -16,7 +16,6 @@ set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 folder=$(realpath -m "${WINE_FOLDER:-$root/build/wine}")
 version=${WINE_PYTHON:-3.14} # conda-forge has no 3.15 for Windows yet.
-tests=(tests/{io,importing} tests/cli/test_flags.py)
 packages=$folder/python/Lib/site-packages
 export WINEPREFIX=$folder/prefix WINEDEBUG=-all LANG=C.UTF-8
 export WINEDLLOVERRIDES="mscoree,mshtml,wbemprox,winemenubuilder.exe,winedbg.exe="
@@ -76,6 +75,12 @@ for words in (
     assert main([*words.split(), '--quiet']) == 0, words"
     ls -l
 )
+
+run_tests() {
+    [ $# -gt 0 ] || set -- tests/{io,importing} tests/cli/test_flags.py
+    # Wine 8 lacks CopyFile2, and shutil can do without it.
+    python -c "import _winapi, pytest; del _winapi.CopyFile2; raise SystemExit(pytest.main())" "$@"
+}
 
 try_window() { # The arguments open pit.orebox, with no console, as Explorer would.
     wine start /wait "$@" </dev/null &>/dev/null &
@@ -155,7 +160,7 @@ bundle)
     try_bundle "$folder/bundle" "Z:$folder/bundle/orebox-window.exe" pit.orebox
     ;;
 installer) try_installer ;;
-tests) python -m pytest -q "${tests[@]}" ;;
+tests) run_tests "${@:2}" ;;
 python) python "${@:2}" ;;
 *) echo "Give job, window, tests, bundle, installer or python." && exit 2 ;;
 esac

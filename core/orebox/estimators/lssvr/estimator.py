@@ -1,6 +1,8 @@
 """LS-SVR's settings, and the choices made from them: frame, tuning and way of solving."""
 
+import ctypes
 import os
+import sys
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
@@ -287,6 +289,8 @@ def _check_swings(model: LSSVRModel, samples: Samples, feedback: Feedback) -> No
 
 
 def _installed_gigabytes() -> float:
-    if not hasattr(os, "sysconf"):
-        return np.inf
+    if sys.platform == "win32":
+        kibibytes = ctypes.c_ulonglong()
+        known = ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kibibytes))
+        return kibibytes.value * 1024 / 1e9 if known else np.inf
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
