@@ -67,12 +67,14 @@ class LoggedUnits(Domains):
         return [own.number for own in self.sheets]
 
     def shares_at(self, xyz: Array) -> Array:
-        shares, veins = np.zeros((2, len(xyz), len(self.names) + 1))
+        # Stored by unit, since sums across a few neighbouring numbers are slow.
+        shares, veins = np.zeros((2, len(self.names) + 1, len(xyz))).mT
         shares[:, self.units.numbers] = self.units.probabilities(xyz)
         for own in self.sheets:
             veins[:, own.number] += own.sheet.probabilities(xyz)
-        taken = veins.sum(axis=1, keepdims=True)
-        shares = shares * (1 - taken).clip(0) + veins / taken.clip(1)
+        if self.sheets:
+            taken = veins.sum(axis=1, keepdims=True)
+            shares = shares * (1 - taken).clip(0) + veins / taken.clip(1)
         rows = nearest(self.logs.tree, xyz, within=self.core)[1]
         shares[rows >= 0] = np.eye(shares.shape[1])[self.logs.units[rows[rows >= 0]]]
         return shares

@@ -55,11 +55,12 @@ class Pooled(Record):
         between = np.sum(own * (grades - mean[:, np.newaxis]) ** 2, axis=1)
         within = own @ [self.variances.get(name, 0) for name in names]
         # The share of a unit that has no grade there is all doubt.
-        doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2, axis=1, where=weights > 0)
+        doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2 * (weights > 0), axis=1)
         alike = within / (between + within).clip(1e-300)
         pulls = part * np.minimum(POOLED_PER_DOUBT * doubt, MOST_POOLED) * np.sqrt(alike)
         rows = np.flatnonzero(pulls > 0)
-        pulls[rows] *= np.nan_to_num(self.model.evaluate(xyz[rows])["estimate"] - mean[rows])
+        estimates = self.model.evaluate(xyz.take(rows, axis=0))["estimate"]
+        pulls[rows] *= np.nan_to_num(estimates - mean[rows])
         return pulls
 
 
@@ -155,21 +156,21 @@ class TrainedModel(Record):
             shares[:, numbers] * (likeliest < len(geology.names))[:, np.newaxis]
         )
         columns: Columns = {"estimate": np.full(len(xyz), np.nan)}
-        weights, grades = np.zeros((2, *shares.shape))
+        weights, grades = np.zeros_like(shares), np.zeros_like(shares)
         for place, name in enumerate(names):
             if name in self.models:
                 rows = np.flatnonzero(shares[:, place])
-                own = self.models[name].evaluate(xyz[rows])
+                own = self.models[name].evaluate(xyz.take(rows, axis=0))
                 weights[rows, place] = shares[rows, place] * np.isfinite(own["estimate"])
                 grades[rows, place] = np.nan_to_num(own["estimate"])
                 leads = likeliest[rows] == numbers[place]
                 scatter(columns, len(xyz), rows[leads], {key: own[key][leads] for key in own})
-        known = np.flatnonzero(np.isfinite(columns["estimate"]))
-        weights, grades = _in_proportion(weights[known]), grades[known]
-        columns["estimate"][known] = np.sum(weights * grades, axis=1)
+        known = np.isfinite(columns["estimate"])
+        weights = _in_proportion(weights * known[:, np.newaxis])
+        columns["estimate"] = np.where(known, np.sum(weights * grades, axis=1), np.nan)
         if self.pooled:
-            given = ~np.isin(numbers, geology.thin), xyz[known], shares[known], weights, grades
-            columns["estimate"][known] += self.pooled.changes(names, *given)
+            given = ~np.isin(numbers, geology.thin), xyz, shares, weights, grades
+            columns["estimate"] += self.pooled.changes(names, *given)
         by_unit = np.zeros((len(geology.names), len(xyz)))
         by_unit[numbers] = shares.T
         return columns | dict(zip(self.share_columns, by_unit, strict=True)), counted

@@ -12,9 +12,11 @@ from orebox.geology.kriging import neighbourhoods, weights_of
 from orebox.geology.logs import Logs
 from orebox.geometry.angles import direction
 from orebox.geometry.kdtree import build_tree, k_nearest, nearest
+from orebox.geometry.packing import transformed
 from orebox.geometry.surfaces import Surface
 
 NEIGHBOURS = 24
+LEAF_SIZE = 64
 NUGGET = 0.04
 # Core is averaged over this share of the distance between holes.
 SUPPORT = 0.4
@@ -48,7 +50,8 @@ class Continuity(Record):
         check_shape(self.frame, 3, 3)
 
     def reduced(self, xyz: Array) -> Array:
-        return (_unfolded(xyz, self.ground) - self.origin) @ self.frame.T
+        xyz = np.require(_unfolded(xyz, self.ground), float, ["C", "W"])
+        return transformed(xyz, self.origin.copy(), self.frame.copy())
 
     def restored(self, points: Array) -> Array:
         xyz = points @ np.linalg.inv(self.frame).T + self.origin
@@ -62,7 +65,10 @@ class Continuity(Record):
 
 
 def _unfolded(xyz: Array, ground: Surface | None) -> Array:
-    return xyz - np.outer(ground.elevations(xyz), (0, 0, 1)) if ground else xyz
+    if ground:
+        xyz = xyz.astype(float)
+        xyz[:, 2] -= ground.elevations(xyz)
+    return xyz
 
 
 @dataclass(frozen=True)
@@ -125,13 +131,13 @@ class Probes:
     def neighbours(self, points: Array, frame: Array, values: Array) -> tuple[Array, Array]:
         """Each probe's system, and its neighbours' means of the `values` at the `points`."""
         logs = self.logs
-        keys = logs.along(points @ frame.T, logs.closeness) // (SUPPORT * self.gap(frame))
-        firsts, _, means = logs.averaged(keys, np.column_stack([points, values]))
-        tree, targets = build_tree(means[:, :3] @ frame.T), points[self.rows]
+        keys = np.floor(logs.along(points, frame, logs.closeness) / (SUPPORT * self.gap(frame)))
+        firsts, _, middles, means = logs.averaged(keys, points, values)
+        tree, targets = build_tree(middles @ frame.T, LEAF_SIZE), points[self.rows]
         groups = logs.sites[firsts], logs.sites[self.rows]
         rows = k_nearest(tree, targets @ frame.T, NEIGHBOURS, groups=groups)[1]
-        offsets = means[rows, :3] - targets[:, np.newaxis]
-        return neighbourhoods(offsets, rows >= 0, NUGGET), means[rows, 3:]
+        offsets = middles.take(rows, axis=0) - targets[:, np.newaxis]
+        return neighbourhoods(offsets, rows >= 0, NUGGET), means.take(rows, axis=0)
 
     def predicted(self, points: Array, frame: Array, values: Array) -> Array:
         return _kriged(*self.neighbours(points, frame, values), frame)
@@ -166,7 +172,7 @@ class _Search:
     def best(self, units: Array, feedback: Feedback) -> list[Guess]:
         """The errors have many hollows, so planes of every attitude are tried first."""
         logs, usual = self.probes.logs, Guess(np.zeros(6))
-        inside = (logs.units[:, np.newaxis] == units).astype(np.float32)
+        inside = (logs.units[:, np.newaxis] == units).astype(float)
         tried = [usual, *(Guess.flattened(pole, TRIED_FLATNESS) for pole in POLES)]
         for flatness in (TRIED_FLATNESS, TRIED_FLATNESS**2) if self.probes.ground else ():
             tried += [Guess.flattened(POLES[0], flatness, draped) for draped in (False, True)]

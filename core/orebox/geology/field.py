@@ -21,6 +21,7 @@ from orebox.geometry.kdtree import KDTree, build_tree, walk
 
 PATCH_POINTS = 160
 CELL_POINTS = 120
+PLACES = 1 << PATCH_POINTS.bit_length()
 OVERLAP = 0.15
 MOST_HALVINGS = 60
 GROUP_NUGGET = 0.1
@@ -66,7 +67,7 @@ class Field(Record):
         points, patches = np.require(points, float, ["C", "W"]), self.patches
         within = np.ascontiguousarray(points.T).clip(patches.lows[:1].T, patches.highs[:1].T)
         sums = _evaluate(patches, points, within, float(self.smoothness))
-        return sums[:, : self.values.shape[1]] / sums[:, 2:]
+        return (sums[: self.values.shape[1]] / sums[2]).T
 
     def prepare(self, feedback: Feedback) -> None:
         """Krige the patches now, in parallel. Else the first call of `at` does so on one thread."""
@@ -87,20 +88,17 @@ class Field(Record):
         terms = lane_zeros(len(leaves), 5, -(-size // WIDTH), dtype=precision)
         terms = terms.reshape(len(leaves), 5, -1)
         sizes, means = np.zeros(len(leaves), np.int64), np.empty((len(leaves), 2))
-        least_change = UNIFORM * np.ptp(groups[:, FIRST_VALUE:], axis=0) * (not self.smoothness)
+        ranges = [np.ptp(column) for column in groups.T[FIRST_VALUE:]]
+        least_change = UNIFORM * np.array(ranges) * (not self.smoothness)
 
         def batch(start: int, _: Feedback) -> None:
-            cells = leaves[start : start + PATCHES_AT_ONCE]
-            systems = _gather(tree, groups, lows[cells], highs[cells], size)
-            values = systems[..., FIRST_VALUE:]
-            means[start : start + len(cells)] = middles = values.mean(axis=1)
-            values -= middles[:, np.newaxis]
-            varied = np.flatnonzero((np.ptp(values, axis=1) > least_change).any(axis=1))
+            cells, own = leaves[start : start + PATCHES_AT_ONCE], means[start:]
+            systems, varied = _gather(tree, groups, lows[cells], highs[cells], least_change, own)
             rows, system = start + varied, System.empty(size, 2, precision)
-            krige(systems[varied], rows, float(self.smoothness), system, terms, means)
+            krige(systems, rows, float(self.smoothness), system, terms, means)
             sizes[rows] = size
             if not self.smoothness:
-                sides = (1 + 2 * OVERLAP) * (highs - lows)[cells[varied]]
+                sides = (1 + 2 * OVERLAP) * (highs[cells[varied]] - lows[cells[varied]])
                 level(terms, rows, sides, least_change, sizes, means)
 
         list(feedback.map(batch, range(0, len(leaves), PATCHES_AT_ONCE)))
@@ -108,50 +106,59 @@ class Field(Record):
 
     def _groups(self, tree: KDTree) -> Array:
         """Each node of the tree as one point of a kriging system."""
-        rows = np.zeros((len(self.points), COLUMNS))
-        rows[:, :3], rows[:, FIRST_VALUE:] = tree.points, self.values[tree.order]
-        groups = _node_means(tree, rows, self.weights[tree.order].astype(float))
-        spreads = np.linalg.norm((tree.highs - tree.lows).clip(0), axis=1)
-        lost = 1 - covariance.py_func(spreads, self.smoothness)
-        groups[:, NUGGET] = self.nugget + GROUP_NUGGET * lost
+        values = np.broadcast_to(self.values.take(tree.order, axis=0), (len(tree.order), 2))
+        groups, weights = np.zeros((len(tree.spans), COLUMNS)), self.weights[tree.order]
+        kriging = float(self.nugget), float(self.smoothness)
+        _fill_groups(tree, values.astype(float, "C"), weights.astype(float), *kriging, groups)
         return groups
 
 
 @kernel
-def _node_means(tree: KDTree, rows: Array, weights: Array) -> Array:
-    means, totals = np.zeros((len(tree.spans), rows.shape[1])), np.zeros(len(tree.spans))
-    for node in range(len(tree.spans) - 1, -1, -1):
-        start, end = tree.spans[node, 0], tree.spans[node, 1]
+def _fill_groups(
+    tree: KDTree, values: Array, weights: Array, nugget: float, smoothness: float, groups: Array
+) -> None:
+    totals = np.zeros(len(groups))
+    for node in range(len(groups) - 1, -1, -1):
+        start, end, own = tree.spans[node, 0], tree.spans[node, 1], groups[node]
         if end - start == 1:
-            totals[node] = weights[start]
+            totals[node], own[NUGGET] = weights[start], nugget
+            own[FIRST_VALUE], own[FIRST_VALUE + 1] = values[start, 0], values[start, 1]
+            for axis in range(3):
+                own[axis] = tree.points[start, axis]
         elif end > start:
             totals[node] = totals[2 * node + 1] + totals[2 * node + 2]
-        for column in range(rows.shape[1] if end > start else 0):
-            if end - start == 1:
-                means[node, column] = rows[start, column]
-            else:
-                left, right = means[2 * node + 1, column], means[2 * node + 2, column]
-                means[node, column] = left + (right - left) * totals[2 * node + 2] / totals[node]
-    return means
+            left, right = groups[2 * node + 1], groups[2 * node + 2]
+            share = totals[2 * node + 2] / totals[node]
+            for column in range(COLUMNS):
+                own[column] = left[column] + (right[column] - left[column]) * share
+            own[NUGGET] = nugget + GROUP_NUGGET * (1 - covariance(_spread(tree, node), smoothness))
 
 
-@kernel
-def _gap(tree: KDTree, node: int, low: Array, high: Array) -> float:
-    """From a node's bounds to a cell with its overlap."""
-    squared = 0.0
+@lane_helper
+def _spread(tree: KDTree, node: int) -> float:
+    squared, lows, highs = 0.0, tree.lows[np.uint64(node)], tree.highs[np.uint64(node)]
     for axis in range(3):
-        margin = OVERLAP * (high[axis] - low[axis])
-        outside = max(tree.lows[node, axis] - high[axis], low[axis] - tree.highs[node, axis])
-        squared += max(outside - margin, 0.0) ** 2
+        squared += (highs[axis] - lows[axis]) ** 2
     return float(np.sqrt(squared))
 
 
-@kernel
+@lane_helper
+def _squared_gap(tree: KDTree, node: int, low: Array, high: Array) -> float:
+    """From a node's bounds to a cell with its overlap."""
+    squared, lows, highs = 0.0, tree.lows[np.uint64(node)], tree.highs[np.uint64(node)]
+    for axis in range(3):
+        margin = OVERLAP * (high[axis] - low[axis])
+        outside = max(lows[axis] - high[axis], low[axis] - highs[axis])
+        squared += max(outside - margin, 0.0) ** 2
+    return squared
+
+
+@lane_helper
 def _crowded(tree: KDTree, low: Array, high: Array) -> bool:
     """Whether to have the cell's own points singly would take too much of its patch."""
     node, pending, count = 0, 0, 0
     while node >= 0 and count <= CELL_POINTS:
-        touches = _gap(tree, node, low, high) == 0
+        touches = _squared_gap(tree, node, low, high) == 0
         count += touches and tree.spans[node, 1] - tree.spans[node, 0] > 1
         node, pending = walk(tree, node, pending, touches)
     return count > CELL_POINTS
@@ -182,40 +189,57 @@ def _cells(tree: KDTree) -> tuple[Array, Array, Array]:
     return lows[:count].copy(), highs[:count].copy(), links[:count].copy()
 
 
-@kernel
-def _urgency(tree: KDTree, node: int, low: Array, high: Array) -> float:
+@lane_helper
+def _urgency(tree: KDTree, node: int, low: Array, high: Array) -> int:
     """How large a node looks from a cell. Those that reach into it come before any other."""
     if tree.spans[node, 1] - tree.spans[node, 0] < 2:
-        return -1.0
-    spread = side = 0.0
-    for axis in range(3):
-        spread += (tree.highs[node, axis] - tree.lows[node, axis]) ** 2
-        side = max(side, high[axis] - low[axis])
-    gap = _gap(tree, node, low, high)
-    return float(np.sqrt(spread) / (gap + OVERLAP * side) + (1e6 if gap == 0 else 0.0))
+        return -1
+    gap = np.sqrt(_squared_gap(tree, node, low, high))
+    side = max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
+    return int(1e6 * (min(_spread(tree, node) / (gap + OVERLAP * side), 1e6) + 1e6 * (gap == 0)))
 
 
 @kernel
-def _gather(tree: KDTree, groups: Array, lows: Array, highs: Array, size: int) -> Array:
-    """Each cell's system, from splitting the most urgent node until there are enough."""
-    systems = np.empty((len(lows), size, COLUMNS))
-    nodes, urgencies = np.zeros(size, np.int64), np.zeros(size)
+def _gather(
+    tree: KDTree, groups: Array, lows: Array, highs: Array, least_change: Array, means: Array
+) -> tuple[Array, Array]:
+    """Fill each cell's `means`. Give the systems of the cells whose values vary, and those cells."""
+    size = min(PATCH_POINTS, len(tree.points))
+    systems, varied = np.empty((len(lows), size, COLUMNS)), np.empty(len(lows), np.int64)
+    nodes, keys, count = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
     for cell in range(len(lows)):
-        low, high = lows[cell], highs[cell]
-        nodes[0], urgencies[0] = 0, 0.0
-        for count in range(1, size):
-            place, most = 0, urgencies[0]
-            for other in range(1, count):
-                if urgencies[other] > most:
-                    place, most = other, urgencies[other]
-            left = 2 * nodes[place] + 1
-            nodes[place], urgencies[place] = left, _urgency(tree, left, low, high)
-            nodes[count], urgencies[count] = left + 1, _urgency(tree, left + 1, low, high)
+        low, high, system, varies = lows[cell], highs[cell], systems[count], False
+        _split_most_urgent(tree, low, high, nodes, keys)
         for place in range(size):
+            group = groups[np.uint64(nodes[place])]
             for column in range(COLUMNS):
                 middle = (low[column] + high[column]) / 2 if column < 3 else 0.0
-                systems[cell, place, column] = groups[nodes[place], column] - middle
-    return systems
+                system[place, column] = group[column] - middle
+        for column in range(2):
+            values, least, most, total = system[:, FIRST_VALUE + column], np.inf, -np.inf, 0.0
+            for value in values:
+                least, most, total = min(least, value), max(most, value), total + value
+            means[cell, column] = mean = total / size
+            for place in range(size):
+                values[place] -= mean
+            varies |= most - least > least_change[column]
+        varied[count] = cell
+        count += varies
+    return systems[:count], varied[:count]
+
+
+@lane_helper
+def _split_most_urgent(tree: KDTree, low: Array, high: Array, nodes: Array, keys: Array) -> None:
+    """Until `nodes` is full. A key holds an urgency and a place, so a maximum finds both."""
+    nodes[0] = keys[0] = 0
+    for count in range(1, len(nodes)):
+        most = 0
+        for other in range(count):
+            most = max(most, keys[other])
+        place = most % PLACES
+        left = 2 * nodes[place] + 1
+        nodes[place], keys[place] = left, PLACES * _urgency(tree, left, low, high) + place
+        nodes[count], keys[count] = left + 1, PLACES * _urgency(tree, left + 1, low, high) + count
 
 
 @kernel
@@ -225,7 +249,7 @@ def _evaluate(patches: Patches, points: Array, within: Array, smoothness: float)
     The points go down the tree together: a cell's are at the front of `order`.
     """
     lows, highs, links, axes, terms, sizes, means = patches
-    sums, order = np.zeros((len(points), 3)), np.arange(len(points)).astype(np.uint64)
+    sums, order = np.zeros((3, len(points))), np.arange(len(points)).astype(np.uint64)
     # A cell, the axis along which its parent was halved, and its parent's number of points.
     waiting, count = np.zeros((MOST_HALVINGS + 2, 3), np.int64), 1
     waiting[0, 2] = len(points)
@@ -254,9 +278,9 @@ def _evaluate(patches: Patches, points: Array, within: Array, smoothness: float)
                 )
                 at = x, y, points[row, 2] - (low[2] + high[2]) / 2
                 one, other = patch_at(terms[patch], sizes[patch], at, smoothness)
-                sums[row, 0] += weight * (one + means[patch, 0])
-                sums[row, 1] += weight * (other + means[patch, 1])
-                sums[row, 2] += weight
+                sums[0, row] += weight * (one + means[patch, 0])
+                sums[1, row] += weight * (other + means[patch, 1])
+                sums[2, row] += weight
     return sums
 
 

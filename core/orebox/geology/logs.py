@@ -7,11 +7,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from orebox.base.compiled.kernel import kernel
+from orebox.base.compiled.lanes import turned
 from orebox.base.record import Array, Record, check_shape
 from orebox.geometry.kdtree import KDTree, build_tree, k_nearest, nearest
 from orebox.grades.samples import Samples
 
 TWIN_DISTANCE = 0.15
+AS_IT_IS = np.eye(3)
 
 
 class Logs(Record):
@@ -132,10 +135,9 @@ class Logs(Record):
         ways = np.random.default_rng(0).normal(size=(300, 3)) / np.ptp(points, axis=0).clip(1)
         return points[np.unique([np.argmax(points @ way) for way in ways])]
 
-    def along(self, points: Array, scales: Array | float = 1.0) -> Array:
-        """The distance along the core, with the points in another frame. It never falls."""
-        steps = np.diff(points, axis=0, prepend=points[:1])
-        return np.cumsum(np.sqrt(np.einsum("ij,ij->i", steps, steps)) * self.joined * scales)
+    def along(self, points: Array, frame: Array = AS_IT_IS, scales: Array | float = 1.0) -> Array:
+        """The distance along the core through these points, in a frame. It never falls."""
+        return _along(np.require(points, float, ["C", "W"]), frame.copy(), self.joined * scales)
 
     def to_contact(self, along: Array, inside: Array) -> Array:
         """From each point along its own hole to the nearest change of `inside`, or infinity."""
@@ -150,9 +152,31 @@ class Logs(Record):
         )
         return np.minimum(above, below)
 
-    def averaged(self, keys: Array, columns: Array) -> tuple[Array, Array, Array]:
-        """For each stretch of core with one key: its first point, its length and its means."""
-        firsts = np.flatnonzero(~self.joined | (keys != np.roll(keys, 1)))
-        lengths = np.add.reduceat(self.lengths, firsts)
-        sums = np.add.reduceat(columns * self.lengths[:, np.newaxis], firsts)
-        return firsts, lengths, sums / lengths[:, np.newaxis]
+    def averaged(self, keys: Array, *tables: Array) -> tuple[Array, ...]:
+        """For each stretch of core with one key: its first point, its length and tables' means."""
+        opens = ~self.joined | (keys != np.roll(keys, 1))
+        owners, lengths = np.cumsum(opens) - 1, self.lengths.astype(float)
+        totals = np.bincount(owners, lengths)
+        tables = tuple(np.require(own, float, ["C", "W"]) for own in tables)
+        return np.flatnonzero(opens), totals, *(_means(own, owners, lengths, totals) for own in tables)
+
+
+@kernel
+def _along(points: Array, frame: Array, scales: Array) -> Array:
+    distances = np.zeros(len(points))
+    for row in range(1, len(points)):
+        here, last = points[row], points[np.uint64(row - 1)]
+        x, y, z = turned(frame, (here[0] - last[0], here[1] - last[1], here[2] - last[2]))
+        distances[row] = distances[row - 1] + np.sqrt(x * x + y * y + z * z) * scales[row]
+    return distances
+
+
+@kernel
+def _means(table: Array, owners: Array, lengths: Array, totals: Array) -> Array:
+    means = np.zeros((len(totals), table.shape[1]))
+    for row in range(len(table)):
+        own = np.uint64(owners[row])
+        share = lengths[row] / totals[own]
+        for column in range(table.shape[1]):
+            means[own, column] += share * table[row, column]
+    return means

@@ -34,13 +34,13 @@ class Kriged(Record):
     ) -> tuple[Self, Array]:
         """Through pieces of core that are shortest by the contacts. Also the values on the logs."""
         points = continuity.reduced(logs.xyz)
-        along = logs.along(points, logs.closeness) / gap
+        along = logs.along(points, scales=logs.closeness) / gap
         distances = logs.to_contact(along, inside)
         values = _values(np.where(inside, 1, -1) * distances.clip(1e-9))
         pieces = np.diff(along, prepend=0) / distances.clip(SHORTEST_PIECE, LONGEST_PIECE)
         keys = 2 * np.floor(np.cumsum(pieces)) + inside
-        _, lengths, means = logs.averaged(keys, np.column_stack([points, values]))
-        field = Field(means[:, :3], means[:, 3:], lengths, nugget=nugget)
+        _, lengths, middles, means = logs.averaged(keys, points, values)
+        field = Field(middles, means, lengths, nugget=nugget)
         return cls(continuity, field, gap), values
 
     def at(self, xyz: Array) -> Array:
@@ -85,7 +85,7 @@ class Unit(Record):
 
         def kriged(along: Continuity) -> tuple[Kriged, Array]:
             found, values = Kriged.of(logs, inside, along, probes.gap(along.frame), NUGGET / 2)
-            upright = along.reduced(logs.xyz) @ np.linalg.inv(along.frame).T
+            upright = replace(along, frame=np.eye(3)).reduced(logs.xyz)
             return found, probes.predicted(upright, along.frame, values)
 
         plain = Continuity(continuity.origin, np.eye(3) / (ISOTROPIC_RANGE * logs.spacing))

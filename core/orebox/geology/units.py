@@ -64,16 +64,16 @@ class Units(Record):
     def scores(self, xyz: Array) -> tuple[Array, Array]:
         """As (place, member): scores, of which the likeliest has the highest, and kriged shares."""
         xyz = self._unbent(xyz)
-        kriged = np.stack([unit.at(xyz) for unit in self.members], axis=1)
-        scores = _evidence(kriged, self.members) @ self.trust + self.offsets
-        return scores + self._favours, kriged[..., 0]
+        shares, contacts = np.stack([unit.at(xyz).T for unit in self.members], axis=1).mT
+        scores = self.trust[0] * _log_shares(shares, self.members) + self.trust[1] * contacts
+        return scores + (self.offsets + self._favours), shares
 
     def probabilities(self, xyz: Array) -> Array:
         scores, shares = self.scores(xyz)
-        best, favours = scores.argmax(axis=1)[:, np.newaxis], self._favours
-        lags = scores - np.take_along_axis(scores, best, axis=1)
+        best, favours = scores.argmax(axis=1), self._favours
+        lags = scores - scores.max(axis=1, keepdims=True)
         # The favour fades away from a tie, so that each unit keeps its proportion.
-        unfavoured = lags + (favours[best] - favours) * (1 - np.exp(2 * lags))
+        unfavoured = lags + (favours[best] - favours[:, np.newaxis]).T * (1 - np.exp(2 * lags))
         odds = np.exp(np.minimum(unfavoured, 0.2 * lags))
         odds *= (lags == 0) | (shares > TRACE) & (odds > LEAST_PROBABILITY)
         return odds / odds.sum(axis=1, keepdims=True)
@@ -144,9 +144,9 @@ def fit_units(logs: Logs, ground: Surface | None, feedback: Feedback) -> Units:
     logged = logs.units[probes.rows, np.newaxis] == numbers
     if len(np.unique(logs.sites)) < LEAST_HOLES:
         return Units(members, USUAL_TRUST, np.zeros(len(members)))
-    return Units(
-        members, *_calibrated(_evidence(np.stack(predicted, axis=1), members), logged, probes)
-    )
+    shares, contacts = np.transpose(predicted)
+    evidence = np.stack([_log_shares(shares, members), contacts], axis=-1)
+    return Units(members, *_calibrated(evidence, logged, probes))
 
 
 def fit_body(logs: Logs, continuity: Continuity) -> Units:
@@ -159,10 +159,8 @@ def fit_body(logs: Logs, continuity: Continuity) -> Units:
     return Units((Unit(0, 0.5, outside), Unit(1, 0.5, body)), BODY_TRUST, np.zeros(2))
 
 
-def _evidence(kriged: Array, members: Sequence[Unit]) -> Array:
-    floors = FLOOR * np.array([unit.share + 0.01 for unit in members])
-    shares, contacts = np.moveaxis(kriged, -1, 0)
-    return np.stack([np.log(shares.clip(0, 1) + floors), contacts], axis=-1)
+def _log_shares(shares: Array, members: Sequence[Unit]) -> Array:
+    return np.log(shares.clip(0, 1) + FLOOR * np.array([unit.share + 0.01 for unit in members]))
 
 
 def _normalised(scores: Array) -> Array:

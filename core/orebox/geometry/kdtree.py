@@ -240,7 +240,7 @@ def _nearest(
                     gap = _squared_distance(tree.points[row], at)
                     if gap < limit and not (len(groups) and groups[row] == target_groups[target]):
                         _insert(best, found, gap, tree.order[row], ties_in_order)
-                        limit = np.nextafter(best[-1], np.inf) if ties_in_order else best[-1]
+                        limit = best[-1] * (1 + 1e-15) + 1e-300 if ties_in_order else best[-1]
             node, pending = walk(tree, node, pending, False)
 
 

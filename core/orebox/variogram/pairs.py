@@ -17,9 +17,12 @@ PAIRS_PER_CHUNK = 10_000_000
 SURVEYED_ROWS = 64
 # Lets a pair that is exactly on a limit count, whatever the rounding of its coordinates.
 SLACK = 1 + 1e-7
+NARROW = 0.6
 
 # An axis, a half-angle in degrees and a bandwidth.
 Cone = tuple[Array, float, float]
+# The same with the angle's sine, which is infinite if there is no cone.
+Limits = tuple[Array, float, float]
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Pairs:
 
     def by_lag(self, lag: float, reach: float, cone: Cone | None, feedback: Feedback) -> Array:
         """Rows of `SUMS` at multiples of `lag`."""
-        return self._summed(_by_lag, reach, feedback, float(lag), *_limits(cone))
+        return self._summed(_by_lag, reach, feedback, float(lag), _limits(cone))
 
     def by_group(
         self,
@@ -56,7 +59,7 @@ class Pairs:
 
         With `even`, the pairs that a sample has at one lag share a weight of 1.
         """
-        how = float(lag), *_limits(cone), groups[self.tree.order], even
+        how = float(lag), _limits(cone), groups[self.tree.order], even
         sums = self._summed(_by_group, reach, feedback, *how)
         return sums[1:], sums[0, :, COUNT]
 
@@ -86,7 +89,7 @@ class Pairs:
         return sum(parts, np.zeros(1))
 
 
-def _limits(cone: Cone | None) -> tuple[Array, float, float]:
+def _limits(cone: Cone | None) -> Limits:
     axis, degrees, bandwidth = cone or (np.zeros(3), 90.0, np.inf)
     return axis, np.inf if cone is None else np.sin(np.radians(degrees)) * SLACK, bandwidth * SLACK
 
@@ -98,25 +101,17 @@ def _by_lag(
     rows: Array,
     reach: float,
     lag: float,
-    axis: Array,
-    sine: float,
-    bandwidth: float,
+    cone: Limits,
 ) -> Array:
     sums = np.zeros((int(reach / lag) + 2, SQUARES + 1))
-    found, squares = np.empty(len(values), np.uint32), np.empty(len(values))
-    points, per_lag = tree.points, 1 / lag
+    found, squares = np.empty(2 * len(values), np.uint32), np.empty(2 * len(values))
+    per_lag = 1 / lag
     for row in rows:
-        for index in range(rows_within(tree, tree.points[row], reach, row + 1, found, squares)):
-            other, squared = found[index], squares[index]
-            if not squared:
-                continue
-            if sine < np.inf:
-                along = _along(axis[0], axis[1], axis[2], points, row, other)
-                if _strays(squared, along, sine, bandwidth):
-                    continue
-            distance = np.sqrt(squared)
-            place = np.uint32(distance * per_lag + 0.5)
-            _add(sums, place, 1.0, distance, values[row], values[other])
+        for index in range(_partners(tree, row, row + 1, reach, cone, found, squares)):
+            if squares[index]:
+                distance = np.sqrt(squares[index])
+                place = np.uint32(distance * per_lag + 0.5)
+                _add(sums, place, 1.0, distance, values[row], values[found[index]])
     return sums
 
 
@@ -127,24 +122,20 @@ def _by_group(
     rows: Array,
     reach: float,
     lag: float,
-    axis: Array,
-    sine: float,
-    bandwidth: float,
+    cone: Limits,
     groups: Array,
     even: bool,
 ) -> Array:
     """The first layer only counts the pairs, and the second sums them all."""
     lags = int(reach / lag) + 2
     sums, counts = np.zeros(((groups.max() + 3) * lags, SQUARES + 1)), np.empty(lags)
-    found, squares = np.empty(len(values), np.uint32), np.empty(len(values))
+    found, squares = np.empty(2 * len(values), np.uint32), np.empty(2 * len(values))
     for row in rows:
         kept, first = 0, 0 if even else row + 1
         counts[:] = 0
-        for index in range(rows_within(tree, tree.points[row], reach, first, found, squares)):
-            other, squared = found[index], squares[index]
-            along = _along(axis[0], axis[1], axis[2], tree.points, row, other)
-            if squared and not _strays(squared, along, sine, bandwidth):
-                found[kept], squares[kept] = other, np.sqrt(squared)
+        for index in range(_partners(tree, row, first, reach, cone, found, squares)):
+            if squares[index]:
+                found[kept], squares[kept] = found[index], np.sqrt(squares[index])
                 counts[int(squares[kept] / lag + 0.5)] += 1
                 kept += 1
         for index in range(kept):
@@ -160,8 +151,29 @@ def _by_group(
 
 
 @kernel
-def _strays(squared: float, along: float, sine: float, bandwidth: float) -> bool:
-    return squared - along * along > min(sine * sine * squared, bandwidth * bandwidth)
+def _partners(
+    tree: KDTree, row: int, first: int, reach: float, cone: Limits, found: Array, squares: Array
+) -> int:
+    """As `rows_within` about one of the tree's rows, but only in the cone."""
+    (axis, sine, bandwidth), here, kept = cone, tree.points[row], 0
+    if sine == np.inf:
+        return rows_within(tree, here, reach, first, found, squares)
+    # Each half of a narrow cone fits in a sphere through its apex, which is far smaller to search.
+    narrow, centre = sine < NARROW, np.empty(3)
+    radius = SLACK * reach / (2 * np.sqrt(1 - sine * sine)) if narrow else reach
+    for half in range(1 + narrow):
+        side, start = (2 * half - 1) * narrow, kept
+        for part in range(3):
+            centre[part] = here[part] + side * radius * axis[part]
+        count = rows_within(tree, centre, SLACK * radius, first, found[start:], squares[start:])
+        for other in found[start : start + count]:
+            there = tree.points[other]
+            x, y, z = there[0] - here[0], there[1] - here[1], there[2] - here[2]
+            squared, along = x * x + y * y + z * z, axis[0] * x + axis[1] * y + axis[2] * z
+            inside = squared - along * along <= min(sine * sine * squared, bandwidth * bandwidth)
+            found[kept], squares[kept] = other, squared
+            kept += inside & (squared <= reach * reach) & (side * along >= 0) & (squared > 0)
+    return kept
 
 
 @kernel

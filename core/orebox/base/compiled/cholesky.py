@@ -23,9 +23,9 @@ FURTHER_ROWS = 3
 
 
 def empty_systems(most: int, dtype: type = np.float64) -> Array:
-    """Room for `most` unknowns and the further rows, which are factorised in fours."""
+    """Room for `most` unknowns and the further rows, which are factorised in threes."""
     # An odd length of row keeps the rows of a column apart in the cache.
-    return lane_zeros(most + FURTHER_ROWS + 3, most | 1, dtype=dtype)
+    return lane_zeros(most + FURTHER_ROWS + 2, most | 1, dtype=dtype)
 
 
 @lane_helper
@@ -35,27 +35,25 @@ def factorise(matrix: Array, size: int, counts: Lanes, redundant: float) -> None
     A reciprocal of zero takes an unknown out of its lane's system: one beyond the lane's count, or
     one of which the earlier ones leave no more than `redundant` unexplained.
     """
-    for top in range(0, size + FURTHER_ROWS, 4):
-        one, two, three, four = matrix[top], matrix[top + 1], matrix[top + 2], matrix[top + 3]
-        for column in range(min(top + 4, size)):
+    # With AVX2, the sums of four rows in double precision would not fit in the registers.
+    for top in range(0, size + FURTHER_ROWS, 3):
+        one, two, three = matrix[top], matrix[top + 1], matrix[top + 2]
+        for column in range(min(top + 3, size)):
             pivots = matrix[column]
-            a, b = load(one, column), load(two, column)
-            c, d = load(three, column), load(four, column)
+            a, b, c = load(one, column), load(two, column), load(three, column)
             for earlier in range(column):
                 factor = -1.0 * load(pivots, earlier)
                 a = multiply_add(factor, load(one, earlier), a)
                 b = multiply_add(factor, load(two, earlier), b)
                 c = multiply_add(factor, load(three, earlier), c)
-                d = multiply_add(factor, load(four, earlier), d)
             if column < top:
                 scale = load(pivots, column)
             else:
-                rest = (a, b, c, d)[column - top]
+                rest = (a, b, c)[column - top]
                 scale = where((counts > column) & (rest > redundant), 1.0 / sqrt(rest), 0.0)
             store(one, column, a * scale)
             store(two, column, b * scale)
             store(three, column, c * scale)
-            store(four, column, d * scale)
             store(pivots, column, scale)
 
 

@@ -111,8 +111,8 @@ class KrigedForest(BoxModel):
         """The summed weights and weighted votes, as (2, ballot, target)."""
         targets, runs, model = in_lanes(xyz), self._runs, self._structures
         tallies, scratch = lane_zeros(2, count, len(targets)), Scratch.of(len(boxes), runs)
-        places = in_lanes(along_axes(model, xyz), Single)
-        cast_votes(targets, places, boxes, ballots, self._voters, runs, model, scratch, tallies)
+        places, voters = in_lanes(along_axes(model, xyz), Single), self._voters.take(boxes)
+        cast_votes(targets, places, boxes, ballots, voters, runs, model, scratch, tallies)
         return tallies.reshape(2, count, len(targets) * WIDTH)[..., : len(xyz)]
 
     def _boxes_near(self, xyz: Array) -> Array:

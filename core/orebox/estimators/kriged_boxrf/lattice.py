@@ -142,7 +142,8 @@ class LatticeForest(Model):
             build_tree(transformed(xyz, ORIGIN, self._frame)),
             variogram.replace(trend=None),
         )
-        model, frames = Structures.of(rough, xyz[0]), rough.covariance().frames @ self.steps.T
+        model = Structures.of(rough, xyz[0])
+        frames = np.sqrt(model.rates)[..., np.newaxis] * model.turns[model.turn_of] @ self.steps.T
         duals = variogram.sill / variogram.ceiling * self.duals[tree.order]
         limits = (NEAR * np.linalg.svdvals(frames)[:, -1]) ** 2
         return Near(tree, along_axes(model, xyz[tree.order]), duals, model, limits)

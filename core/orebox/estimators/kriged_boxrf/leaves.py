@@ -65,7 +65,7 @@ def _solve(
                     for part in range(PARTS):
                         at[turn, part, lane] = source[part]
             for first in range(0, end, RUN):
-                fill_covariances(model, near, first, at, squares, rows[first:])
+                fill_covariances(model, near, first, at, True, squares, rows[first:])
             for rank in range(top, end):
                 rows[rank, rank - top] = 1 + max(LEAST_NUGGET - model.nugget, 0)
             factorise_panel(system, panel, size, LEAST_NUGGET / 4)

@@ -16,13 +16,14 @@ from orebox.geometry.kdtree import order_in_groups
 class Runs(NamedTuple):
     """Box b has the runs `held[offsets[b]:offsets[b + 1]]`, each with a row of dual `weights`.
 
-    `places` has the samples `along_axes`, run by run.
+    `places` has the samples `along_axes`, run by run. `spheres` has each run's middle and radius.
     """
 
     offsets: Array
     held: Array
     weights: Array
     places: Array
+    spheres: Array
 
     @classmethod
     def of(
@@ -33,8 +34,11 @@ class Runs(NamedTuple):
         _list_runs(*boxes, starts, np.empty(0, np.uint32), np.empty((0, RUN), Single))
         held, rows = np.empty(starts[-1], np.uint32), np.zeros((starts[-1], RUN), Single)
         _list_runs(*boxes, starts, held, rows)
-        filled = np.pad(order, (0, -len(order) % RUN), "edge")
-        return cls(starts, held, rows, along_axes(model, xyz[filled]))
+        xyz = xyz.take(np.pad(order, (0, -len(order) % RUN), "edge"), axis=0)
+        middles = xyz.reshape(-1, RUN, 3).mean(axis=1, keepdims=True)
+        radii = np.linalg.norm(xyz.reshape(-1, RUN, 3) - middles, axis=2).max(axis=1)
+        spheres = np.column_stack([middles[:, 0], radii])
+        return cls(starts, held, rows, along_axes(model, xyz), spheres)
 
 
 @kernel

@@ -22,7 +22,7 @@ from orebox.base.compiled.lanes import (
 from orebox.base.record import Array
 from orebox.geometry.angles import axes
 from orebox.variogram.model import Variogram
-from orebox.variogram.shapes import correlation
+from orebox.variogram.shapes import SHAPES, correlation
 
 RUN = 4
 PARTS = 6
@@ -34,14 +34,16 @@ Single = np.float32
 class Structures(NamedTuple):
     """Structure s has the axes `turns[turn_of[s]]`, and `rates[s]` is one over its squared ranges.
 
-    The sills and the nugget sum to 1.
+    The sills and the nugget sum to 1. The first `long` are not short, and the rest are zero beyond
+    a distance of `short_reach`.
     """
 
     nugget: float
     shapes: Array
     sills: Array
     rates: Array
-    short: Array
+    long: int
+    short_reach: float
     turn_of: Array
     turns: Array
     origin: Array
@@ -49,16 +51,19 @@ class Structures(NamedTuple):
     @classmethod
     def of(cls, variogram: Variogram, origin: Array) -> Structures:
         model, parts = variogram.covariance(), variogram.parts
+        reaches = np.array([max(part.ranges) for part in parts])
+        spherical = model.shapes == SHAPES.index("spherical")
+        short = spherical & (reaches < SHORT * reaches.max(initial=0))
+        order = np.argsort(short, kind="stable")
+        parts = tuple(parts[number] for number in order)
         angles = list(dict.fromkeys(part.angles for part in parts))
-        short = SHORT * max((max(part.ranges) for part in parts), default=0)
         return cls(
             model.nugget,
-            model.shapes,
-            model.sills.astype(Single),
+            model.shapes[order],
+            model.sills[order].astype(Single),
             np.array([np.power(part.ranges, -2.0) for part in parts], Single).reshape(-1, 3),
-            np.array(
-                [part.shape == "spherical" and max(part.ranges) < short for part in parts], bool
-            ),
+            int(np.sum(~short)),
+            float(reaches[short].max(initial=0)),
             np.array([angles.index(part.angles) for part in parts], np.int64),
             np.array([axes(*own) for own in angles], float).reshape(-1, 3, 3),
             origin.copy(),
@@ -88,13 +93,22 @@ def empty_squares() -> Array:
 
 @lane_helper
 def fill_covariances(
-    model: Structures, places: Array, first: int, at: Array, squares: Array, shared: Array
+    model: Structures,
+    places: Array,
+    first: int,
+    at: Array,
+    near: bool,
+    squares: Array,
+    shared: Array,
 ) -> None:
-    """Of the run that starts at row `first` of `places` with the lanes `at`, all `along_axes`."""
+    """Of the run that starts at row `first` of `places` with the lanes `at`, all `along_axes`.
+
+    Unless they may be `near`, the short structures are passed over.
+    """
     for sample in range(RUN):
         store(shared, sample, 0.0)
     turn = -1
-    for part in range(len(model.sills)):
+    for part in range(len(model.sills) if near else model.long):
         if model.turn_of[part] != turn:
             turn = model.turn_of[part]
             for sample in range(RUN):
@@ -103,7 +117,7 @@ def fill_covariances(
         shape, sill, rates = model.shapes[part], model.sills[part], model.rates[part]
         a, b = in_ranges(squares[0], rates), in_ranges(squares[1], rates)
         c, d = in_ranges(squares[2], rates), in_ranges(squares[3], rates)
-        if not model.short[part] or any_of(minimum(minimum(a, b), minimum(c, d)) < 1.0):
+        if part < model.long or any_of(minimum(minimum(a, b), minimum(c, d)) < 1.0):
             store(shared, 0, multiply_add(sill, correlation(shape, a)[0], load(shared, 0)))
             store(shared, 1, multiply_add(sill, correlation(shape, b)[0], load(shared, 1)))
             store(shared, 2, multiply_add(sill, correlation(shape, c)[0], load(shared, 2)))

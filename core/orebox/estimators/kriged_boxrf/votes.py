@@ -38,6 +38,8 @@ from orebox.geometry.packing import lane_bounds
 # A third of a box, along its edges, would carry almost no weight, so it does not vote there.
 RIM = 0.1
 
+Bounds = tuple[tuple[float, float], ...]
+
 
 class Voters(NamedTuple):
     """A forest's boxes. `reaches` are their frames, and `lows` and `highs` their bounds by axis."""
@@ -47,6 +49,10 @@ class Voters(NamedTuple):
     means: Array
     lows: Array
     highs: Array
+
+    def take(self, boxes: Array) -> Voters:
+        bounds = self.lows.take(boxes, axis=1), self.highs.take(boxes, axis=1)
+        return Voters(self.centres[boxes], self.reaches[boxes], self.means[boxes], *bounds)
 
 
 class Scratch(NamedTuple):
@@ -102,20 +108,26 @@ def cast_votes(
     scratch: Scratch,
     tallies: Array,
 ) -> None:
-    """Add the n-th box's weights and weighted votes to `tallies[:, ballots[n], packet]`."""
+    """Add the n-th box's weights and weighted votes to `tallies[:, ballots[n], packet]`.
+
+    `voters` has only these `boxes`.
+    """
     for packet in range(len(xyz)):
-        reaching = scratch.reaching[: _find_boxes(xyz[packet], boxes, voters, scratch)]
+        own = xyz[packet]
+        bounds = lane_bounds(own[0]), lane_bounds(own[1]), lane_bounds(own[2])
+        reaching = scratch.reaching[: _find_boxes(own, bounds, voters, scratch)]
         found = _find_runs(boxes, reaching, runs, scratch)
         for row in range(1, found):
-            first, shared = RUN * scratch.found[row], scratch.shared[row]
-            fill_covariances(model, runs.places, first, places[packet], scratch.squares, shared)
+            run, at, shared = scratch.found[row], places[packet], scratch.shared[row]
+            near = _within(runs.spheres[run], bounds, model.short_reach)
+            fill_covariances(model, runs.places, RUN * run, at, near, scratch.squares, shared)
         for turn, number in enumerate(reaching):
             box, weights, votes = (
                 boxes[number],
                 tallies[0, ballots[number]],
                 tallies[1, ballots[number]],
             )
-            vote = in_double(_weighted_sum(box, runs, scratch)) + voters.means[box]
+            vote = in_double(_weighted_sum(box, runs, scratch)) + voters.means[number]
             weight = load(scratch.depths, turn)
             store(weights, packet, load(weights, packet) + weight)
             store(votes, packet, load(votes, packet) + weight * vote)
@@ -124,17 +136,28 @@ def cast_votes(
 
 
 @lane_helper
-def _find_boxes(xyz: Array, boxes: Array, voters: Voters, scratch: Scratch) -> int:
-    (west, east), (south, north) = lane_bounds(xyz[0]), lane_bounds(xyz[1])
-    (base, top), lows, highs, near = lane_bounds(xyz[2]), voters.lows, voters.highs, np.uint64(0)
-    for number in range(len(boxes)):
-        scratch.reaching[near], box = number, np.uint64(boxes[number])
+def _within(sphere: Array, bounds: Bounds, reach: float) -> bool:
+    squared = 0.0
+    for axis in range(3):
+        squared += (sphere[axis] - min(max(sphere[axis], bounds[axis][0]), bounds[axis][1])) ** 2
+    return bool(squared < (sphere[3] + reach) ** 2)
+
+
+@lane_helper
+def _find_boxes(xyz: Array, bounds: Bounds, voters: Voters, scratch: Scratch) -> int:
+    (west, east), (south, north), (base, top) = bounds
+    lows, highs, near = voters.lows, voters.highs, np.uint64(0)
+    # In two loops, so that the first is vectorised.
+    for box in range(len(voters.means)):
         below = (lows[0, box] <= east) & (lows[1, box] <= north) & (lows[2, box] <= top)
         above = (highs[0, box] >= west) & (highs[1, box] >= south) & (highs[2, box] >= base)
-        near += np.uint64(below & above)
+        scratch.reaching[box] = below & above
+    for box in range(len(voters.means)):
+        meets, scratch.reaching[near] = scratch.reaching[box], box
+        near += meets
     (x, y, z), count = load_position(xyz), 0
     for number in scratch.reaching[:near]:
-        centre, frame = voters.centres[boxes[number]], voters.reaches[boxes[number]]
+        centre, frame = voters.centres[number], voters.reaches[number]
         u, v, w = turned(frame, (x - centre[0], y - centre[1], z - centre[2]))
         depth = maximum(1.0 - u * u, 0.0) * maximum(1.0 - v * v, 0.0) * (1.0 - w * w)
         depth = maximum(depth - RIM, 0.0)

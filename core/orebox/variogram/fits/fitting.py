@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +43,10 @@ CLEAR_GAIN = 0.05
 HEEDED_STRETCH = 1.0, 1.6
 PROBE_DIGITS = 2
 ROUGH_STEPS, MOST_STEPS = 8, 60
-SETTLED = 1e-4
+# A step this short is the last, and is taken on trust.
+LAST_STEP, SHORTEST_STEP = 1e-3, 1e-4
+# A trial is given up if it lags by this many times what its next step should gain.
+HOPELESS = 30
 LONGEST_STEP = 1.0
 # Losses are sums of single-precision numbers, and differ by this much from rounding alone.
 LOSS_NOISE = 1e-6
@@ -66,8 +70,8 @@ def fit_variogram(
     feedback = feedback or Feedback()
     # After each small product, BLAS's own threads would spin on the cores that ours need.
     with SERIAL_BLAS:
-        posterior, parameters = _most_probable(samples, angles, shape, feedback.part(0, 0.8))
-        fitted = _through_points(samples, posterior, parameters, feedback.part(0.8, 1))
+        posterior, peak = _most_probable(samples, angles, shape, feedback.part(0, 0.8))
+        fitted = _through_points(samples, posterior, peak, feedback.part(0.8, 1))
     return fitted.replace(unfolded=samples.folds == "removed")
 
 
@@ -80,7 +84,7 @@ def fitted_samples(samples: Samples) -> Samples:
 
 def _most_probable(
     samples: Samples, angles: Triple | None, shape: str | None, feedback: Feedback
-) -> tuple[Posterior, Array]:
+) -> tuple[Posterior, Peak]:
     """A rough fit finds the directions, in which the full fit then looks for its neighbours."""
     usual_shape = "spherical" if len(samples) > MANY_SAMPLES else "exponential"
     family = Family.of(samples, angles, shape or usual_shape)
@@ -97,9 +101,8 @@ def _most_probable(
         probes = choose_probes(xyz @ stretch, keys, holes, workers, share)
         return Posterior(family, xyz, values, probes, count, feedback.threads)
 
-    start = posterior(family, family.usual, ROUGH_SHARE).peak(
-        family.usual, ROUGH_STEPS, feedback.part(0, 0.2)
-    )
+    rough = posterior(family, family.usual, ROUGH_SHARE)
+    start = rough.peak(family.usual, ROUGH_STEPS, feedback.part(0, 0.2)).parameters
     trials = [(family, start)]
     if (normal := layer_normal(xyz, values, keys, holes, hole_direction(samples))) is not None:
         # A spherical structure only a few samples thick gives negative grades beside a seam.
@@ -108,28 +111,36 @@ def _most_probable(
     elif not shape and (sills := family.unpacked(start)[0])[0] < SMOOTH_NUGGET * sills.sum():
         # An exponential structure could explain smooth holes only by a false anisotropy along them.
         trials.append((replace(family, shape="matern"), family.usual))
-    fits = []
+    fits: list[tuple[float, int, Posterior, Peak]] = []
     for number, (own, start) in enumerate(trials):
-        full = posterior(own, start, 1.0)
-        peak = full.peak(start, MOST_STEPS, feedback.part(0.2, 1).stage(number, len(trials)))
-        fits.append((full.loss(peak)[0] + number * CLEAR_GAIN, number, full, peak))
+        full, stage = posterior(own, start, 1.0), feedback.part(0.2, 1).stage(number, len(trials))
+        peak = full.peak(start, MOST_STEPS, stage, fits[0][0] - CLEAR_GAIN if fits else np.inf)
+        fits.append((peak.loss + number * CLEAR_GAIN, number, full, peak))
     return min(fits)[2:]
 
 
 def _through_points(
-    samples: Samples, posterior: Posterior, peak: Array, feedback: Feedback
+    samples: Samples, posterior: Posterior, peak: Peak, feedback: Feedback
 ) -> Variogram:
     """Many models are nearly as likely as the peak, and the points choose among them."""
-    variance, scale = float(samples.values.var()), posterior.scale(peak)
-    likeliest = posterior.family.variogram(peak, variance * scale)
+    variance, scale = float(samples.values.var()), posterior.scale(peak.parameters)
+    likeliest = posterior.family.variogram(peak.parameters, variance * scale)
     angles, survey = likeliest.structures[0].angles, Survey(samples, most_pairs=FITTED_PAIRS)
     along_axes = survey.along_axes(likeliest, angles, full_box_ranges(likeliest, samples), feedback)
     if not (points := Points.of(samples, angles, along_axes, survey.downhole(feedback))):
         return likeliest
     family = replace(posterior.family, angles=angles)
     into = family.embedded_in(posterior.family)
-    stiffness = LIKELIHOOD_WEIGHT * into.T @ posterior.curvature(posterior.loss(peak)[2]) @ into
-    return drawn_to_points(points, family, peak @ into, scale, stiffness)
+    stiffness = LIKELIHOOD_WEIGHT * into.T @ posterior.curvature(peak.gradients) @ into
+    return drawn_to_points(points, family, peak.parameters @ into, scale, stiffness)
+
+
+class Peak(NamedTuple):
+    """The most probable parameters, and about there, the loss and each probe's gradient."""
+
+    parameters: Array
+    loss: float
+    gradients: Array
 
 
 @dataclass(frozen=True)
@@ -186,20 +197,22 @@ class Posterior:
         modelled = np.sum(counted * model.gamma(offsets))
         return measured / modelled if measured and modelled else 1 / model.sill
 
-    def peak(self, start: Array, steps: int, feedback: Feedback) -> Array:
+    def peak(self, start: Array, steps: int, feedback: Feedback, to_beat: float = np.inf) -> Peak:
         """BFGS. SciPy's line searches stop early on the noise in the loss."""
         at, (loss, gradient, each) = start, self.loss(start)
         curvature = self.curvature(each)
         for number in range(steps):
             feedback.progress(number / steps)
             step = -np.linalg.solve(curvature, gradient)
-            if (longest := np.abs(step).max()) < SETTLED:
+            if loss - to_beat > HOPELESS * abs(gradient @ step):
                 break
+            if (longest := np.abs(step).max()) < LAST_STEP:
+                return Peak(at + step, loss, each)
             step *= min(1, LONGEST_STEP / longest)
-            new_loss, new_gradient, _ = self.loss(at + step)
-            while new_loss > loss + LOSS_NOISE and np.abs(step).max() > SETTLED:
+            new_loss, new_gradient, each = self.loss(at + step)
+            while new_loss > loss + LOSS_NOISE and np.abs(step).max() > SHORTEST_STEP:
                 step /= 3
-                new_loss, new_gradient, _ = self.loss(at + step)
+                new_loss, new_gradient, each = self.loss(at + step)
             change, expected = new_gradient - gradient, curvature @ step
             # Powell's damping keeps the curvature positive.
             trust = 0.8 / max(1 - (step @ change) / (step @ expected), 0.8)
@@ -208,4 +221,4 @@ class Posterior:
                 expected, expected
             ) / (step @ expected)
             at, loss, gradient = at + step, new_loss, new_gradient
-        return at
+        return Peak(at, loss, each)

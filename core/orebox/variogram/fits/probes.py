@@ -8,6 +8,7 @@ from orebox.base.compiled.lanes import WIDTH
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array
 from orebox.geometry.kdtree import build_tree, nearest
+from orebox.geometry.packing import packing_order
 from orebox.variogram.draws import rekeyed, uniform
 
 ABSENT = -1
@@ -82,11 +83,13 @@ def _neighbours(
 
     A few neighbours thus span the scales that several hundred would.
     """
-    rows = np.full((len(probes), NEIGHBOURS), ABSENT)
+    # Queries are quicker where each lies near the last.
+    order, rows = packing_order(xyz[probes]), np.full((NEIGHBOURS, len(probes)), ABSENT)
+    places, own = xyz[probes[order]], groups[probes[order]]
     for slot, pile in enumerate(piles):
         feedback.check()
         if len(pile):
-            apart = groups[pile], groups[probes]
-            found = nearest(build_tree(xyz[pile]), xyz[probes], groups=apart)[1]
-            rows[:, slot] = np.where(found < 0, ABSENT, pile[found])
-    return rows
+            tree = build_tree(xyz.take(pile, axis=0))
+            found = nearest(tree, places, groups=(groups[pile], own))[1]
+            rows[slot, order] = np.append(pile, ABSENT)[found]
+    return rows.T
