@@ -99,6 +99,34 @@ class Feedback:
                 self.progress(done / len(items))
                 yield result
 
+    def overlapped[Result](
+        self, jobs: Sequence[Callable[[Feedback], Result]], sizes: Sequence[float] | None = None
+    ) -> list[Result]:
+        """The results of jobs that are parallel themselves, and each get every thread.
+
+        Two run at a time, so that one fills the threads that the other leaves idle. Findings come
+        in the order of the jobs, whose `sizes` weight the progress.
+        """
+        if len(jobs) == 1:
+            return [jobs[0](self)]
+        sizes, done, lock = sizes or [1] * len(jobs), [0.0] * len(jobs), threading.Lock()
+
+        def on_progress(number: int, fraction: float, label: str) -> None:
+            with lock:
+                done[number] = max(done[number], fraction * sizes[number])
+                self.on_progress(sum(done) / (sum(sizes) or 1), label)
+
+        def run(number: int, _: None) -> tuple[Result, list[Finding]]:
+            own = replace(self, on_progress=partial(on_progress, number), findings=[])
+            result = jobs[number](own)
+            own.progress(1)
+            return result, own.findings
+
+        with Threads(min(2, self.threads.count)).serving(run, None) as submit:
+            finished = [self._await(own) for own in list(map(submit, range(len(jobs))))]
+        self.findings.extend(finding for _, findings in finished for finding in findings)
+        return [result for result, _ in finished]
+
     def _await[Result](self, future: Future[Result]) -> Result:
         while not future.done():
             self.check()

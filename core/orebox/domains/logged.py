@@ -81,9 +81,7 @@ class LoggedUnits(Domains):
 
     def prepare(self, feedback: Feedback) -> None:
         parts = [own for unit in self.units.members for own in (unit.own, unit.isotropic) if own]
-        # One field may be most of the work, so each may use every thread.
-        each = Feedback(threads=feedback.threads, cancelled=feedback.cancelled)
-        list(feedback.map(lambda own, _: own.field.prepare(each), parts))
+        feedback.overlapped([own.field.prepare for own in parts])
 
     def numbers_at(self, xyz: Array) -> Array:
         parts = np.array_split(np.asarray(xyz, float), 1 + len(xyz) // PLACES_AT_ONCE)

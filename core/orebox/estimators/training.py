@@ -293,7 +293,6 @@ class Training(Step[TrainedModel]):
     def run(
         self, samples: Samples, feedback: Feedback, domains: Domains | None = None
     ) -> TrainedModel:
-        models, done = {}, 0
         self.report_unused(samples, feedback)
         parts = with_borrowed(samples, self.soft_boundaries, feedback)
         geology = domains if domains and domains.names and not domains.enclosed else None
@@ -301,26 +300,32 @@ class Training(Step[TrainedModel]):
         # Among the others' samples a sheet's would smear, and misplace its metal.
         alike = set(parts) - {geology.names[own] for own in geology.thin} if geology else set()
         pooling = pooling and len(alike) > 1
-        total = sum(map(len, parts.values())) + pooling * len(samples)
-        for domain, own in parts.items():
-            label = "" if domain == WHOLE_DEPOSIT else f"Training in {domain}"
-            stage = feedback.part(done / total, (done + len(own)) / total, label)
-            done += len(own)
-            try:
-                with stage.about(domain if len(parts) > 1 else ""):
-                    model = self.method_for(domain).fit(own, stage)
-                models[domain] = restricted(model, own, stage)
-            except InputError as error:
-                if len(parts) == 1:
-                    raise
-                reason = f"{domain} is left blank. {error.wording}"
-                feedback.report(Finding("Domain not estimated", reason, "warning"))
-        if not models:
-            raise InputError(f"No domain could be estimated. {reason}")
+        jobs: list[Callable[[Feedback], Any]] = [
+            partial(self._fitted, domain, own, len(parts) > 1) for domain, own in parts.items()
+        ]
+        jobs += [partial(self._pooled, samples, alike)] * pooling
+        found = feedback.overlapped(jobs, [*map(len, parts.values()), *[len(samples)] * pooling])
+        fitted = dict(zip(parts, found, strict=False))
+        if not (models := {name: own for name, own in fitted.items() if isinstance(own, Model)}):
+            raise InputError(f"No domain could be estimated. {found[len(parts) - 1]}")
         non_negative = not self.allow_negative and bool(samples.values.min() >= 0)
-        stage = feedback.part(done / total, 1).quiet()
-        pooled = self._pooled(samples, alike, stage) if pooling else None
-        return TrainedModel(self, models, non_negative, geology, pooled)
+        return TrainedModel(self, models, non_negative, geology, found[-1] if pooling else None)
+
+    def _fitted(
+        self, domain: str, samples: Samples, one_of_several: bool, feedback: Feedback
+    ) -> Model | str:
+        """A domain's model, or why it has none."""
+        stage = feedback.part(0, 1, "" if domain == WHOLE_DEPOSIT else f"Training in {domain}")
+        try:
+            with stage.about(domain if one_of_several else ""):
+                model = self.method_for(domain).fit(samples, stage)
+            return restricted(model, samples, stage)
+        except InputError as error:
+            if not one_of_several:
+                raise
+            reason = f"{domain} is left blank. {error.wording}"
+            feedback.report(Finding("Domain not estimated", reason, "warning"))
+            return reason
 
     def report_unused(self, samples: Samples, feedback: Feedback) -> None:
         """Warn of settings for domains that have no samples, as when a name is mistyped."""
@@ -342,7 +347,7 @@ class Training(Step[TrainedModel]):
     def _pooled(self, samples: Samples, names: set[str], feedback: Feedback) -> Pooled | None:
         samples = samples.take(pd.Index(samples.domains).isin(names))
         variances = {name: float(own.values.var()) for name, own in samples.by_domain().items()}
-        samples = samples.replace(domains=None)
+        samples, feedback = samples.replace(domains=None), feedback.quiet()
         try:
             return Pooled(
                 restricted(self.method.fit(samples, feedback), samples, feedback), variances
