@@ -289,22 +289,21 @@ def _all_within(tree: KDTree, targets: Array, radii: Array) -> tuple[Array, Arra
 def _route(tree: KDTree, xyz: Array) -> tuple[Array, Array]:
     """Sort points by the leaf that each falls in."""
     first_leaf = len(tree.spans) // 2
-    cut_axes, cuts = np.zeros(first_leaf, np.int64), np.empty(first_leaf)
+    cut_axes, cuts = np.zeros(first_leaf, np.uint64), np.empty(first_leaf)
     for node in range(first_leaf):
         sides = tree.highs[node] - tree.lows[node]
         cut_axes[node] = np.argmax(sides)
         cuts[node] = tree.lows[2 * node + 2, cut_axes[node]]
-    leaves = np.empty(len(xyz), np.int32)
-    offsets = np.zeros(first_leaf + 3, np.int64)
+    leaves, offsets = np.empty(len(xyz), np.uint32), np.zeros(first_leaf + 3, np.int64)
     for row in range(len(xyz)):
-        node = 0
+        node = np.uint32(0)
         while node < first_leaf:
-            node = 2 * node + 1 + (xyz[row, cut_axes[node]] >= cuts[node])
+            node = np.uint32(2 * node + 1 + (xyz[row, cut_axes[node]] >= cuts[node]))
         leaves[row] = node - first_leaf
-        offsets[node - first_leaf + 2] += 1
+        offsets[np.uint32(node - first_leaf + 2)] += 1
     offsets = np.cumsum(offsets)
-    order = np.empty(len(xyz), np.int64)
+    order, ends = np.empty(len(xyz), np.int64), offsets[1:]
     for row in range(len(xyz)):
-        order[offsets[leaves[row] + 1]] = row
-        offsets[leaves[row] + 1] += 1
+        order[np.uint64(ends[leaves[row]])] = row
+        ends[leaves[row]] += 1
     return order, offsets[:-1]

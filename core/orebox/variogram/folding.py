@@ -113,10 +113,10 @@ def _matches(samples: Samples, holes: Array, levels: Array, pairs: Array) -> Mat
     grades = grades - (np.bincount(holes, grades) / np.bincount(holes))[holes]
 
     def spectra(values: Array | float) -> Array:
-        profiles = np.zeros((holes.max() + 1, count), np.float32)
-        np.add.at(profiles, (holes, bins), values * (1 - shares))
-        np.add.at(profiles, (holes, bins + 1), values * shares)
-        return fft.rfft(profiles)
+        cells, size = holes * count + bins, (holes.max() + 1) * count
+        profiles = np.bincount(cells, values * (1 - shares), size)
+        profiles += np.bincount(cells + 1, values * shares, size)
+        return fft.rfft(profiles.astype(np.float32).reshape(-1, count))
 
     def sums(first: Array, second: Array) -> Array:
         products = first[pairs[:, 0]].conj() * second[pairs[:, 1]]

@@ -15,7 +15,7 @@ from orebox.geometry.packing import packed, packing_order, transformed
 from orebox.grades.samples import Samples
 
 RUN_LENGTH = 8
-BATCH = 4096
+BATCH = 16_384
 # Any share of a key's resolution would do that is far from a simple fraction. See `Rules.nudge`.
 UNROUND_SHARE = 0.382
 
