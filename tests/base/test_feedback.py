@@ -4,6 +4,7 @@ import time
 import pytest
 
 import orebox as ob
+from orebox.base.findings import Finding
 from orebox.base.record import shared_property
 
 
@@ -58,3 +59,23 @@ def test_a_shared_property_is_worked_out_once_for_all_threads():
 def test_an_error_in_a_worker_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         list(ob.Feedback().map(lambda item, _: 1 / item, [1, 0]))
+
+
+def test_overlapped_jobs_run_together_and_report_in_their_order():
+    second_started, seen = threading.Event(), []
+
+    def first(feedback):
+        assert second_started.wait(10)
+        feedback.report(Finding("First", ""))
+        return feedback.threads.count
+
+    def second(feedback):
+        feedback.report(Finding("Second", ""))
+        feedback.progress(0.5)
+        second_started.set()
+        return "b"
+
+    feedback = ob.Feedback(lambda fraction, _: seen.append(fraction), ob.Threads(3))
+    assert feedback.overlapped([first, second], [1, 3]) == [3, "b"]
+    assert [finding.rule for finding in feedback.findings] == ["First", "Second"]
+    assert seen[0] == 3 / 8 and seen == sorted(seen) and seen[-1] == 1

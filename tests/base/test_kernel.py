@@ -31,3 +31,18 @@ def test_an_installed_orebox_keeps_its_kernels_in_the_users_folder(tmp_path, mon
     monkeypatch.setenv("OREBOX_HOME", str(tmp_path / "home"))
     subprocess.check_call([sys.executable, "-Bc", "import one; one.one()"], cwd=tmp_path / "site")
     assert [file.parents[2] for file in tmp_path.rglob("*.nbc")] == [tmp_path / "home"]
+
+
+def test_two_processes_that_compile_one_kernel_each_keep_their_own_signature(tmp_path):
+    """The second saves as if it had not seen the first's work, as when they run together."""
+    (tmp_path / "twice.py").write_text(HEADER + "@kernel\ndef twice(x):\n    return 2 * x\n")
+
+    def run(calls):
+        script = f"from twice import twice; print({calls}, len(twice.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path).split()
+
+    run("twice(1)")
+    (cache := tmp_path / "__pycache__").rename(first := tmp_path / "first")
+    run("twice(1.5)")
+    shutil.copytree(first, cache, dirs_exist_ok=True)
+    assert run("twice(2), twice(2.5)") == [b"4", b"5.0", b"2"]

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import Namespace
+from argparse import SUPPRESS, Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,7 @@ lazy from orebox.io.writers.tables import write_workbook
 lazy from orebox.project.export import ExportSettings, export_blocks
 lazy from orebox.project.report import SheetSettings, write_sheets
 lazy from orebox_app.cli.demo import write_demo_results
-lazy from orebox_app.warmup import warm_up
+lazy from orebox_app.warmup import warm_up, warm_up_backward
 
 BLOCKS_HELP = "the block model: .csv, .parquet, .omf, .vtk or .dat (Geo-EAS)"
 
@@ -239,10 +239,10 @@ def describe(parser: Parser, _: None, words: list[str]) -> None:
 
 
 def compile_kernels(parser: Parser, _: None, words: list[str]) -> None:
-
-    parser.parse_args(words)
+    parser.add_argument("--backward", action="store_true", help=SUPPRESS)
+    work = warm_up_backward if parser.parse_args(words).backward else warm_up
     with progress_bar() as on_progress:
-        warm_up(Feedback(on_progress))
+        work(Feedback(on_progress))
 
 
 # Any other command shows its step's tables.

@@ -38,8 +38,11 @@ QUICK_SETTINGS: dict[str, dict] = {
 OVERLAPPING_ASSAY = b"DH001,1,2,0.01,8\n"
 
 
-def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
-    """Yield a project and a step's name as each is run, the main job's first."""
+def tour(feedback: Feedback, backward: bool = False) -> Iterator[tuple[Project, str]]:
+    """Yield a project and a step's name as each is run, the main job's first.
+
+    Going `backward`, it starts with the last step, and leaves out the methods.
+    """
     deposit, bench = _deposit(), bench_project(Bench(pattern=(7, 6)))
     bench.set(STEPS["label_validation"](most_rounds=2))
     methods = [name for name in BUILT_IN_ESTIMATORS if name != "xgboost" or find_spec(name)]
@@ -59,6 +62,8 @@ def tour(feedback: Feedback) -> Iterator[tuple[Project, str]]:
     runs = [(by_group.get(STEPS[name].group, deposit), name) for name in steps]
     interbedded = Bench(units=tuple(DISTINCT.items()) * 50, pattern=(5, 5))
     runs.append((bench_project(interbedded), "labels"))
+    if backward:
+        changes, runs = [], runs[::-1]
     count, changed = len(changes) + len(runs), plain
     for index, change in enumerate(changes):
         (changed := changed.copy()).set(*change)

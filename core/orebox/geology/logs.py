@@ -158,7 +158,11 @@ class Logs(Record):
         owners, lengths = np.cumsum(opens) - 1, self.lengths.astype(float)
         totals = np.bincount(owners, lengths)
         tables = tuple(np.require(own, float, ["C", "W"]) for own in tables)
-        return np.flatnonzero(opens), totals, *(_means(own, owners, lengths, totals) for own in tables)
+        return (
+            np.flatnonzero(opens),
+            totals,
+            *(_means(own, owners, lengths, totals) for own in tables),
+        )
 
 
 @kernel

@@ -290,10 +290,9 @@ def _route(tree: KDTree, xyz: Array) -> tuple[Array, Array]:
     """Sort points by the leaf that each falls in."""
     first_leaf = len(tree.spans) // 2
     cut_axes, cuts = np.zeros(first_leaf, np.uint64), np.empty(first_leaf)
-    for node in range(first_leaf):
-        sides = tree.highs[node] - tree.lows[node]
-        cut_axes[node] = np.argmax(sides)
-        cuts[node] = tree.lows[2 * node + 2, cut_axes[node]]
+    for parent in range(first_leaf):
+        cut_axes[parent] = np.argmax(tree.highs[parent] - tree.lows[parent])
+        cuts[parent] = tree.lows[2 * parent + 2, cut_axes[parent]]
     leaves, offsets = np.empty(len(xyz), np.uint32), np.zeros(first_leaf + 3, np.int64)
     for row in range(len(xyz)):
         node = np.uint32(0)

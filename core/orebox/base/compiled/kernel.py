@@ -2,13 +2,12 @@
 
 import hashlib
 import inspect
-import sys
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+import numba
 from numba.core import caching, types
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
@@ -20,7 +19,7 @@ IN_CHECKOUT = Path(__file__).parents[3].name == "core"
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled: Any = njit(**options)(function)
+    compiled: Any = numba.njit(**options)(function)
     if is_jitted(compiled):
         vars(compiled)["_cache"] = _CalleeAwareCache(function)
         vars(compiled)["get_call_template"] = partial(_by_plain_types, compiled.get_call_template)
@@ -58,6 +57,28 @@ class _Places(caching.CompileResultCacheImpl):
     )
 
 
+class _FileForEach(caching.IndexDataCacheFile):
+    """A file for each signature and processor, which says what code it was compiled from.
+
+    numba's numbered files and their index get mixed up if two processes compile at once.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), (key[2:], data))
+
+    def load(self, key: Any) -> Any:
+        try:
+            code, data = self._load_data(self._name(key))
+        except OSError, ImportError, AttributeError:
+            # After an update, a file may name a type that has moved.
+            return None
+        return data if code == key[2:] else None
+
+    def _name(self, key: Any) -> str:
+        digest = hashlib.sha256(repr((key[:2], numba.__version__)).encode())
+        return str(self._data_name(int(digest.hexdigest()[:10], 16)))
+
+
 class _CalleeAwareCache(caching.FunctionCache):
     """numba watches only a kernel's own file, though it compiles in what the kernel calls."""
 
@@ -65,21 +86,15 @@ class _CalleeAwareCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        if getattr(sys, "frozen", False):
-            # numba watches the executable instead, and a bundle's two would undo each other's work.
-            vars(self)["_cache_file"]._source_stamp = None
+        place = self.cache_path, vars(self)["_impl"].filename_base
+        vars(self)["_cache_file"] = _FileForEach(*place, None)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba would first load all of its compiler, which takes half a second. Running a kernel
         # needs only the allocator.
         rtsys.initialize(context)
-        try:
-            with self._guard_against_spurious_io_errors():
-                return self._load_overload(signature, context)
-        except ImportError, AttributeError:
-            # After an update, the index may name a type that has moved.
-            self.flush()
-            return None
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         function: Any = vars(self)["_py_func"]
