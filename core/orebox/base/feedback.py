@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from orebox.base.errors import Cancelled
-from orebox.base.workers import Threads, Work, Workers, started_ahead
+from orebox.base.workers import Threads, Work, Workers, on_a_worker, started_ahead
 lazy from orebox.base.findings import Finding
 
 CANCEL_POLL_SECONDS = 0.05
@@ -88,6 +88,13 @@ class Feedback:
         which case `work` must return all that it makes.
         """
         workers = self.cluster if remote and self.cluster else self.threads
+        if workers is self.threads and min(len(items), workers.count) == 1 and on_a_worker():
+            # Another thread would only add delay: whoever waits for this one sees to cancelling.
+            for done, item in enumerate(items, 1):
+                result = work(item, Feedback(threads=self.threads, cancelled=self.cancelled))
+                self.progress(done / len(items))
+                yield result
+            return
         # The last items, if too few to keep every thread busy, share the threads among them.
         last = len(items) % self.threads.count if workers is self.threads else 0
         jobs = [(item, 1) for item in items[: len(items) - last]]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, Protocol
 
@@ -34,6 +34,13 @@ def started_ahead(submit: Submit, items: Iterable[Any], workers: Workers) -> Ite
         yield running.popleft()
 
 
+_thread = threading.local()
+
+
+def on_a_worker() -> bool:
+    return hasattr(_thread, "is_worker")
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -44,7 +51,7 @@ class Threads:
 
     @contextmanager
     def serving(self, work: Work, feedback: Any) -> Iterator[Submit]:
-        pool = ThreadPoolExecutor(self.count, thread_name_prefix="orebox")
+        pool = ThreadPoolExecutor(self.count, "orebox", partial(setattr, _thread, "is_worker", True))
         try:
             with SERIAL_BLAS:
                 yield lambda item: pool.submit(work, item, feedback)

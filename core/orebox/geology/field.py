@@ -203,7 +203,7 @@ def _urgency(tree: KDTree, node: int, low: Array, high: Array) -> int:
 def _gather(
     tree: KDTree, groups: Array, lows: Array, highs: Array, least_change: Array, means: Array
 ) -> tuple[Array, Array]:
-    """Fill each cell's `means`. Give the systems of the cells whose values vary, and those cells."""
+    """Fill each cell's `means`. Give the systems of those whose values vary, and those cells."""
     size = min(PATCH_POINTS, len(tree.points))
     systems, varied = np.empty((len(lows), size, COLUMNS)), np.empty(len(lows), np.int64)
     nodes, keys, count = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
