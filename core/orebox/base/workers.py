@@ -51,7 +51,9 @@ class Threads:
 
     @contextmanager
     def serving(self, work: Work, feedback: Any) -> Iterator[Submit]:
-        pool = ThreadPoolExecutor(self.count, "orebox", partial(setattr, _thread, "is_worker", True))
+        pool = ThreadPoolExecutor(
+            self.count, "orebox", partial(setattr, _thread, "is_worker", True)
+        )
         try:
             with SERIAL_BLAS:
                 yield lambda item: pool.submit(work, item, feedback)

@@ -21,7 +21,7 @@ from orebox.base.step import Step
 from orebox.composites.composites import Composites
 from orebox.domains.domains import Domains
 from orebox.grid.block_size import bench_of, block_sizes
-from orebox.grid.grid import Grid, Targets, axes_at, check_count, times
+from orebox.grid.grid import MOST_TINY_BLOCKS, Grid, Targets, axes_at, check_count, times
 from orebox.grid.grid_file import read_grid
 from orebox.grid.probes import ground_blocks
 from orebox.grid.sub_blocks import MOST_SPLITS, MOST_SUB_CELLS
@@ -156,7 +156,8 @@ class Gridding(Step[Grid | Targets]):
                 f"A block may have {MOST_SPLITS} sub-blocks along a side and {MOST_SUB_CELLS:,} in "
                 f"all, not {times(grid.splits)}. Choose fewer, or smaller blocks."
             )
-        check_count(grid, ground_blocks(grid, ground), outline.spacing)
+        if grid.count > MOST_TINY_BLOCKS:
+            check_count(grid, ground_blocks(grid, ground), outline.spacing)
         return grid
 
     @property
