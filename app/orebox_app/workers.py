@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from threading import Lock
 from typing import Any
 
 from orebox.base.feedback import Feedback
@@ -34,11 +34,16 @@ class _ClusterOnDemand:
 
     address: str
     connections: ExitStack
+    _connected: Workers | None = None
+    _lock: Lock = field(default_factory=Lock)
 
-    @cached_property
+    @property
     def _cluster(self) -> Workers:
-
-        return self.connections.enter_context(Cluster(self.address))
+        with self._lock:
+            self._connected = self._connected or self.connections.enter_context(
+                Cluster(self.address)
+            )
+            return self._connected
 
     @property
     def count(self) -> int:

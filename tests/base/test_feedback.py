@@ -61,21 +61,38 @@ def test_an_error_in_a_worker_reaches_the_caller():
         list(ob.Feedback().map(lambda item, _: 1 / item, [1, 0]))
 
 
-def test_overlapped_jobs_run_together_and_report_in_their_order():
-    second_started, seen = threading.Event(), []
+def test_overlapped_jobs_run_together_and_report_in_their_order_on_the_callers_thread():
+    halfway, seen = threading.Event(), []
+
+    def on_progress(fraction, label):
+        seen.append((fraction, threading.current_thread()))
+        if (fraction, label) == (3 / 8, "First"):
+            halfway.set()
 
     def first(feedback):
-        assert second_started.wait(10)
+        feedback.progress(0, "First")
+        assert halfway.wait(10)
         feedback.report(Finding("First", ""))
         return feedback.threads.count
 
     def second(feedback):
         feedback.report(Finding("Second", ""))
-        feedback.progress(0.5)
-        second_started.set()
-        return "b"
+        feedback.progress(0.5, "Second")
+        return halfway.wait(10)
 
-    feedback = ob.Feedback(lambda fraction, _: seen.append(fraction), ob.Threads(3))
-    assert feedback.overlapped([first, second], [1, 3]) == [3, "b"]
+    feedback = ob.Feedback(on_progress, ob.Threads(3))
+    assert feedback.overlapped([first, second], [1, 3]) == [3, True]
     assert [finding.rule for finding in feedback.findings] == ["First", "Second"]
-    assert seen[0] == 3 / 8 and seen == sorted(seen) and seen[-1] == 1
+    assert seen[-1][0] == 1 and {thread for _, thread in seen} == {threading.current_thread()}
+
+
+def test_an_error_in_one_overlapped_job_stops_the_other():
+    stopped, feedback = threading.Event(), ob.Feedback(threads=ob.Threads(2))
+
+    def long(feedback):
+        if feedback.cancelled.wait(10):
+            stopped.set()
+
+    with pytest.raises(ZeroDivisionError):
+        feedback.overlapped([long, lambda _: 1 / 0])
+    assert stopped.wait(10) and not feedback.cancelled.is_set()

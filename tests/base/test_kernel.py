@@ -21,6 +21,14 @@ def test_a_cached_kernel_follows_a_change_to_one_that_it_calls(tmp_path):
     assert [run(1), run(1), run(2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
 
 
+def test_a_file_that_changes_between_import_and_first_use_is_compiled_again(tmp_path):
+    (tmp_path / "late.py").write_text(HEADER + "@kernel\ndef late():\n    return 2.5\n")
+    edit = "path = Path('late.py'); path.write_text(path.read_text().replace('2.5', '30.5'))"
+    script = f"from pathlib import Path; from late import late; {edit}; print(late())"
+    runs = [subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path) for _ in "12"]
+    assert list(map(float, runs)) == [2.5, 30.5]
+
+
 def test_an_installed_orebox_keeps_its_kernels_in_the_users_folder(tmp_path, monkeypatch):
     shutil.copytree(
         Path(orebox.__file__).parent,

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 from orebox.base.errors import Cancelled
@@ -13,6 +14,8 @@ from orebox.base.workers import Threads, Work, Workers, on_a_worker, started_ahe
 lazy from orebox.base.findings import Finding
 
 CANCEL_POLL_SECONDS = 0.05
+
+type Job[Result] = Callable[[Feedback], Result]
 
 
 def _ignore(fraction: float, label: str) -> None:
@@ -107,32 +110,39 @@ class Feedback:
                 yield result
 
     def overlapped[Result](
-        self, jobs: Sequence[Callable[[Feedback], Result]], sizes: Sequence[float] | None = None
+        self, jobs: Sequence[Job[Result]], sizes: Sequence[float] | None = None, at_once: int = 2
     ) -> list[Result]:
         """The results of jobs that are parallel themselves, and each get every thread.
 
         Two run at a time, so that one fills the threads that the other leaves idle. Findings come
         in the order of the jobs, whose `sizes` weight the progress.
         """
-        if len(jobs) == 1:
-            return [jobs[0](self)]
-        sizes, done, lock = sizes or [1] * len(jobs), [0.0] * len(jobs), threading.Lock()
+        sizes = sizes or [1] * len(jobs)
+        edges = [end / (sum(sizes) or 1) for end in accumulate(sizes, initial=0)]
+        if min(at_once, len(jobs), self.threads.count) <= 1:
+            return [job(self.part(*own)) for job, own in zip(jobs, pairwise(edges), strict=True)]
+        latest, stopped = [(0.0, "")] * len(jobs), threading.Event()
 
-        def on_progress(number: int, fraction: float, label: str) -> None:
-            with lock:
-                done[number] = max(done[number], fraction * sizes[number])
-                self.on_progress(sum(done) / (sum(sizes) or 1), label)
+        def note(number: int, fraction: float, label: str) -> None:
+            latest[number] = fraction, label or latest[number][1]
 
-        def run(number: int, _: None) -> tuple[Result, list[Finding]]:
-            own = replace(self, on_progress=partial(on_progress, number), findings=[])
-            result = jobs[number](own)
-            own.progress(1)
-            return result, own.findings
-
-        with Threads(min(2, self.threads.count)).serving(run, None) as submit:
-            finished = [self._await(own) for own in list(map(submit, range(len(jobs))))]
-        self.findings.extend(finding for _, findings in finished for finding in findings)
-        return [result for result, _ in finished]
+        inner = [
+            replace(self, on_progress=partial(note, number), findings=[], cancelled=stopped)
+            for number in range(len(jobs))
+        ]
+        with Threads(at_once).serving(lambda own, _: jobs[own](inner[own]), None) as submit:
+            futures = list(map(submit, range(len(jobs))))
+            try:
+                while waiting := [own for own, future in enumerate(futures) if not future.done()]:
+                    left = sum((1 - latest[own][0]) * sizes[own] for own in waiting)
+                    self.progress(1 - left / (sum(sizes) or 1), latest[waiting[0]][1])
+                    for future in wait(futures, CANCEL_POLL_SECONDS, FIRST_EXCEPTION).done:
+                        future.result()
+            finally:
+                stopped.set()
+                self.findings.extend(finding for own in inner for finding in own.findings)
+        self.progress(1)
+        return [future.result() for future in futures]
 
     def _await[Result](self, future: Future[Result]) -> Result:
         while not future.done():

@@ -27,6 +27,9 @@ class Estimator(Settings):
     title: ClassVar[str]
     version: ClassVar[int] = 1
 
+    # Whether two domains may train at once, which takes twice the working memory.
+    trains_together: ClassVar[bool] = False
+
     def fit(self, samples: Samples, feedback: Feedback | None = None) -> Model:
         """Fit to the samples, from which any setting left unset is derived."""
         if not isinstance(samples, Samples):

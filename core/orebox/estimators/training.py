@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from orebox.base.errors import InputError
-from orebox.base.feedback import Feedback
+from orebox.base.feedback import Feedback, Job
 from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
 from orebox.base.record import Array, Record
@@ -300,11 +300,13 @@ class Training(Step[TrainedModel]):
         # Among the others' samples a sheet's would smear, and misplace its metal.
         alike = set(parts) - {geology.names[own] for own in geology.thin} if geology else set()
         pooling = pooling and len(alike) > 1
-        jobs: list[Callable[[Feedback], Any]] = [
+        jobs: list[Job[Any]] = [
             partial(self._fitted, domain, own, len(parts) > 1) for domain, own in parts.items()
         ]
         jobs += [partial(self._pooled, samples, alike)] * pooling
-        found = feedback.overlapped(jobs, [*map(len, parts.values()), *[len(samples)] * pooling])
+        sizes = [*map(len, parts.values()), *[len(samples)] * pooling]
+        together = all(own.trains_together for own in (self.method, *self.methods.values()))
+        found = feedback.overlapped(jobs, sizes, 2 if together else 1)
         fitted = dict(zip(parts, found, strict=False))
         if not (models := {name: own for name, own in fitted.items() if isinstance(own, Model)}):
             raise InputError(f"No domain could be estimated. {found[len(parts) - 1]}")

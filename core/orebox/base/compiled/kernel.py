@@ -86,6 +86,7 @@ class _CalleeAwareCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
+        _as_imported(inspect.getfile(function))
         place = self.cache_path, vars(self)["_impl"].filename_base
         vars(self)["_cache_file"] = _FileForEach(*place, None)
 
@@ -102,11 +103,17 @@ class _CalleeAwareCache(caching.FunctionCache):
 
 
 @cache
+def _as_imported(file: str) -> bytes:
+    """A hash taken at import, since the file may have changed by the time that it is compiled."""
+    return hashlib.sha256(Path(file).read_bytes()).digest()
+
+
+@cache
 def _fingerprint(function: Any) -> str:
     """A hash of the files of every kernel that this one reaches, and of the numbers they use."""
     digest, reached = hashlib.sha256(), [function]
     for caller in reached:
-        digest.update(Path(inspect.getfile(caller)).read_bytes())
+        digest.update(_as_imported(inspect.getfile(caller)))
         for used in map(caller.__globals__.get, caller.__code__.co_names):
             if is_jitted(used) and used.py_func not in reached:
                 reached.append(used.py_func)

@@ -25,6 +25,7 @@ LEAST_GAUSSIAN_NUGGET = 0.0005
 
 class Kriging(Estimator):
     version = 2
+    trains_together = True
 
     variogram: Variogram | None = setting(
         None, "Variogram", "How grades differ with distance. Automatic: fitted.", hidden=True
