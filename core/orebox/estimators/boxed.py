@@ -35,7 +35,6 @@ def _side(name: str, axis: str) -> Any:
 
 class BoxEstimator(Estimator):
     follows_axes: ClassVar[bool]
-    trains_together = True
 
     length: Span | None = _side("length", "major")
     width: Span | None = _side("width", "middle")

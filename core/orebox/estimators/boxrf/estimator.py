@@ -36,6 +36,7 @@ class BoxRF(BoxEstimator):
     cited_paper = BOXRF_PAPER
     version = 2
     follows_axes = False
+    trains_together = True
 
     trees: int = setting(11, "Trees", "How many times the boxes are laid afresh.", ge=1, le=500)
     min_samples: int = setting(

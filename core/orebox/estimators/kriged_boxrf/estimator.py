@@ -40,6 +40,7 @@ class KrigedBoxRF(BoxEstimator):
     cited_paper = BOXRF_PAPER
     version = 2
     follows_axes = True
+    trains_together = True
 
     trees: int = setting(8, "Trees", "How many times boxes are laid over the ground.", ge=1, le=200)
     turn: float = setting(
