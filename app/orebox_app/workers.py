@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, field, replace
-from threading import Lock
+from dataclasses import dataclass, replace
 from typing import Any
 
 from orebox.base.feedback import Feedback
+from orebox.base.record import shared_property
 from orebox.base.workers import Submit, Threads, Work, Workers
 from orebox_app.preferences import Preferences
 lazy from orebox.base.cluster import Cluster
@@ -28,22 +28,16 @@ def with_preferred_workers(
     return equipped
 
 
-@dataclass
+@dataclass(eq=False)
 class _ClusterOnDemand:
     """Connects when first given work, so that an absent scheduler stops nothing else."""
 
     address: str
     connections: ExitStack
-    _connected: Workers | None = None
-    _lock: Lock = field(default_factory=Lock)
 
-    @property
+    @shared_property
     def _cluster(self) -> Workers:
-        with self._lock:
-            self._connected = self._connected or self.connections.enter_context(
-                Cluster(self.address)
-            )
-            return self._connected
+        return self.connections.enter_context(Cluster(self.address))
 
     @property
     def count(self) -> int:
