@@ -12,7 +12,7 @@ from orebox.blocks.proportions import Cuts
 from orebox.blocks.support import FEWEST_POINTS, BlockPoints, Support
 from orebox.drillholes.columns import counting
 from orebox.estimators.model import Columns, scatter, weighted_means
-from orebox.estimators.training import TrainedModel
+from orebox.estimators.trained import TrainedModel
 from orebox.geometry.kdtree import compact_chunks, nearest
 from orebox.grades.samples import Samples
 from orebox.ground.core import Core

@@ -44,7 +44,7 @@ from orebox.domains.logged import MOST_UNITS
 from orebox.drillholes.database import Database
 from orebox.drillholes.reading.values import is_density
 from orebox.estimators.boxed import LEAST_VOTES
-from orebox.estimators.training import TrainedModel
+from orebox.estimators.trained import TrainedModel
 from orebox.grades.missing.imputation import ImputationResult
 from orebox.grades.samples import Samples
 from orebox.grid.grid import Grid, Targets, check_count, roughly

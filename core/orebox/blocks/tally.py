@@ -14,7 +14,7 @@ from orebox.base.record import Array
 from orebox.base.settings import in_words
 from orebox.blocks.model import BlockModel, as_table
 from orebox.blocks.tiles import BOX, Fate, Part, TileJob
-from orebox.estimators.training import raised_finding
+from orebox.estimators.trained import raised_finding
 from orebox.grades.samples import WHOLE_DEPOSIT
 from orebox.grid.grid import Grid
 from orebox.grid.sub_blocks import unpacked

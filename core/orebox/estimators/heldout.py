@@ -14,7 +14,8 @@ from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.scores import scores
-from orebox.estimators.training import TrainedModel, Training
+from orebox.estimators.trained import TrainedModel
+from orebox.estimators.training import Training
 from orebox.geometry.kdtree import nearest
 from orebox.grades.folds import Trial, measured
 from orebox.grades.missing.imputation import ImputationResult

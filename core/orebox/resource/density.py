@@ -16,7 +16,7 @@ from orebox.domains.domains import NO_DOMAIN, Domains
 from orebox.drillholes.database import Database
 from orebox.drillholes.desurvey import Drillholes
 from orebox.drillholes.reading.values import is_density
-from orebox.estimators.training import TrainedModel
+from orebox.estimators.trained import TrainedModel
 from orebox.grades.samples import WHOLE_DEPOSIT, Samples
 from orebox.io.names import find_name, listed
 
