@@ -21,6 +21,22 @@ def test_a_cached_kernel_follows_a_change_to_one_that_it_calls(tmp_path):
     assert [run(1), run(1), run(2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
 
 
+def test_a_cached_kernel_follows_a_change_to_the_lanes_that_it_is_built_on(tmp_path):
+    copy = tmp_path / "orebox"
+    shutil.copytree(
+        Path(orebox.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (tmp_path / "summed.py").write_text(
+        HEADER + "from orebox.base.compiled.lanes import lanes_of, sum_of\n"
+        "@kernel\ndef summed():\n    return sum_of(lanes_of(1.0))\n"
+    )
+    command = [sys.executable, "-Bc", "from summed import summed; print(summed())"]
+    assert float(subprocess.check_output(command, cwd=tmp_path)) == 16
+    lanes = copy / "base" / "compiled" / "lanes.py"
+    lanes.write_text(lanes.read_text().replace("builder.fadd(total", "builder.fmul(total"))
+    assert float(subprocess.check_output(command, cwd=tmp_path)) == 1
+
+
 def test_a_file_that_changes_between_import_and_first_use_is_compiled_again(tmp_path):
     (tmp_path / "late.py").write_text(HEADER + "@kernel\ndef late():\n    return 2.5\n")
     edit = "path = Path('late.py'); path.write_text(path.read_text().replace('2.5', '30.5'))"

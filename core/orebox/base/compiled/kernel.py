@@ -15,6 +15,8 @@ from numba.extending import is_jitted
 from orebox.base.home import home
 
 IN_CHECKOUT = Path(__file__).parents[3].name == "core"
+# Any kernel may be built on these, without calling a kernel in their file.
+INTRINSICS = str(Path(__file__).with_name("lanes.py"))
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -111,7 +113,7 @@ def _as_imported(file: str) -> bytes:
 @cache
 def _fingerprint(function: Any) -> str:
     """A hash of the files of every kernel that this one reaches, and of the numbers they use."""
-    digest, reached = hashlib.sha256(), [function]
+    digest, reached = hashlib.sha256(_as_imported(INTRINSICS)), [function]
     for caller in reached:
         digest.update(_as_imported(inspect.getfile(caller)))
         for used in map(caller.__globals__.get, caller.__code__.co_names):
