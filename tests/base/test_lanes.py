@@ -17,6 +17,13 @@ def test_exp_matches_numpy_and_levels_off():
     np.testing.assert_allclose(numbers, np.exp(powers.clip(-700, 700)), rtol=1e-14)
 
 
+def test_exp_in_single_precision_is_good_to_six_digits():
+    powers = np.random.default_rng(0).uniform(-30, 3, (500, WIDTH)).astype(np.float32)
+    numbers = powers.copy()
+    exponentials(numbers)
+    np.testing.assert_allclose(numbers, np.exp(powers.astype(float)), rtol=1e-6)
+
+
 def test_rows_of_lanes_start_on_a_cache_line():
     for rows in range(1, 20):
         zeros = lane_zeros(rows, 3)

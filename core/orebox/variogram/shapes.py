@@ -12,9 +12,8 @@ from numba.extending import register_jitable
 
 from orebox.base.compiled.lanes import (
     Lanes,
-    exp_unlimited,
+    exp_of,
     lane_helper,
-    maximum,
     minimum,
     multiply_add,
     sqrt,
@@ -44,13 +43,13 @@ def spherical(squared: Lanes) -> tuple[Lanes, Lanes]:
 @shape
 def exponential(squared: Lanes) -> tuple[Lanes, Lanes]:
     distance = sqrt(squared)
-    decay = exp_unlimited(maximum(-3.0 * distance, -STEEPEST))
+    decay = exp_of(-3.0, minimum(distance, STEEPEST / 3))
     return decay, -1.5 * decay / distance
 
 
 @shape
 def gaussian(squared: Lanes) -> tuple[Lanes, Lanes]:
-    decay = exp_unlimited(maximum(-3.0 * squared, -STEEPEST))
+    decay = exp_of(-3.0, minimum(squared, STEEPEST / 3))
     return decay, -3.0 * decay
 
 
@@ -61,7 +60,7 @@ MATERN_RATE = 4.75
 def matern(squared: Lanes) -> tuple[Lanes, Lanes]:
     """Of order 3/2: smooth at the origin, but less so than the Gaussian."""
     scaled = minimum(MATERN_RATE * sqrt(squared), STEEPEST)
-    decay = exp_unlimited(-1.0 * scaled)
+    decay = exp_of(-1.0, scaled)
     return (1.0 + scaled) * decay, -0.5 * MATERN_RATE**2 * decay
 
 

@@ -299,29 +299,36 @@ def _low_bits_as_exponent(_: Any, lanes: Any) -> Any:
 
 _LOG_2, _LOG_2_REST = 0.6931471803691238, 1.9082149292705877e-10
 _TAYLOR = tuple(1 / math.factorial(order) for order in range(13))
+# The polynomial of least relative error for 2 ** x, from -0.5 to 0.5.
+_MINIMAX = 1.0, 0.69314697760, 0.24022242083, 0.05550733745, 0.00967151281, 0.00132647272
 
 
 @lane_helper
 def exp(power: Lanes) -> Lanes:
-    """Good to 1e-14 for powers within ±700, and level beyond. In single precision, 1e-6 and ±80."""
+    """Good to 1e-14 for powers within ±700, and level beyond. In single precision, 2e-6 and ±80."""
     limit = 80.0 if _is_single(power) else 700.0
-    return exp_unlimited(minimum(maximum(power, -limit), limit))
+    return exp_of(1.0, minimum(maximum(power, -limit), limit))
 
 
 @lane_helper
-def exp_unlimited(power: Lanes) -> Lanes:
-    """For powers that are known to be within the limits of `exp`."""
-    rounder, last = (1.5 * 2.0**23 + 127, 6) if _is_single(power) else (1.5 * 2.0**52 + 1023, 12)
+def exp_of(rate: float, lanes: Lanes) -> Lanes:
+    """exp(rate * lanes), for powers that are known to be within the limits of `exp`."""
     # Adding a huge number rounds to a whole one, and leaves it in the lowest bits.
-    shifted = multiply_add(power, 1 / np.log(2.0), rounder)
-    rest = multiply_add(shifted - rounder, -_LOG_2, power)
-    if not _is_single(power):
-        rest = multiply_add(shifted - rounder, -_LOG_2_REST, rest)
+    rounder = 1.5 * 2.0**23 + 127 if _is_single(lanes) else 1.5 * 2.0**52 + 1023
+    shifted = multiply_add(lanes, rate / np.log(2.0), rounder)
     # Even and odd terms are summed apart, so that neither waits for the other.
-    square = rest * rest
-    even = multiply_add(square, _TAYLOR[last], _TAYLOR[last - 2])
-    odd = multiply_add(square, _TAYLOR[last - 1], _TAYLOR[last - 3])
-    for order in range(last - 4, 0, -2):
-        even = multiply_add(even, square, _TAYLOR[order])
-        odd = multiply_add(odd, square, _TAYLOR[order - 1])
+    if _is_single(lanes):
+        rest = multiply_add(lanes, rate / np.log(2.0), rounder - shifted)
+        square = rest * rest
+        even = multiply_add(square, _MINIMAX[4], _MINIMAX[2])
+        odd = multiply_add(multiply_add(square, _MINIMAX[5], _MINIMAX[3]), square, _MINIMAX[1])
+    else:
+        rest = multiply_add(shifted - rounder, -_LOG_2, rate * lanes)
+        rest = multiply_add(shifted - rounder, -_LOG_2_REST, rest)
+        square = rest * rest
+        even = multiply_add(square, _TAYLOR[12], _TAYLOR[10])
+        odd = multiply_add(square, _TAYLOR[11], _TAYLOR[9])
+        for order in range(8, 0, -2):
+            even = multiply_add(even, square, _TAYLOR[order])
+            odd = multiply_add(odd, square, _TAYLOR[order - 1])
     return multiply_add(even, square, multiply_add(odd, rest, 1.0)) * _low_bits_as_exponent(shifted)
