@@ -1,6 +1,6 @@
 """Results are records: plain frozen data, which a project file holds as JSON and arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from threading import Lock
@@ -43,6 +43,22 @@ def shared_property[Owner, Value](work: Callable[[Owner], Value]) -> cached_prop
             return cast(Value, vars(owner)[work.__name__])
 
     return cached_property(once)
+
+
+def concatenated(parts: Iterable[Sequence[Array]]) -> list[Array]:
+    """The first arrays of one or more parts end to end, then their second, and so on.
+
+    Each part is let go as it comes, so there are never two copies of everything.
+    """
+    buffers: list[bytearray] = []
+    for part in parts:
+        buffers = buffers or [bytearray() for _ in part]
+        for buffer, array in zip(buffers, part, strict=True):
+            buffer += array.tobytes()
+    return [
+        np.frombuffer(buffer, array.dtype).reshape(-1, *array.shape[1:])
+        for buffer, array in zip(buffers, part, strict=True)
+    ]
 
 
 def check_shape(array: Array, *shape: int | None) -> None:

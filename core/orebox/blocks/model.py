@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import field, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from orebox.base.record import Array, Record, check_indices, check_shape
+from orebox.base.record import Array, Record, check_indices, check_shape, concatenated
 from orebox.base.shapes import Cells, Points, Shape
 from orebox.blocks.tiles import Part
 from orebox.drillholes.columns import counting
@@ -178,14 +179,11 @@ def as_table(columns: Columns, domains: Sequence[str]) -> pd.DataFrame:
 
 
 def gathered(parts: Iterable[Part], kinds: dict[str, type]) -> tuple[Array, Columns]:
-    """The cells in order, and their columns, without ever holding two copies of everything."""
-    cell_bytes, column_bytes = bytearray(), {name: bytearray() for name in kinds}
-    for part in parts:
-        cell_bytes += part.cells.astype(np.int64).data
-        for name, values in part.columns.items():
-            column_bytes[name] += values.data
-    cells = np.frombuffer(cell_bytes, np.int64)
-    columns: Columns = {name: np.frombuffer(column_bytes[name], kinds[name]) for name in kinds}
+    """The cells in order, and their columns."""
+    none: list[Array] = [np.empty(0, kind) for kind in (np.int64, *kinds.values())]
+    given = ([part.cells.astype(np.int64), *(part.columns[own] for own in kinds)] for part in parts)
+    cells, *arrays = concatenated(chain(given, [none]))
+    columns = dict(zip(kinds, arrays, strict=True))
     order = np.argsort(cells, kind="stable")
     for values in (cells, *columns.values()):
         values[:] = values[order]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from orebox.base.feedback import Feedback
-from orebox.base.record import Array
+from orebox.base.record import Array, concatenated
 from orebox.base.settings import setting
 from orebox.base.text.docstrings import BOXRF_PAPER
 from orebox.estimators.boxed import BoxEstimator
 from orebox.estimators.estimator import Estimator
 from orebox.estimators.kriged_boxrf.forest import KrigedForest
-from orebox.estimators.kriged_boxrf.layout import Patterns, lay_boxes
+from orebox.estimators.kriged_boxrf.layout import Boxes, Patterns, lay_boxes
 from orebox.estimators.kriged_boxrf.leaves import solve_leaves
 from orebox.estimators.kriged_boxrf.structures import Structures, along_axes
 from orebox.estimators.kriging import OrdinaryKriging
@@ -64,10 +64,10 @@ class KrigedBoxRF(BoxEstimator):
         settings = self.derived(samples, feedback.part(0, 0.2))
         assert settings.variogram
         keys, units = sample_keys(samples)[samples.tree.order], box_axes(settings.variogram)[0]
-        model = Structures.of(settings.variogram, samples.xyz[0])
+        model = Structures.of(settings.variogram, samples.xyz)
         grow = partial(_grown, settings, samples, keys, units, model)
         grown = feedback.part(0.2, 1).map(grow, range(self.trees), remote=True)
-        *boxes, counts, members, weights = map(np.concatenate, zip(*grown, strict=True))
+        *boxes, counts, members, weights = concatenated(grown)
         trees, centres, edges, means = boxes
         offsets = np.r_[0, np.cumsum(counts)]
         return KrigedForest(
@@ -90,11 +90,13 @@ def _grown(
     patterns = Patterns.drawn(units, bands, settings.turn, rng)
     spacing = SPACING_STEP ** round(math.log(samples.spacing, SPACING_STEP))
     steps = units * np.minimum(spacing, bands[:, 1:] / STRAYS_IN_A_BOX)
-    batches: list[tuple[Array, ...]] = []
-    for boxes in lay_boxes(samples.tree, rekeyed(keys, int(rng.integers(2**62))), steps, patterns):
+
+    def solved(boxes: Boxes) -> tuple[Array, ...]:
         feedback.check()
         members = samples.tree.order[boxes.members].astype(np.int32)
         weights, means = solve_leaves(places, samples.values, boxes.offsets, members, model)
         trees, counts = np.full(len(means), number), np.diff(boxes.offsets)
-        batches.append((trees, boxes.centres, boxes.edges, means, counts, members, weights))
-    return list(map(np.concatenate, zip(*batches, strict=True)))
+        return trees, boxes.centres, boxes.edges, means, counts, members, weights
+
+    keys = rekeyed(keys, int(rng.integers(2**62)))
+    return concatenated(map(solved, lay_boxes(samples.tree, keys, steps, patterns)))

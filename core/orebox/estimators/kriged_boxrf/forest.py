@@ -116,8 +116,8 @@ class KrigedForest(BoxModel):
         return tallies.reshape(2, count, len(targets) * WIDTH)[..., : len(xyz)]
 
     def _boxes_near(self, xyz: Array) -> Array:
-        lows, highs = self._voters.lows, self._voters.highs
-        low, high = xyz.min(axis=0, initial=np.inf), xyz.max(axis=0, initial=-np.inf)
+        lows, highs, by_axis = self._voters.lows, self._voters.highs, xyz.T.copy()
+        low, high = by_axis.min(axis=1, initial=np.inf), by_axis.max(axis=1, initial=-np.inf)
         return np.flatnonzero(((lows <= high[:, None]) & (highs >= low[:, None])).all(axis=0))
 
     def _members_of(self, box: int) -> Array:
@@ -166,4 +166,4 @@ class KrigedForest(BoxModel):
 
     @cached_property
     def _structures(self) -> Structures:
-        return Structures.of(self.settings.variogram, self.samples.xyz[0])
+        return Structures.of(self.settings.variogram, self.samples.xyz)

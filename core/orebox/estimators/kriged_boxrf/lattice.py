@@ -142,7 +142,7 @@ class LatticeForest(Model):
             build_tree(transformed(xyz, ORIGIN, self._frame)),
             variogram.replace(trend=None),
         )
-        model = Structures.of(rough, xyz[0])
+        model = Structures.of(rough, xyz)
         frames = np.sqrt(model.rates)[..., np.newaxis] * model.turns[model.turn_of] @ self.steps.T
         duals = variogram.sill / variogram.ceiling * self.duals[tree.order]
         limits = (NEAR * np.linalg.svdvals(frames)[:, -1]) ** 2

@@ -44,6 +44,15 @@ class Patterns(NamedTuple):
         return cls(turned, bands[:, 0] * ends[0], bands[:, 1] / ends[1])
 
 
+class Sites(NamedTuple):
+    """The places that a tree is to cover: the rows of the samples' tree, then of the strays'."""
+
+    xyz: Array
+    kinds: Array
+    covered: Array
+    strays: KDTree
+
+
 class Boxes(NamedTuple):
     """Box b holds the rows `members[offsets[b]:offsets[b + 1]]` of the samples' tree."""
 
@@ -53,53 +62,48 @@ class Boxes(NamedTuple):
     members: Array
 
 
-def scatter_sites(xyz: Array, keys: Array, steps: Array) -> tuple[KDTree, Array]:
-    """The places that a tree is to cover, and their keys: the samples, and strays around them.
+def scatter_strays(xyz: Array, keys: Array, steps: Array) -> tuple[KDTree, Array]:
+    """The places round the samples that a tree is to cover too, and their keys.
 
-    Without the strays, small boxes would hug crowded holes and leave the ground between bare.
+    Without them, small boxes would hug crowded holes and leave the ground between bare.
     """
     each = max(LEAST_STRAYS / len(xyz), 1 / SAMPLES_PER_STRAY)
     offered = rekeyed(keys[:, np.newaxis], np.arange(np.ceil(each)))
     homes, turns = np.nonzero(offered / 2.0**64 < each - np.arange(np.ceil(each)))
     own = rekeyed(offered[homes, turns], 0)
-    sites = build_tree(np.vstack([xyz, strays(xyz[homes], own, steps)]), leaf_size=64)
-    return sites, np.append(keys, own)[sites.order]
+    tree = build_tree(strays(xyz[homes], own, steps), leaf_size=32)
+    return tree, own[tree.order]
 
 
 def lay_boxes(samples: KDTree, keys: Array, steps: Array, patterns: Patterns) -> Iterator[Boxes]:
     """One tree, in batches. `keys` goes with the rows of the samples' tree."""
-    sites, site_keys = scatter_sites(samples.points, keys, steps)
-    waiting, kinds = np.argsort(site_keys), (site_keys % np.uint64(PATTERNS)).astype(np.int64)
-    covered, luck = np.zeros(len(waiting), bool), uniform(keys, 1)[:, 0].copy()
+    around, stray_keys = scatter_strays(samples.points, keys, steps)
+    site_keys = np.append(keys, stray_keys)
+    xyz, kinds = np.vstack([samples.points, around.points]), site_keys % np.uint64(PATTERNS)
+    sites = Sites(xyz, kinds.astype(np.int64), np.zeros(len(xyz), bool), around)
+    waiting, luck = np.argsort(site_keys), uniform(keys, 1)[:, 0].copy()
     while len(waiting):
-        used, starts, sides, *held = _lay(samples, luck, sites, kinds, patterns, waiting, covered)
+        used, starts, sides, *held = _lay(samples, luck, sites, patterns, waiting)
         waiting = waiting[used:]
-        edges = patterns.units[kinds[starts]] * sides[..., np.newaxis]
-        yield Boxes(sites.points[starts], edges, *held)
+        yield Boxes(xyz[starts], patterns.units[kinds[starts]] * sides[..., np.newaxis], *held)
 
 
 @kernel
 def _lay(
-    samples: KDTree,
-    luck: Array,
-    sites: KDTree,
-    kinds: Array,
-    patterns: Patterns,
-    waiting: Array,
-    covered: Array,
+    samples: KDTree, luck: Array, sites: Sites, patterns: Patterns, waiting: Array
 ) -> tuple[int, Array, Array, Array, Array]:
     """Centre a box on each site in turn that no box covers yet."""
     starts, sizes = np.empty(BOXES_AT_ONCE, np.int64), np.empty((BOXES_AT_ONCE, 3))
     offsets = np.zeros(BOXES_AT_ONCE + 1, np.int64)
     members = np.empty(BOXES_AT_ONCE * FULL_BOX, np.int32)
-    found, frame = np.empty(len(sites.points), np.int64), np.empty((3, 3))
-    used, box = 0, 0
+    found, frame = np.empty(len(sites.xyz), np.int64), np.empty((3, 3))
+    used, box, covered = 0, 0, sites.covered
     while used < len(waiting) and box < BOXES_AT_ONCE:
         site = waiting[used]
         used += 1
         if covered[site]:
             continue
-        centre, kind = sites.points[site], kinds[site]
+        centre, kind = sites.xyz[site], sites.kinds[site]
         units = patterns.units[kind]
         count, sides = fill_box(
             samples, centre, units, patterns.least[kind], patterns.most[kind], found
@@ -107,6 +111,9 @@ def _lay(
         if not count:
             continue
         box_frame(units, sides, frame)
+        for row in found[:count]:
+            x, y, z = samples.points[row, 0], samples.points[row, 1], samples.points[row, 2]
+            covered[row] |= box_distance(centre, frame, x, y, z) <= CORE
         if count > FULL_BOX:
             _thin(samples, luck, centre, frame, found[:count])
             count = FULL_BOX
@@ -115,8 +122,8 @@ def _lay(
         starts[box], offsets[box + 1] = site, offsets[box] + count
         for side in range(3):
             sizes[box, side] = sides[side]
-        for index in range(points_in_box(sites, centre, frame / CORE, found)):
-            covered[found[index]] = True
+        for index in range(points_in_box(sites.strays, centre, frame / CORE, found)):
+            covered[len(samples.points) + found[index]] = True
         box += 1
     return used, starts[:box], sizes[:box], offsets[: box + 1], members[: offsets[box]].copy()
 

@@ -6,7 +6,6 @@ from orebox.base.compiled.lanes import WIDTH, lane_kernel, lane_zeros
 from orebox.base.compiled.panels import System, factorise_panel, panel_count, solve_about_mean
 from orebox.base.record import Array
 from orebox.estimators.kriged_boxrf.structures import (
-    PARTS,
     RUN,
     Single,
     Structures,
@@ -55,17 +54,17 @@ def _solve(
             system.sides[1, rank] = values[row] - level
             for turn in range(len(at)):
                 source, copy = places[row, turn], near[rank, turn]
-                for part in range(PARTS):
+                for part in range(model.width):
                     copy[part] = source[part]
         for panel in range(panel_count(system, size)):
             rows, top, end = system.matrix[panel], WIDTH * panel, min(WIDTH * (panel + 1), size)
             for turn in range(len(at)):
                 for lane in range(WIDTH):
                     source = near[top + lane, turn]
-                    for part in range(PARTS):
+                    for part in range(model.width):
                         at[turn, part, lane] = source[part]
             for first in range(0, end, RUN):
-                fill_covariances(model, near, first, at, True, squares, rows[first:])
+                fill_covariances(model, near, first, at, squares, rows[first:])
             for rank in range(top, end):
                 rows[rank, rank - top] = 1 + max(LEAST_NUGGET - model.nugget, 0)
             factorise_panel(system, panel, size, LEAST_NUGGET / 4)

@@ -16,14 +16,13 @@ from orebox.geometry.kdtree import order_in_groups
 class Runs(NamedTuple):
     """Box b has the runs `held[offsets[b]:offsets[b + 1]]`, each with a row of dual `weights`.
 
-    `places` has the samples `along_axes`, run by run. `spheres` has each run's middle and radius.
+    `places` has the samples `along_axes`, run by run.
     """
 
     offsets: Array
     held: Array
     weights: Array
     places: Array
-    spheres: Array
 
     @classmethod
     def of(
@@ -35,10 +34,7 @@ class Runs(NamedTuple):
         held, rows = np.empty(starts[-1], np.uint32), np.zeros((starts[-1], RUN), Single)
         _list_runs(*boxes, starts, held, rows)
         xyz = xyz.take(np.pad(order, (0, -len(order) % RUN), "edge"), axis=0)
-        middles = xyz.reshape(-1, RUN, 3).mean(axis=1, keepdims=True)
-        radii = np.linalg.norm(xyz.reshape(-1, RUN, 3) - middles, axis=2).max(axis=1)
-        spheres = np.column_stack([middles[:, 0], radii])
-        return cls(starts, held, rows, along_axes(model, xyz), spheres)
+        return cls(starts, held, rows, along_axes(model, xyz))
 
 
 @kernel

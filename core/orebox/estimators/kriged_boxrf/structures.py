@@ -25,7 +25,8 @@ from orebox.variogram.model import Variogram
 from orebox.variogram.shapes import SHAPES, correlation
 
 RUN = 4
-PARTS = 6
+# In shortest ranges. Within this of the origin, single precision alone places a sample well enough.
+CLOSE_TO_ORIGIN = 1000
 # Of the longest range. A spherical structure shorter than this is zero for most pairs in a box.
 SHORT = 1 / 3
 Single = np.float32
@@ -34,8 +35,8 @@ Single = np.float32
 class Structures(NamedTuple):
     """Structure s has the axes `turns[turn_of[s]]`, and `rates[s]` is one over its squared ranges.
 
-    The sills and the nugget sum to 1. The first `long` are not short, and the rest are zero beyond
-    a distance of `short_reach`.
+    The sills and the nugget sum to 1. The first `long` are not short. A position along the axes
+    has `width` numbers.
     """
 
     nugget: float
@@ -43,19 +44,22 @@ class Structures(NamedTuple):
     sills: Array
     rates: Array
     long: int
-    short_reach: float
+    width: int
     turn_of: Array
     turns: Array
     origin: Array
 
     @classmethod
-    def of(cls, variogram: Variogram, origin: Array) -> Structures:
+    def of(cls, variogram: Variogram, xyz: Array) -> Structures:
+        """For samples at `xyz`."""
         model, parts = variogram.covariance(), variogram.parts
         reaches = np.array([max(part.ranges) for part in parts])
         spherical = model.shapes == SHAPES.index("spherical")
         short = spherical & (reaches < SHORT * reaches.max(initial=0))
         order = np.argsort(short, kind="stable")
         parts = tuple(parts[number] for number in order)
+        shortest = min((min(part.ranges) for part in parts), default=np.inf)
+        far = np.abs(xyz - xyz[0]).max() > CLOSE_TO_ORIGIN * shortest
         angles = list(dict.fromkeys(part.angles for part in parts))
         return cls(
             model.nugget,
@@ -63,27 +67,28 @@ class Structures(NamedTuple):
             model.sills[order].astype(Single),
             np.array([np.power(part.ranges, -2.0) for part in parts], Single).reshape(-1, 3),
             int(np.sum(~short)),
-            float(reaches[short].max(initial=0)),
+            6 if far else 3,
             np.array([angles.index(part.angles) for part in parts], np.int64),
             np.array([axes(*own) for own in angles], float).reshape(-1, 3, 3),
-            origin.copy(),
+            xyz[0].copy(),
         )
 
 
 @kernel
 def along_axes(model: Structures, xyz: Array) -> Array:
-    """As (position, turn, PARTS): each in single precision, then what that rounding lost.
+    """As (position, turn, width), in single precision.
 
-    Differences are then precise however far they are from the origin.
+    A width of 6 adds what the rounding lost, which keeps differences precise far from the origin.
     """
-    places, origin = np.empty((len(xyz), len(model.turns), PARTS), Single), model.origin
+    places, origin = np.empty((len(xyz), len(model.turns), model.width), Single), model.origin
     for row in range(len(xyz)):
         x, y, z = xyz[row, 0] - origin[0], xyz[row, 1] - origin[1], xyz[row, 2] - origin[2]
         for turn in range(len(model.turns)):
             for axis in range(3):
                 unit = model.turns[turn, axis]
                 places[row, turn, axis] = exact = unit[0] * x + unit[1] * y + unit[2] * z
-                places[row, turn, axis + 3] = exact - places[row, turn, axis]
+                if model.width > 3:
+                    places[row, turn, axis + 3] = exact - places[row, turn, axis]
     return places
 
 
@@ -93,22 +98,13 @@ def empty_squares() -> Array:
 
 @lane_helper
 def fill_covariances(
-    model: Structures,
-    places: Array,
-    first: int,
-    at: Array,
-    near: bool,
-    squares: Array,
-    shared: Array,
+    model: Structures, places: Array, first: int, at: Array, squares: Array, shared: Array
 ) -> None:
-    """Of the run that starts at row `first` of `places` with the lanes `at`, all `along_axes`.
-
-    Unless they may be `near`, the short structures are passed over.
-    """
+    """Of the run that starts at row `first` of `places` with the lanes `at`, all `along_axes`."""
     for sample in range(RUN):
         store(shared, sample, 0.0)
     turn = -1
-    for part in range(len(model.sills) if near else model.long):
+    for part in range(len(model.sills)):
         if model.turn_of[part] != turn:
             turn = model.turn_of[part]
             for sample in range(RUN):
@@ -127,7 +123,9 @@ def fill_covariances(
 @lane_helper
 def square_offsets(place: Array, at: Array, squares: Array) -> None:
     for axis in range(3):
-        offset = (load(at, axis) - place[axis]) + (load(at, axis + 3) - place[axis + 3])
+        offset = load(at, axis) - place[axis]
+        if len(place) > 3:
+            offset += load(at, axis + 3) - place[axis + 3]
         store(squares, axis, offset * offset)
 
 

@@ -38,8 +38,6 @@ from orebox.geometry.packing import lane_bounds
 # A third of a box, along its edges, would carry almost no weight, so it does not vote there.
 RIM = 0.1
 
-Bounds = tuple[tuple[float, float], ...]
-
 
 class Voters(NamedTuple):
     """A forest's boxes. `reaches` are their frames, and `lows` and `highs` their bounds by axis."""
@@ -113,14 +111,11 @@ def cast_votes(
     `voters` has only these `boxes`.
     """
     for packet in range(len(xyz)):
-        own = xyz[packet]
-        bounds = lane_bounds(own[0]), lane_bounds(own[1]), lane_bounds(own[2])
-        reaching = scratch.reaching[: _find_boxes(own, bounds, voters, scratch)]
+        reaching = scratch.reaching[: _find_boxes(xyz[packet], voters, scratch)]
         found = _find_runs(boxes, reaching, runs, scratch)
         for row in range(1, found):
             run, at, shared = scratch.found[row], places[packet], scratch.shared[row]
-            near = _within(runs.spheres[run], bounds, model.short_reach)
-            fill_covariances(model, runs.places, RUN * run, at, near, scratch.squares, shared)
+            fill_covariances(model, runs.places, RUN * run, at, scratch.squares, shared)
         for turn, number in enumerate(reaching):
             box, weights, votes = (
                 boxes[number],
@@ -136,16 +131,12 @@ def cast_votes(
 
 
 @lane_helper
-def _within(sphere: Array, bounds: Bounds, reach: float) -> bool:
-    squared = 0.0
-    for axis in range(3):
-        squared += (sphere[axis] - min(max(sphere[axis], bounds[axis][0]), bounds[axis][1])) ** 2
-    return bool(squared < (sphere[3] + reach) ** 2)
-
-
-@lane_helper
-def _find_boxes(xyz: Array, bounds: Bounds, voters: Voters, scratch: Scratch) -> int:
-    (west, east), (south, north), (base, top) = bounds
+def _find_boxes(xyz: Array, voters: Voters, scratch: Scratch) -> int:
+    (west, east), (south, north), (base, top) = (
+        lane_bounds(xyz[0]),
+        lane_bounds(xyz[1]),
+        lane_bounds(xyz[2]),
+    )
     lows, highs, near = voters.lows, voters.highs, np.uint64(0)
     # In two loops, so that the first is vectorised.
     for box in range(len(voters.means)):
