@@ -43,6 +43,16 @@ def test_a_field_of_one_patch_is_kriging_in_either_precision(count, nugget, erro
     assert found == pytest.approx(values.mean(axis=0) + toward @ duals, abs=error)
 
 
+def test_a_rough_field_spends_its_patches_at_the_contact_and_loses_nothing_by_it():
+    rng = np.random.default_rng(3)
+    points, places = rng.uniform(0, 3, (30_000, 3)), rng.uniform(0, 3, (5000, 3))
+    inside = 1.0 * (np.linalg.norm(points - 1, axis=1, keepdims=True) < 0.4)
+    # Just under this nugget, every crowded cell is halved.
+    rough, full = (Field(points, inside, np.ones(30_000), nugget=own) for own in (0.01, 0.00999))
+    assert len(rough.patches.sizes) < len(full.patches.sizes) / 3
+    assert rough.at(places) == pytest.approx(full.at(places), abs=0.02)
+
+
 def test_a_thin_vein_is_one_sheet_that_holds_its_metal():
     project = logged(vein_tables())
     places = np.random.default_rng(0).uniform((130, 0, -20), (220, 160, 80), (40_000, 3))

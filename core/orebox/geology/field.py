@@ -2,7 +2,8 @@
 
 Space is halved until each cell holds few points. A cell's patch kriges those points as they are,
 and all the others as the means of groups that grow with their distance. So every patch sees the
-whole deposit, and costs the same however large that is.
+whole deposit, and costs the same however large that is. A rough field, which honours no point
+exactly, also keeps a cell whole where its values are alike, as they are far from a unit's contacts.
 """
 
 from typing import NamedTuple
@@ -15,16 +16,10 @@ from orebox.base.compiled.panels import System
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record, check_shape, shared_property
 from orebox.base.workers import Threads
-from orebox.geology.kriging import NUGGET, covariance
+from orebox.geology.cells import MOST_HALVINGS, OVERLAP, PATCH_POINTS, cells_of, fill_groups, gather
 from orebox.geology.patches import COLUMNS, FIRST_VALUE, krige, level, patch_at
-from orebox.geometry.kdtree import KDTree, build_tree, walk
+from orebox.geometry.kdtree import KDTree, build_tree
 
-PATCH_POINTS = 160
-CELL_POINTS = 120
-PLACES = 1 << PATCH_POINTS.bit_length()
-OVERLAP = 0.15
-MOST_HALVINGS = 60
-GROUP_NUGGET = 0.1
 PATCHES_AT_ONCE = 256
 UNIFORM = 0.01
 # With this much nugget, single precision is good to about five digits.
@@ -80,20 +75,20 @@ class Field(Record):
 
     def _kriged(self, feedback: Feedback) -> Patches:
         tree = build_tree(self.points, 1)
-        lows, highs, links = _cells(tree)
+        groups, size = self._groups(tree), min(PATCH_POINTS, len(self.points))
+        ranges, rough = np.ptp(groups.T[FIRST_VALUE:].copy(), axis=1), self.nugget >= ROUGH_NUGGET
+        least_change = UNIFORM * ranges * (not self.smoothness)
+        lows, highs, links = cells_of(tree, groups, least_change * rough)
         leaves = np.flatnonzero(links < 0)
         links[leaves] = -1 - np.arange(len(leaves))
-        groups, size = self._groups(tree), min(PATCH_POINTS, len(self.points))
-        precision = np.float32 if self.nugget >= ROUGH_NUGGET else np.float64
+        precision = np.float32 if rough else np.float64
         terms = lane_zeros(len(leaves), 5, -(-size // WIDTH), dtype=precision)
         terms = terms.reshape(len(leaves), 5, -1)
         sizes, means = np.zeros(len(leaves), np.int64), np.empty((len(leaves), 2))
-        ranges = [np.ptp(column) for column in groups.T[FIRST_VALUE:]]
-        least_change = UNIFORM * np.array(ranges) * (not self.smoothness)
 
         def batch(start: int, _: Feedback) -> None:
             cells, own = leaves[start : start + PATCHES_AT_ONCE], means[start:]
-            systems, varied = _gather(tree, groups, lows[cells], highs[cells], least_change, own)
+            systems, varied = gather(tree, groups, lows[cells], highs[cells], least_change, own)
             rows, system = start + varied, System.empty(size, 2, precision)
             krige(systems, rows, float(self.smoothness), system, terms, means)
             sizes[rows] = size
@@ -109,137 +104,8 @@ class Field(Record):
         values = np.broadcast_to(self.values.take(tree.order, axis=0), (len(tree.order), 2))
         groups, weights = np.zeros((len(tree.spans), COLUMNS)), self.weights[tree.order]
         kriging = float(self.nugget), float(self.smoothness)
-        _fill_groups(tree, values.astype(float, "C"), weights.astype(float), *kriging, groups)
+        fill_groups(tree, values.astype(float, "C"), weights.astype(float), *kriging, groups)
         return groups
-
-
-@kernel
-def _fill_groups(
-    tree: KDTree, values: Array, weights: Array, nugget: float, smoothness: float, groups: Array
-) -> None:
-    totals = np.zeros(len(groups))
-    for node in range(len(groups) - 1, -1, -1):
-        start, end, own = tree.spans[node, 0], tree.spans[node, 1], groups[node]
-        if end - start == 1:
-            totals[node], own[NUGGET] = weights[start], nugget
-            own[FIRST_VALUE], own[FIRST_VALUE + 1] = values[start, 0], values[start, 1]
-            for axis in range(3):
-                own[axis] = tree.points[start, axis]
-        elif end > start:
-            totals[node] = totals[2 * node + 1] + totals[2 * node + 2]
-            left, right = groups[2 * node + 1], groups[2 * node + 2]
-            share = totals[2 * node + 2] / totals[node]
-            for column in range(COLUMNS):
-                own[column] = left[column] + (right[column] - left[column]) * share
-            own[NUGGET] = nugget + GROUP_NUGGET * (1 - covariance(_spread(tree, node), smoothness))
-
-
-@lane_helper
-def _spread(tree: KDTree, node: int) -> float:
-    squared, lows, highs = 0.0, tree.lows[np.uint64(node)], tree.highs[np.uint64(node)]
-    for axis in range(3):
-        squared += (highs[axis] - lows[axis]) ** 2
-    return float(np.sqrt(squared))
-
-
-@lane_helper
-def _squared_gap(tree: KDTree, node: int, low: Array, high: Array) -> float:
-    """From a node's bounds to a cell with its overlap."""
-    squared, lows, highs = 0.0, tree.lows[np.uint64(node)], tree.highs[np.uint64(node)]
-    for axis in range(3):
-        margin = OVERLAP * (high[axis] - low[axis])
-        outside = max(lows[axis] - high[axis], low[axis] - highs[axis])
-        squared += max(outside - margin, 0.0) ** 2
-    return squared
-
-
-@lane_helper
-def _crowded(tree: KDTree, low: Array, high: Array) -> bool:
-    """Whether to have the cell's own points singly would take too much of its patch."""
-    node, pending, count = 0, 0, 0
-    while node >= 0 and count <= CELL_POINTS:
-        touches = _squared_gap(tree, node, low, high) == 0
-        count += touches and tree.spans[node, 1] - tree.spans[node, 0] > 1
-        node, pending = walk(tree, node, pending, touches)
-    return count > CELL_POINTS
-
-
-@kernel
-def _cells(tree: KDTree) -> tuple[Array, Array, Array]:
-    room = 2 * len(tree.points) + 64 * MOST_HALVINGS
-    lows, highs = np.empty((room, 3)), np.empty((room, 3))
-    links, depths = np.full(room, -1), np.zeros(room, np.int64)
-    for axis in range(3):
-        lows[0, axis], highs[0, axis] = tree.lows[0, axis] - 1e-6, tree.highs[0, axis] + 1e-6
-    cell, count = 0, 1
-    while cell < count and count + 2 <= room and len(tree.points) > PATCH_POINTS:
-        low, high = lows[cell], highs[cell]
-        if depths[cell] < MOST_HALVINGS and _crowded(tree, low, high):
-            longest = 0
-            for axis in range(3):
-                lows[count, axis] = lows[count + 1, axis] = low[axis]
-                highs[count, axis] = highs[count + 1, axis] = high[axis]
-                if high[axis] - low[axis] > high[longest] - low[longest]:
-                    longest = axis
-            highs[count, longest] = lows[count + 1, longest] = (low[longest] + high[longest]) / 2
-            depths[count] = depths[count + 1] = depths[cell] + 1
-            links[cell] = count
-            count += 2
-        cell += 1
-    return lows[:count].copy(), highs[:count].copy(), links[:count].copy()
-
-
-@lane_helper
-def _urgency(tree: KDTree, node: int, low: Array, high: Array) -> int:
-    """How large a node looks from a cell. Those that reach into it come before any other."""
-    if tree.spans[node, 1] - tree.spans[node, 0] < 2:
-        return -1
-    gap = np.sqrt(_squared_gap(tree, node, low, high))
-    side = max(high[0] - low[0], high[1] - low[1], high[2] - low[2])
-    return int(1e6 * (min(_spread(tree, node) / (gap + OVERLAP * side), 1e6) + 1e6 * (gap == 0)))
-
-
-@kernel
-def _gather(
-    tree: KDTree, groups: Array, lows: Array, highs: Array, least_change: Array, means: Array
-) -> tuple[Array, Array]:
-    """Fill each cell's `means`. Give the systems of those whose values vary, and those cells."""
-    size = min(PATCH_POINTS, len(tree.points))
-    systems, varied = np.empty((len(lows), size, COLUMNS)), np.empty(len(lows), np.int64)
-    nodes, keys, count = np.zeros(size, np.int64), np.zeros(size, np.int64), 0
-    for cell in range(len(lows)):
-        low, high, system, varies = lows[cell], highs[cell], systems[count], False
-        _split_most_urgent(tree, low, high, nodes, keys)
-        for place in range(size):
-            group = groups[np.uint64(nodes[place])]
-            for column in range(COLUMNS):
-                middle = (low[column] + high[column]) / 2 if column < 3 else 0.0
-                system[place, column] = group[column] - middle
-        for column in range(2):
-            values, least, most, total = system[:, FIRST_VALUE + column], np.inf, -np.inf, 0.0
-            for value in values:
-                least, most, total = min(least, value), max(most, value), total + value
-            means[cell, column] = mean = total / size
-            for place in range(size):
-                values[place] -= mean
-            varies |= most - least > least_change[column]
-        varied[count] = cell
-        count += varies
-    return systems[:count], varied[:count]
-
-
-@lane_helper
-def _split_most_urgent(tree: KDTree, low: Array, high: Array, nodes: Array, keys: Array) -> None:
-    """Until `nodes` is full. A key holds an urgency and a place, so a maximum finds both."""
-    nodes[0] = keys[0] = 0
-    for count in range(1, len(nodes)):
-        most = 0
-        for other in range(count):
-            most = max(most, keys[other])
-        place = most % PLACES
-        left = 2 * nodes[place] + 1
-        nodes[place], keys[place] = left, PLACES * _urgency(tree, left, low, high) + place
-        nodes[count], keys[count] = left + 1, PLACES * _urgency(tree, left + 1, low, high) + count
 
 
 @kernel

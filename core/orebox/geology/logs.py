@@ -40,6 +40,8 @@ class Logs(Record):
 
     def take(self, kept: Array, bridged: bool = False) -> Self:
         """The points under this mask. If `bridged`, core carries on across those left out."""
+        if kept.all():
+            return self
         traces = np.cumsum(~self.joined | (~kept & (not bridged)))[kept]
         columns = self.xyz[kept], self.units[kept], self.holes[kept], self.lengths[kept]
         return type(self)(*columns, np.diff(traces, prepend=-1) == 0)
@@ -95,7 +97,8 @@ class Logs(Record):
     def closeness(self) -> Array:
         """How many times closer than usual the holes are about each point."""
         rows = np.arange(0, len(self), 4)
-        gaps = nearest(self.tree, self.xyz[rows], groups=(self.sites, self.sites[rows]))[0]
+        groups = self.sites, self.sites[rows]
+        gaps = nearest(self.tree, self.xyz[rows], within=self.spacing, groups=groups)[0]
         return np.repeat(self.spacing / gaps.clip(self.spacing / 4, self.spacing), 4)[: len(self)]
 
     @cached_property

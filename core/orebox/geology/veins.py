@@ -74,7 +74,7 @@ def through_far_walls(logs: Logs, sheets: Sequence[LoggedSheet]) -> Logs:
             xyz += list(logs.xyz[last] + np.outer(np.copysign(steps, crossed), pole))
             inside = steps + abs(crossed) < sheet.thickness
             units += list(np.where(inside, number, logs.units[first - 1]))
-    return logs.carried_on(np.array(rows, int), np.reshape(xyz, (-1, 3)), units)
+    return logs.carried_on(np.array(rows), np.array(xyz), units) if rows else logs
 
 
 def _nearest(guide: Guide, sheets: list[tuple[Sheet, Intercepts]]) -> int:
