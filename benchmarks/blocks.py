@@ -42,27 +42,30 @@ def write_standard_job(folder, scale, block_size=(10, 10, 10)):
 
 
 def standard_project(folder, scale, block_size, method="boxrf"):
-    grid = write_standard_job(folder, scale, block_size)
+    return project_in(folder, write_standard_job(folder, scale, block_size), method)
+
+
+def project_in(folder, grid, method):
     tables = ob.Tables(collar=folder / "collar.csv", assay=folder / "assay.csv")
     return ob.Project(tables, ob.Training(method=method), grid)
 
 
-def fit_and_fill(method, scale):
-    """Seconds from samples to the finished block model."""
-    with tempfile.TemporaryDirectory() as folder:
-        project = standard_project(Path(folder), scale, (10, 10, 10), method)
+def fit_and_fill(folder, grid, method):
+    """Seconds from samples to the finished block model, once the kernels are loaded."""
+    with tempfile.TemporaryDirectory() as small:
+        standard_project(Path(small), 0.01, (10, 10, 10), method).run("blocks")
+    project = project_in(folder, grid, method)
     project.run("samples")
     return best_time(lambda: project.run("blocks"), repeats=1)
 
 
-def warmed_fit_and_fill(method, scale):
-    fit_and_fill(method, 0.01)
-    return fit_and_fill(method, scale)
-
-
 def growth_row(method):
-    standard, _ = in_fresh_process(warmed_fit_and_fill, method.name, 1)
-    large, peak = in_fresh_process(warmed_fit_and_fill, method.name, 10)
+    def measured(scale):
+        with tempfile.TemporaryDirectory() as name:
+            grid = write_standard_job(Path(name), scale)
+            return in_fresh_process(fit_and_fill, Path(name), grid, method.name)
+
+    (standard, _), (large, peak) = measured(1), measured(10)
     work = f"{method.title}: 900,000 samples into 10M blocks"
     return Row(work, large, "12 x the standard job", 12 * standard, 1, peak)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import pandas as pd
+import pyarrow as pa
 
 from orebox.base.errors import InputError
 from orebox.base.feedback import Feedback
@@ -66,6 +67,9 @@ class Tables(ImportSettings, Step[Database]):
         tables = import_database(layouts, self, feedback.part(0.4, 1, "Checking tables"))
         for calculation in self.calculated:
             tables = with_column(tables, calculation, feedback)
+        # Arrow would keep the memory that held the text, which nothing after this can use.
+        del layouts
+        pa.default_memory_pool().release_unused()
         return tables
 
     def layouts(

@@ -28,7 +28,7 @@ def spans_through(prisms: Prisms, core: Intervals, lines: Array, low: float, hig
     own, columns = pairs_within(build_tree(middles), lows[rows, :2] + halves, radii + 1e-6)
     order = np.argsort(columns.astype(np.min_scalar_type(len(lines))), kind="stable")
     starts = np.searchsorted(columns[order], np.arange(len(lines) + 1))
-    shapes = prisms.starts, prisms.ends, prisms.axes, prisms.depths, prisms.offsets, prisms.faces
+    shapes = prisms.starts, prisms.ends, prisms.axes, prisms.depths, *prisms.faces(rows)
     firsts = np.searchsorted(core.holes, np.arange(prisms.holes.max() + 2))
     runs = prisms.holes, firsts, core.bottoms, core.values["label"]
     given = shapes, prisms.bounds, prisms.gaps, runs, lines, starts, rows[own[order]]

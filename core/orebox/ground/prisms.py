@@ -12,7 +12,7 @@ from itertools import groupby
 
 import numpy as np
 
-from orebox.base.compiled.kernel import kernel
+from orebox.base.compiled.lanes import lane_kernel
 from orebox.base.feedback import Feedback
 from orebox.base.record import Array, Record, check_offsets, check_shape
 from orebox.drillholes.columns import counting
@@ -93,29 +93,41 @@ class Prisms(Record):
             ]
         )
 
+    def faces(self, rows: Array) -> tuple[Array, Array]:
+        """Where each prism's sides start, of which only these prisms have any; and each side's
+        outward normal and, last, its distance from the hole in the same measure.
+
+        Those of every prism would take more memory than the prisms do.
+        """
+        counts = np.zeros_like(self.offsets)
+        counts[rows + 1] = self.counts[rows]
+        offsets = np.cumsum(counts)
+        faces = np.empty((offsets[-1], 4))
+        _faces(self.corners, self.offsets, self._sweeps, rows, offsets, faces)
+        return offsets, faces
+
     @cached_property
-    def faces(self) -> Array:
-        """Each side's outward normal and, last, its distance from the hole in the same measure."""
+    def _sweeps(self) -> Array:
         sweeps = self.ends - self.starts
-        sweeps *= np.sign(np.sum(sweeps * self.axes, axis=1, keepdims=True))
-        return _faces(self.corners, self.offsets, sweeps)
+        return sweeps * np.sign(np.sum(sweeps * self.axes, axis=1, keepdims=True))
 
 
-@kernel
-def _faces(corners: Array, offsets: Array, sweeps: Array) -> Array:
-    faces = np.zeros((len(corners), 4))
-    for prism in range(len(sweeps)):
-        first, end = offsets[prism], offsets[prism + 1]
-        for corner in range(first, end):
-            here, there = corners[corner], corners[corner + 1 if corner + 1 < end else first]
+@lane_kernel
+def _faces(
+    corners: Array, firsts: Array, sweeps: Array, rows: Array, offsets: Array, faces: Array
+) -> None:
+    for prism in rows:
+        own, found = corners[firsts[prism] : firsts[prism + 1]], faces[offsets[prism] :]
+        u, v, w = sweeps[prism, 0], sweeps[prism, 1], sweeps[prism, 2]
+        for corner in range(len(own)):
+            here, there = own[corner], own[corner + 1 if corner + 1 < len(own) else 0]
             x, y, z = there[0] - here[0], there[1] - here[1], there[2] - here[2]
             # Corners that all but coincide give no direction.
-            if x * x + y * y + z * z >= 1e-12:
-                u, v, w = sweeps[prism, 0], sweeps[prism, 1], sweeps[prism, 2]
-                for axis, part in enumerate((y * w - z * v, z * u - x * w, x * v - y * u)):
-                    faces[corner, axis] = part
-                    faces[corner, 3] += part * here[axis]
-    return faces
+            if x * x + y * y + z * z < 1e-12:
+                x = y = z = 0.0
+            face = found[corner]
+            face[0], face[1], face[2] = y * w - z * v, z * u - x * w, x * v - y * u
+            face[3] = face[0] * here[0] + face[1] * here[1] + face[2] * here[2]
 
 
 @dataclass(frozen=True)
