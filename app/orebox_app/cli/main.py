@@ -60,7 +60,8 @@ def _open_window(words: list[str]) -> int:
     )
     parser.add_argument("project", nargs="?", type=Path, help="a project to open in the window")
     parser.add_argument("--version", action="version", version=f"orebox {version('orebox')}")
-    if words and not words[0].startswith("-") and not Path(words[0]).exists():
+    # A missing project is reported in the window, since a shortcut to it has no terminal.
+    if words and not words[0].startswith("-") and not _may_be_project(Path(words[0])):
         close = difflib.get_close_matches(words[0], COMMANDS, 1)
         hint = f"Did you mean `orebox {close[0]}`?" if close else "See `orebox --help`."
         raise InputError(f"'{words[0]}' is neither a command nor a project file. {hint}")
@@ -68,6 +69,10 @@ def _open_window(words: list[str]) -> int:
     if not has_display():
         raise InputError("There is no display for the window. `orebox --help` lists the commands.")
     return launch(project)
+
+
+def _may_be_project(path: Path) -> bool:
+    return path.exists() or (path.suffix == ".orebox" and has_display())
 
 
 def _collect_less() -> None:
