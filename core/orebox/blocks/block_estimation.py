@@ -1,8 +1,8 @@
 """The step that fills the grid with grades, under the rules that keep a block model safe."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from orebox.base.errors import InputError
-from orebox.base.feedback import Feedback
+from orebox.base.feedback import Feedback, Job
 from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
 from orebox.base.mentions import mention
@@ -194,11 +194,11 @@ class BlockEstimation(Step[BlockModel]):
             by_unit = None
             if by_share and model.geology:
                 by_unit = Core.of(outline.paths, assays, domains, by_unit=True)
-            choices: list[Callable[[], Any]] = [
-                lambda: self._divided(rock, grid, probes, composites, feedback),
-                lambda: self._averaging(Support.of(grid, samples), model, samples, by_unit),
+            choices: list[Job[Any]] = [
+                partial(self._divided, rock, grid, probes, composites),
+                lambda _: self._averaging(Support.of(grid, samples), model, samples, by_unit),
             ]
-            rock, averaging = feedback.part(0.02, 0.02).map(lambda choose, _: choose(), choices)
+            rock, averaging = feedback.part(0.02, 0.02).overlapped(choices)
             if self.max_distance:
                 tiles = grid.near(samples.tree, reach)
                 if not rock.core and (past_ends or not outline.surface):
@@ -229,9 +229,9 @@ class BlockEstimation(Step[BlockModel]):
         """Into sub-blocks, partial blocks or whole ones."""
         if grid.is_split:
             return self._split(rock, grid, probes, composites, feedback)
-        if (partial := self.partial_blocks) is None:
-            partial = _too_great(whole_block_errors(rock, grid, probes, composites), feedback)
-        return replace(rock, partial=partial)
+        if (cut := self.partial_blocks) is None:
+            cut = _too_great(whole_block_errors(rock, grid, probes, composites), feedback)
+        return replace(rock, partial=cut)
 
     def _split(
         self, rock: Rock, grid: Grid, probes: Probes, composites: Composites, feedback: Feedback

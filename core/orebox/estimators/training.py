@@ -16,6 +16,7 @@ from orebox.base.settings import setting
 from orebox.base.shapes import Cuboids, Points, Shape
 from orebox.base.step import Step
 from orebox.base.values_used import values_used
+from orebox.base.workers import Threads
 from orebox.estimators.estimator import Estimator, Method
 from orebox.estimators.model import Model
 from orebox.estimators.restriction import restricted
@@ -26,6 +27,9 @@ from orebox.variogram.model import Variogram
 
 if TYPE_CHECKING:
     from orebox.domains.domains import Domains
+
+# A domain of fewer trains on one thread, since starting more would take longer than its work.
+FEW_SAMPLES = 300
 
 
 class Training(Step[TrainedModel]):
@@ -126,9 +130,10 @@ class Training(Step[TrainedModel]):
 
     def _fitted(
         self, domain: str, samples: Samples, one_of_several: bool, feedback: Feedback
-    ) -> Model | str:
-        """A domain's model, or why it has none."""
+    ) -> Model | InputError:
         stage = feedback.part(0, 1, "" if domain == WHOLE_DEPOSIT else f"Training in {domain}")
+        if one_of_several and len(samples) < FEW_SAMPLES:
+            stage = replace(stage, threads=Threads(1))
         try:
             with stage.about(domain if one_of_several else ""):
                 model = self.method_for(domain).fit(samples, stage)
@@ -138,7 +143,7 @@ class Training(Step[TrainedModel]):
                 raise
             reason = f"{domain} is left blank. {error.wording}"
             feedback.report(Finding("Domain not estimated", reason, "warning"))
-            return reason
+            return InputError(reason)
 
     def report_unused(self, samples: Samples, feedback: Feedback) -> None:
         """Warn of settings for domains that have no samples, as when a name is mistyped."""

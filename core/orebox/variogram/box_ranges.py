@@ -7,7 +7,7 @@ from orebox.base.text.rounding import round_step, significant
 from orebox.geometry.angles import axes
 from orebox.grades.folds import has_holes
 from orebox.grades.samples import Samples
-from orebox.variogram.crowding import fill_box
+from orebox.variogram.crowding import full_sides
 from orebox.variogram.draws import rekeyed, sample_keys, strays
 from orebox.variogram.drilling import extents, hole_direction, sample_step
 from orebox.variogram.model import Variogram
@@ -45,12 +45,11 @@ def full_box_ranges(variogram: Variogram, samples: Samples) -> Array:
         rekeyed(keys[homes], np.arange(SURVEYED)),
         samples.spacing * (units.T * proportions).T,
     )
-    largest, found = largest_sides(samples, units), np.empty(len(samples), np.int64)
+    largest = largest_sides(samples, units)
     most = proportions * (largest / proportions).max()
     least = np.minimum(LEAST_STEPS * min(sample_step(samples), samples.spacing / 10), most / 2)
     crowded, sparse = (
-        [fill_box(samples.tree, place, units, least, most, found)[1] for place in own]
-        for own in (samples.xyz[homes], places)
+        full_sides(samples.tree, own, units, least, most) for own in (samples.xyz[homes], places)
     )
     spans = np.quantile(crowded, CROWDED, axis=0), np.quantile(sparse, SPARSE, axis=0)
     return within_drilling(np.column_stack(spans), largest)

@@ -47,6 +47,16 @@ def fill_box(
 
 
 @kernel
+def full_sides(tree: KDTree, centres: Array, units: Array, least: Array, most: Array) -> Array:
+    """The sides that `fill_box` gives at each centre."""
+    sides, found = np.empty((len(centres), 3)), np.empty(len(tree.points), np.int64)
+    for row in range(len(centres)):
+        own = fill_box(tree, centres[row], units, least, most, found)[1]
+        sides[row, 0], sides[row, 1], sides[row, 2] = own[0], own[1], own[2]
+    return sides
+
+
+@kernel
 def keep_lowest(ranks: Array, found: Array) -> float:
     """Move a full box of the rows with the lowest ranks to the front, and give the last rank."""
     low, high = 0.0, 0.0

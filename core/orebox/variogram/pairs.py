@@ -17,7 +17,7 @@ PAIRS_PER_CHUNK = 10_000_000
 SURVEYED_ROWS = 64
 # Lets a pair that is exactly on a limit count, whatever the rounding of its coordinates.
 SLACK = 1 + 1e-7
-NARROW = 0.6
+NARROW_CONE_SINE = 0.6
 
 # An axis, a half-angle in degrees and a bandwidth.
 Cone = tuple[Array, float, float]
@@ -159,7 +159,7 @@ def _partners(
     if sine == np.inf:
         return rows_within(tree, here, reach, first, found, squares)
     # Each half of a narrow cone fits in a sphere through its apex, which is far smaller to search.
-    narrow, centre = sine < NARROW, np.empty(3)
+    narrow, centre = sine < NARROW_CONE_SINE, np.empty(3)
     radius = SLACK * reach / (2 * np.sqrt(1 - sine * sine)) if narrow else reach
     for half in range(1 + narrow):
         side, start = (2 * half - 1) * narrow, kept

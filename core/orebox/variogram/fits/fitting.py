@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -126,8 +126,12 @@ def _through_points(
     variance, scale = float(samples.values.var()), posterior.scale(peak.parameters)
     likeliest = posterior.family.variogram(peak.parameters, variance * scale)
     angles, survey = likeliest.structures[0].angles, Survey(samples, most_pairs=FITTED_PAIRS)
-    along_axes = survey.along_axes(likeliest, angles, full_box_ranges(likeliest, samples), feedback)
-    if not (points := Points.of(samples, angles, along_axes, survey.downhole(feedback))):
+
+    def along_axes(inner: Feedback) -> Any:
+        return survey.along_axes(likeliest, angles, full_box_ranges(likeliest, samples), inner)
+
+    curves: list[Any] = feedback.overlapped([along_axes, survey.downhole])
+    if not (points := Points.of(samples, angles, *curves)):
         return likeliest
     family = replace(posterior.family, angles=angles)
     into = family.embedded_in(posterior.family)
