@@ -151,6 +151,19 @@ def test_boxes_keep_to_their_bands_and_the_model_holds_still():
     assert steadiness(model, samples, holes_left_out=1)[0] < 0.005
 
 
+def test_on_an_exact_grid_a_full_box_drops_only_samples_that_tie_on_its_faces():
+    xyz = np.indices((12, 12, 40)).reshape(3, -1).T * np.array([20.0, 20, 2])
+    variogram = ob.Variogram(nugget=0.1, structures=[ob.Structure(sill=1, ranges=(90, 90, 30))])
+    bands = {"length": (30, 200), "width": (30, 200), "height": (10, 60)}
+    method = ob.KrigedBoxRF(variogram=variogram, trees=1, turn=0, **bands)
+    model = method.fit(ob.Samples(xyz, np.random.default_rng(0).random(len(xyz))))
+    held = np.split(model.members, model.offsets[1:-1])
+    assert max(map(len, held)) == 300
+    for centre, frame, members in zip(model.centres, frames_of(model.edges), held, strict=True):
+        inside = np.abs((model.samples.xyz - centre) @ frame.T).max(axis=1) < 0.999
+        assert np.isin(np.flatnonzero(inside), members).all()
+
+
 def test_two_prospects_far_apart_are_each_as_precise_as_one_alone():
     rng = np.random.default_rng(0)
     xyz, targets, grades = rng.uniform(0, 50, (99, 3)), rng.uniform(0, 50, (30, 3)), rng.random(99)

@@ -42,7 +42,7 @@ def replace_model_array(members, field, change):
 
 
 def test_every_steps_result_survives_saving_and_can_be_reported(tmp_path, coarse_solids):
-    projects = {id(project): project for project, name in tour(ob.Feedback()) if name != "blocks"}
+    projects = {id(project): project for project, _ in tour(ob.Feedback(), backward=True)}
     for project in projects.values():
         ob.save_project(project, tmp_path / "all.orebox")
         opened = ob.open_project(tmp_path / "all.orebox")

@@ -48,16 +48,17 @@ def shared_property[Owner, Value](work: Callable[[Owner], Value]) -> cached_prop
 def concatenated(parts: Iterable[Sequence[Array]]) -> list[Array]:
     """The first arrays of one or more parts end to end, then their second, and so on.
 
-    Each part is let go as it comes, so there are never two copies of everything.
+    Each later part is let go as it comes, so there are never two copies of everything.
     """
-    buffers: list[bytearray] = []
+    parts = iter(parts)
+    first = next(parts)
+    buffers = [bytearray(array.tobytes()) for array in first]
     for part in parts:
-        buffers = buffers or [bytearray() for _ in part]
-        for buffer, array in zip(buffers, part, strict=True):
-            buffer += array.tobytes()
+        for buffer, like, array in zip(buffers, first, part, strict=True):
+            buffer += array.astype(like.dtype, casting="equiv", copy=False).tobytes()
     return [
-        np.frombuffer(buffer, array.dtype).reshape(-1, *array.shape[1:])
-        for buffer, array in zip(buffers, part, strict=True)
+        np.frombuffer(buffer, like.dtype).reshape(-1, *like.shape[1:])
+        for buffer, like in zip(buffers, first, strict=True)
     ]
 
 

@@ -182,7 +182,7 @@ def gathered(parts: Iterable[Part], kinds: dict[str, type]) -> tuple[Array, Colu
     """The cells in order, and their columns."""
     none: list[Array] = [np.empty(0, kind) for kind in (np.int64, *kinds.values())]
     given = ([part.cells.astype(np.int64), *(part.columns[own] for own in kinds)] for part in parts)
-    cells, *arrays = concatenated(chain(given, [none]))
+    cells, *arrays = concatenated(chain([none], given))
     columns = dict(zip(kinds, arrays, strict=True))
     order = np.argsort(cells, kind="stable")
     for values in (cells, *columns.values()):

@@ -124,7 +124,7 @@ class Training(Step[TrainedModel]):
         found = feedback.overlapped(jobs, sizes, 2 if together else 1)
         fitted = dict(zip(parts, found, strict=False))
         if not (models := {name: own for name, own in fitted.items() if isinstance(own, Model)}):
-            raise InputError(f"No domain could be estimated. {found[len(parts) - 1]}")
+            raise InputError(f"No domain could be estimated. {found[len(parts) - 1].wording}")
         non_negative = not self.allow_negative and bool(samples.values.min() >= 0)
         return TrainedModel(self, models, non_negative, geology, found[-1] if pooling else None)
 

@@ -108,7 +108,10 @@ def _longest_side(low: Array, high: Array) -> float:
 
 @kernel
 def cells_of(tree: KDTree, groups: Array, least_change: Array) -> tuple[Array, Array, Array]:
-    """The corners of each cell, and its first child or -1."""
+    """The corners of each cell, and its first child or -1.
+
+    With a `least_change` of zero, every crowded cell is halved.
+    """
     scatters = _scatters(tree, groups)
     room = 2 * len(tree.points) + 64 * MOST_HALVINGS
     lows, highs = np.empty((room, 3)), np.empty((room, 3))

@@ -67,10 +67,14 @@ def keep_lowest(ranks: Array, found: Array) -> float:
         for rank in ranks:
             inside += rank <= middle
         low, high = (middle, high) if inside < FULL_BOX else (low, middle)
-    kept = 0
-    for index in range(len(ranks)):
+    # On a regular grid, many tie for the last places.
+    kept, spare = 0, FULL_BOX
+    for rank in ranks:
+        spare -= rank <= low
+    for index, rank in enumerate(ranks):
+        tied = low < rank <= high and spare > 0
         found[kept] = found[index]
-        kept += ranks[index] <= high
+        kept, spare = kept + (rank <= low or tied), spare - tied
     return high
 
 
