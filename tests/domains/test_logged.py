@@ -5,6 +5,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 import orebox as ob
+from orebox.estimators.trained import Pooled
 from orebox.geology.field import Field
 from orebox.geometry.solids import Solids
 from tests.blocks.sites import counts
@@ -51,6 +52,15 @@ def test_a_rough_field_spends_its_patches_at_the_contact_and_loses_nothing_by_it
     rough, full = (Field(points, inside, np.ones(30_000), nugget=own) for own in (0.01, 0.00999))
     assert len(rough.patches.sizes) < len(full.patches.sizes) / 3
     assert rough.at(places) == pytest.approx(full.at(places), abs=0.02)
+
+
+def test_pooling_does_not_bring_in_the_grade_of_a_unit_that_is_not_there():
+    # The units estimate 0.4 and 0.6. Their samples together give 0.55, and beside a rich one 3.
+    samples = ob.Samples([[0, 0, 0], [900, 0, 0]], [0.55, 3])
+    pooled = Pooled(ob.InverseDistance().fit(samples), {"A": 0.09, "B": 0.09})
+    halves, grades = np.full((2, 2), 0.5), np.tile([0.4, 0.6], (2, 1))
+    changes = pooled.changes(["A", "B"], np.ones(2), samples.xyz, halves, halves, grades)
+    assert changes == pytest.approx([0.8 * 0.9**0.5 * 0.05, 0], abs=1e-6)
 
 
 def test_a_thin_vein_is_one_sheet_that_holds_its_metal():

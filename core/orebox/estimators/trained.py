@@ -40,7 +40,11 @@ class Pooled(Record):
         grades: Array,
     ) -> Array:
         """What draws the `pooled` units' part of each expected grade toward the model: nothing
-        where the unit is certain, and less where the units' grades are distinct."""
+        where the unit is certain, and less where the units' grades are distinct.
+
+        An estimate far outside those of the units that may be there comes from some other unit's
+        samples, so it draws nothing.
+        """
         part, own = weights @ pooled, _in_proportion(weights * pooled)
         mean = np.sum(own * grades, axis=1)
         between = np.sum(own * (grades - mean[:, np.newaxis]) ** 2, axis=1)
@@ -49,9 +53,13 @@ class Pooled(Record):
         doubt = 1 - np.sum(_in_proportion(shares * pooled) ** 2 * (weights > 0), axis=1)
         alike = within / (between + within).clip(1e-300)
         pulls = part * np.minimum(POOLED_PER_DOUBT * doubt, MOST_POOLED) * np.sqrt(alike)
-        rows = np.flatnonzero(pulls > 0)
+        if not len(rows := np.flatnonzero(pulls > 0)):
+            return pulls
         estimates = self.model.evaluate(xyz.take(rows, axis=0))["estimate"]
-        pulls[rows] *= np.nan_to_num(estimates - mean[rows])
+        present = np.where(own[rows] > 0, grades[rows], mean[rows, np.newaxis])
+        outside = estimates - estimates.clip(present.min(axis=1), present.max(axis=1))
+        trust = np.exp(-(outside**2) / (2 * within[rows]))
+        pulls[rows] *= np.nan_to_num(trust * (estimates - mean[rows]))
         return pulls
 
 
