@@ -264,7 +264,7 @@ class TickEditor(Editor):
         for value, box in self.boxes.items():
             box.setChecked(value in self._ticked)
         unticked = f"None ticked: {blank_words(self._blank, derived)}" if self._blank else ""
-        self._note.setText(unticked if options else "The list fills once the data are read.")
+        self._note.setText(unticked if options else "The list fills once earlier steps have run.")
         in_order = self._ticked == tuple(value for value in options if value in self._ticked)
         if self._ticked:
             words = ", then ".join(options[value] for value in self._ticked)

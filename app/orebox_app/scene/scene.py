@@ -9,6 +9,7 @@ from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segmen
 from orebox.base.text.rounding import significant
 from orebox.display.columns import HOLE, TREE, Categories, in_natural_order
 from orebox.display.legend import Legend, legend_for
+from orebox.domains.domains import IN_HOLES
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Request
 from orebox_app.scene.geometry.mesh import IN_FRONT, IN_PLACE, ON_TOP
 from orebox_app.scene.layer import Layer
@@ -27,7 +28,7 @@ class Scene:
     """`highlights` and what is `chosen` are drawn over the layers, and `hole` is the selected one.
 
     `step` is the group of layers that belongs to the selected step.
-    While the user is sizing boxes at `box_centre`, blocks and the fitted ellipsoid give way.
+    While boxes are sized at `box_centre`, blocks, domains and the fitted ellipsoid give way.
     """
 
     layers: Sequence[Layer] = ()
@@ -48,7 +49,9 @@ class Scene:
         covered = any(self._hides(other, layer) for other in self.layers)
         covered |= self._blankets(layer)
         covered |= self.box_centre is not None and (
-            isinstance(layer.shape, Cells) or layer.shape.name == FITTED_ELLIPSOID
+            isinstance(layer.shape, Cells)
+            or (isinstance(layer.shape, Triangles) and layer.shape.closed)
+            or layer.shape.name in (FITTED_ELLIPSOID, IN_HOLES)
         )
         surfaces = [n for n in self.layers if isinstance(n.shape, Triangles | Ellipsoid)]
         colour = SURFACES[surfaces.index(layer) % len(SURFACES)] if layer in surfaces else None

@@ -56,7 +56,7 @@ class Assembly(Step[Resource]):
         "Density",
         "In tonnes per cubic metre (the specific gravity), even if lengths are in feet. It serves "
         "wherever a block has no other.",
-        blank="Not stated",
+        blank="Measured, if any",
     )
     domain_densities: dict[str, Density] = setting(
         {},

@@ -74,6 +74,7 @@ def _table(findings: Sequence[Finding], one: bool) -> Table:
     findings = [each.worded_for("window") for each in findings]
     frame = findings_table(findings).rename(columns=str.capitalize)
     frame.insert(frame.columns.get_loc("Hole") + 1, "Value", frame.pop("Value"))
+    frame.insert(frame.columns.get_loc("Rule") + 1, "Message", frame.pop("Message"))
     if one and (findings[0].rows is not None or findings[0].holes is not None):
         places = frame[["File", "Row", "Hole", *["Value"] * (findings[0].values is not None)]]
         return Table(findings[0].rule, places, findings[0].message)

@@ -115,7 +115,7 @@ class Inspector(QWidget):
         facts = [
             f"{name}\N{NO-BREAK SPACE}{text}"
             for name, v in attributes.items()
-            if (text := cell_text(v))
+            if (text := cell_text(v)) and (v or name not in trained.share_columns)
         ]
         if len(project.plan.estimates) > 1:
             facts.append(f"explained by '{project.plan.active}'")
@@ -127,7 +127,11 @@ class Inspector(QWidget):
             say(self.detail, "No model was trained for this block's domain.")
             return
         if max((attributes.get(name, 1) for name in trained.share_columns), default=1) < 1:
-            mixed = "Its grade weights each unit's by its share. The likeliest unit's is explained."
+            pooled = ", then drawn toward the estimate from their samples together"
+            mixed = (
+                "Its grade is the mean of the units' estimates, weighted by their shares"
+                f"{pooled if trained.pooled else ''}. Below is the likeliest unit's estimate alone."
+            )
             say(self.summary, f"{self.summary.text()}\n\n{mixed}")
         offsets = np.asarray(blocks.offsets)
         several = len(offsets) > 1 and blocks.boxes is None
