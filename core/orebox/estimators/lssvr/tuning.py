@@ -20,8 +20,6 @@ from orebox.geometry.kdtree import build_tree
 
 SOLVED_WHOLE = 1500
 PATCH = 1000
-# A narrow kernel takes smaller patches, if they are still this many of its widths across.
-SMALL_PATCH, WIDE_PATCH = 400, 20
 MERGED_WITHIN = 0.7
 MOST_SAMPLES, REGIONS = 40_000, 4
 MOST_HOLES = 500
@@ -95,10 +93,6 @@ def _merged(kernel: Kernel, trial: Trial, width: float, feedback: Feedback) -> M
     holes[cells] = trial.holes
     sides = means_in(cells, np.column_stack([values - values.mean(), np.ones(len(values))]))
     patches = _patches(centres, SOLVED_WHOLE if len(centres) <= SOLVED_WHOLE else PATCH)
-    if len(patches) > 1:
-        small = _patches(centres, SMALL_PATCH)
-        sides_of_small = np.sort([np.ptp(centres[rows], axis=0) for rows in small])
-        patches = small if np.median(sides_of_small[:, 1]) > WIDE_PATCH else patches
     by_hole = [rows[np.argsort(holes[rows], kind="stable")] for rows in patches]
     return Merged(cells, centres, np.bincount(cells, trial.weights), holes, sides, by_hole)
 
