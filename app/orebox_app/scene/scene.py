@@ -5,11 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from orebox.base.settings import Triple
-from orebox.base.shapes import Cells, Cuboids, Ellipsoid, Labels, Points, Segments, Shape, Triangles
+from orebox.base.shapes import (
+    IN_HOLES,
+    Cells,
+    Cuboids,
+    Ellipsoid,
+    Labels,
+    Points,
+    Segments,
+    Shape,
+    Triangles,
+)
 from orebox.base.text.rounding import significant
 from orebox.display.columns import HOLE, TREE, Categories, in_natural_order
 from orebox.display.legend import Legend, legend_for
-from orebox.domains.domains import IN_HOLES
 from orebox_app.scene.adapters.request import HARDWARE_BUDGET, Budget, Request
 from orebox_app.scene.geometry.mesh import IN_FRONT, IN_PLACE, ON_TOP
 from orebox_app.scene.layer import Layer

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from orebox.base.record import Array
     from orebox.base.settings import Triple
 
+IN_HOLES = "Domains in the holes"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Shape:

@@ -16,7 +16,7 @@ from orebox.base.findings import Finding
 from orebox.base.mentions import mention
 from orebox.base.record import Array
 from orebox.base.settings import Length, setting
-from orebox.base.shapes import Shape
+from orebox.base.shapes import IN_HOLES, Shape
 from orebox.base.step import Step
 from orebox.blocks.averaging import Averaging
 from orebox.blocks.cutting import (
@@ -39,7 +39,7 @@ from orebox.blocks.support import Support
 from orebox.blocks.tally import BlockWork
 from orebox.blocks.tiles import BOX, Drilling, TileJob
 from orebox.composites.composites import Composites
-from orebox.domains.domains import IN_HOLES, Domains, solid_layer
+from orebox.domains.domains import Domains, solid_layer
 from orebox.domains.logged import MOST_UNITS
 from orebox.drillholes.database import Database
 from orebox.drillholes.reading.values import is_density

@@ -18,7 +18,6 @@ from orebox.geometry.unfolding import Unfolding
 from orebox.grades.samples import Samples
 
 NO_DOMAIN, UNLOGGED = "", "Unlogged"
-IN_HOLES = "Domains in the holes"
 MOST_DOMAINS = 1000
 MOST_KEPT_FOLDS = 5
 

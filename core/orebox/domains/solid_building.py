@@ -11,10 +11,10 @@ from orebox.base.feedback import Feedback
 from orebox.base.figures import Figure, Table
 from orebox.base.findings import Finding
 from orebox.base.record import Array, Record
-from orebox.base.shapes import Segments, Shape, Triangles
+from orebox.base.shapes import IN_HOLES, Segments, Shape, Triangles
 from orebox.base.step import Step
 from orebox.domains.contacts import spread
-from orebox.domains.domains import IN_HOLES, NO_DOMAIN, Domains, solid_layer
+from orebox.domains.domains import NO_DOMAIN, Domains, solid_layer
 from orebox.domains.logged import MOST_UNITS
 from orebox.geometry.booleans import can_be_cut, cut, joined, under, volume_of
 from orebox.geometry.mesh import Mesh
